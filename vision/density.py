@@ -1,0 +1,52 @@
+"""A tile as optical density: how much more light each point absorbs than the cell's median."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+SIDE = 64  # half a tile: a chromatin dot is still four pixels wide
+
+_BLACK = 28  # JPEG ringing in the black surround stays below this
+_RIM = np.ones((3, 3), np.uint8)  # the outermost pixels are mixed with the surround
+_GLARE = 8.0  # grey levels added before the logarithm, so that noise in the dark stays small
+
+
+@dataclass(frozen=True)
+class Density:
+    density: NDArray[np.float32]  # (SIDE, SIDE, 3): blue, green, red; zero outside the cell
+    depth: NDArray[np.float32]  # (SIDE, SIDE): pixels from the outline; zero outside the cell
+
+
+def decode(tile: bytes) -> NDArray[Any]:
+    """A tile's pixels as (side, side, 3) bytes, blue first."""
+    pixels = cv2.imdecode(np.frombuffer(tile, np.uint8), cv2.IMREAD_COLOR) if tile else None
+    if pixels is None:
+        raise ValueError("A tile is not a readable image.")
+    return pixels
+
+
+def outline_of(pixels: NDArray[Any]) -> NDArray[Any]:
+    """255 on the cell and 0 on the surround. Black pigment inside the cell is part of it."""
+    lit = cv2.bitwise_not(cv2.inRange(pixels, (0, 0, 0), (_BLACK,) * 3))
+    contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    cv2.drawContours(lit, contours, -1, 255, cv2.FILLED)
+    return lit
+
+
+def density_of(pixels: NDArray[Any]) -> Density:
+    mask = cv2.erode(outline_of(pixels), _RIM, iterations=2, borderValue=0)
+    # Dividing by the coverage keeps the black surround from darkening the rim, where rings sit.
+    coverage = cv2.resize(mask, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    lit = cv2.resize(cv2.copyTo(pixels, mask), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+    inside = (coverage > 100).astype(np.uint8)
+    light = cv2.divide(lit, cv2.merge([coverage] * 3), scale=255, dtype=cv2.CV_32F)
+    log_light = np.log(cv2.copyTo(light, inside) + _GLARE)
+    sample = log_light[::2, ::2][inside[::2, ::2] > 0]
+    median = np.sort(sample.T)[:, len(sample) // 2] if len(sample) else np.zeros(3)
+    density = cv2.copyTo(cv2.subtract((*median.tolist(), 0.0), log_light), inside)
+    framed = cv2.copyMakeBorder(inside, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
+    depth = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1]
+    return Density(np.asarray(density, np.float32), np.asarray(depth, np.float32))

@@ -1,0 +1,105 @@
+"""Decision trees as plain arrays, so that a stored model needs no pickle and no scikit-learn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = NDArray[np.float64]
+Labels = NDArray[np.bool_]
+
+_BATCH = 1024  # rows walked at once: keeps the (rows, trees) tables in the processor's cache
+
+
+@dataclass(frozen=True)
+class Forest:
+    """A sum of trees. Every array but `roots` has one entry for each node."""
+
+    roots: NDArray[np.int32]
+    feature: NDArray[np.int32]
+    threshold: NDArray[np.float64]
+    children: NDArray[np.int32]  # (nodes, 2): at or below the threshold, above it; a leaf's own
+    value: NDArray[np.float64]
+
+    def __call__(self, features: NDArray[np.float32]) -> Scores:
+        total = np.zeros(len(features))
+        for start in range(0, len(features), _BATCH):
+            total[start : start + _BATCH] = self._walk(features[start : start + _BATCH])
+        return total
+
+    def _walk(self, features: NDArray[np.float32]) -> Scores:
+        row_starts = np.arange(len(features))[:, None] * features.shape[1]
+        at = np.tile(self.roots, (len(features), 1))
+        while True:
+            above = features.take(row_starts + self.feature.take(at)) > self.threshold.take(at)
+            onward = self.children.take(2 * at + above)
+            if np.array_equal(onward, at):
+                total: Scores = self.value.take(at).sum(axis=1)
+                return total
+            at = onward
+
+
+def tree(
+    feature: NDArray[Any],
+    threshold: NDArray[Any],
+    children: NDArray[Any],
+    is_leaf: Labels,
+    value: NDArray[Any],
+) -> Forest:
+    """A forest of one tree whose root is node 0."""
+    itself = np.arange(len(is_leaf))[:, None]
+    return Forest(
+        roots=np.zeros(1, np.int32),
+        feature=np.where(is_leaf, 0, feature).astype(np.int32),
+        threshold=threshold.astype(np.float64),
+        children=np.where(is_leaf[:, None], itself, children).astype(np.int32),
+        value=value.astype(np.float64),
+    )
+
+
+def join(forests: Sequence[Forest]) -> Forest:
+    """The sum of the forests."""
+    starts = np.cumsum([0, *(len(forest.value) for forest in forests[:-1])], dtype=np.int32)
+    placed = list(zip(forests, starts, strict=True))
+    return Forest(
+        roots=np.concatenate([forest.roots + start for forest, start in placed]),
+        feature=np.concatenate([forest.feature for forest in forests]),
+        threshold=np.concatenate([forest.threshold for forest in forests]),
+        children=np.concatenate([forest.children + start for forest, start in placed]),
+        value=np.concatenate([forest.value for forest in forests]),
+    )
+
+
+def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: float) -> Forest:
+    """Gradient-boosted trees whose sum is a log-likelihood ratio: the labels' odds are left out."""
+    from sklearn.ensemble import HistGradientBoostingClassifier  # a second to import
+
+    rarer = min(labels.sum(), (~labels).sum())
+    booster = HistGradientBoostingClassifier(
+        max_iter=rounds,
+        learning_rate=rate,
+        max_leaf_nodes=12,
+        max_depth=6,
+        min_samples_leaf=int(np.clip(rarer // 4, 1, 20)),
+        l2_regularization=float(np.clip(rarer / 100, 0.5, 5.0)),
+        max_features=0.25,
+        max_bins=48,
+        early_stopping=False,
+        random_state=0,
+    ).fit(features, labels)
+    # scikit-learn has no public view of these trees; a test holds the copy to the original.
+    tables = [predictor.nodes for (predictor,) in booster._predictors]
+    return join(
+        [
+            tree(
+                nodes["feature_idx"],
+                nodes["num_threshold"],
+                np.column_stack([nodes["left"], nodes["right"]]),
+                nodes["is_leaf"].astype(bool),
+                nodes["value"],
+            )
+            for nodes in tables
+        ]
+    )
