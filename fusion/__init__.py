@@ -1,0 +1,16 @@
+"""Binary votes in, honest probabilities out. Needs only NumPy and SciPy.
+
+A *voter* answers 0 or 1 on a *task*. A *control* is a task whose true label is known. A *batch*
+is a set of tasks that share one prevalence. *Evidence* is a natural-log likelihood ratio,
+log P(what was seen | positive) − log P(what was seen | negative), with no prior in it.
+
+| Module | Question |
+|---|---|
+| `rules` | What is each task's label, given a whole table of votes? What is one vote worth? |
+| `reliability` | How good is this voter, and are they still looking? |
+| `calibration` | How much do several votes prove, when voters err on the same tasks? |
+| `stopping` | Does this task need another vote? |
+| `prevalence` | How many tasks of this batch are positive? |
+| `error_rates`, `planning` | How often does a crowd err, and how large must it be? |
+| `simulated` | A simulated crowd, for comparing policies. |
+"""

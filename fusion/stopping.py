@@ -1,0 +1,126 @@
+"""When a task has had enough votes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from fusion._arrays import Bools, Floats, Ints, probabilities
+from fusion._weights import log_ratios
+from fusion.calibration import DEFAULT_CALIBRATION, Calibration
+from fusion.reliability import DEFAULT_CROWD, Crowd
+
+__all__ = ["DEFAULT_POLICY", "Policy", "is_sure", "p_positive", "votes_wanted"]
+
+# A task is given up before the cap only if voters this much weightier than average, all agreeing,
+# could change nothing. The best simulated voters are about 1.5 times the average.
+_BEST_VOTER = 2.0
+
+
+@dataclass(frozen=True)
+class Policy:
+    """When to stop.
+
+    sure: the probability, either way, at which a task is settled.
+    cap: the most votes a task gets, informative or not.
+    prior_floor: the prior is kept this far from 0 and 1, so that it cannot hide a lone positive.
+    min_votes: informative votes needed to be sure. 1 suits experts.
+    negative_ratio: a negative also needs a likelihood ratio of at most this. Where positives are
+        few, the prior alone would pass `sure`, and a task would be cleared on split votes.
+    """
+
+    sure: float = 0.97
+    cap: int = 12
+    prior_floor: float = 0.02
+    min_votes: int = 2
+    negative_ratio: float = 0.125
+
+    def __post_init__(self) -> None:
+        if not 0.5 < self.sure < 1:
+            raise ValueError("sure must be above 0.5 and below 1")
+        if not 1 <= self.min_votes <= self.cap:
+            raise ValueError("min_votes must be at least 1 and at most the cap")
+        if not 0 < self.prior_floor <= 0.5:
+            raise ValueError("prior_floor must be above 0 and at most 0.5")
+        if not 0 < self.negative_ratio <= 1:
+            raise ValueError("negative_ratio must be above 0 and at most 1")
+
+    def floored(self, prior: ArrayLike) -> Floats:
+        return np.clip(probabilities(prior, "prior"), self.prior_floor, 1 - self.prior_floor)
+
+
+DEFAULT_POLICY = Policy()
+
+
+def p_positive(evidence: ArrayLike, prior: ArrayLike, policy: Policy = DEFAULT_POLICY) -> Floats:
+    """The probability that each task is positive, under the floored prior."""
+    return np.asarray(expit(np.asarray(evidence, np.float64) + logit(policy.floored(prior))))
+
+
+def is_sure(
+    evidence: ArrayLike,
+    informative_votes: ArrayLike,
+    prior: ArrayLike,
+    policy: Policy = DEFAULT_POLICY,
+) -> Bools:
+    """Whether each task is settled. One that is not, and wants no votes, needs an expert."""
+    low, high = _thresholds(prior, policy)
+    found = np.asarray(evidence, dtype=np.float64)
+    decisive = (found <= low) | (found >= high)
+    return np.asarray(decisive & (np.asarray(informative_votes) >= policy.min_votes))
+
+
+def votes_wanted(
+    evidence: ArrayLike,
+    informative_votes: ArrayLike,
+    votes: ArrayLike,
+    prior: ArrayLike,
+    policy: Policy = DEFAULT_POLICY,
+    *,
+    calibration: Calibration = DEFAULT_CALIBRATION,
+    crowd: Crowd = DEFAULT_CROWD,
+    machine: ArrayLike | None = None,
+) -> Ints:
+    """How many more votes each task can be dealt at once; 0 means stop. Arguments broadcast.
+
+    It is the fewest agreeing votes of average voters that would settle the task, so none of them
+    is wasted. Subtract the votes already dealt and not yet answered. The answer is 0 for a task
+    that is sure, at the cap, or beyond the reach of the votes left before the cap.
+    `calibration` and `machine` should be those that gave `evidence`.
+    """
+    found, counted, cast, chance, score = (
+        np.asarray(column, dtype=np.float64)[..., None]
+        for column in np.broadcast_arrays(
+            evidence, informative_votes, votes, prior, np.nan if machine is None else machine
+        )
+    )
+    found = np.where(np.isnan(found), 0.0, found)
+    left = np.maximum(policy.cap - cast, 0)
+    # Evidence is linear in the sum of weights, so two points recover that sum.
+    at_zero = calibration.evidence(0, counted, score)
+    gain = calibration.evidence(1, counted, score) - at_zero
+    total = np.divide(found - at_zero, gain, out=np.zeros_like(found), where=gain > 0)
+    average = log_ratios(np.array(crowd.sensitivity), np.array(crowd.specificity))
+
+    more = np.arange(1, policy.cap + 1)
+    settles = np.zeros((*found.shape[:-1], policy.cap), dtype=np.bool_)
+    could_change = (counted < policy.min_votes) & (left > 0)
+    for weight in average:
+        expected = calibration.evidence(total + more * weight, counted + more, score)
+        settles |= is_sure(expected, counted + more, chance, policy)
+        at_best = calibration.evidence(total + left * weight * _BEST_VOTER, counted + left, score)
+        could_change |= is_sure(at_best, counted + left, chance, policy)
+        could_change |= (p_positive(at_best, chance, policy) > 0.5) != (
+            p_positive(found, chance, policy) > 0.5
+        )
+    # Where average voters cannot settle it, better ones still may: go on in small steps.
+    fewest = np.where(settles.any(-1), settles.argmax(-1) + 1, policy.min_votes)[..., None]
+    is_open = could_change & ~is_sure(found, counted, chance, policy)
+    return np.where(is_open, np.minimum(fewest, left), 0)[..., 0].astype(np.intp)
+
+
+def _thresholds(prior: ArrayLike, policy: Policy) -> tuple[Floats, Floats]:
+    """The evidence at which a task is surely negative, and surely positive."""
+    odds, sure = logit(policy.floored(prior)), logit(policy.sure)
+    return np.minimum(-sure - odds, np.log(policy.negative_ratio)), sure - odds
