@@ -1,0 +1,1 @@
+"""Pixels in, cells and scores out: reading, cutting, tiles, features and classifiers."""

@@ -1,0 +1,37 @@
+"""What `vision.intake` finds in an image. Importing this costs nothing."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Kind = Literal["crop", "field"]
+
+
+@dataclass(frozen=True)
+class FoundCell:
+    """One red cell. Centre and radius are in pixels of the upright image."""
+
+    x: int
+    y: int
+    radius: int
+    tile: bytes = field(repr=False)
+    stain: float
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """The cells of one image, from top to bottom.
+
+    `digest` (64 hex digits) is of the upright pixels, so it ignores format and metadata.
+    `picture` is a field as an upright JPEG without metadata, `picture_scale` (at most 1) times
+    `width` by `height`. It is None for a crop, and when it was not asked for.
+    `left_out` counts white cells, platelets, debris and cells mostly outside the view.
+    """
+
+    kind: Kind
+    digest: str
+    width: int
+    height: int
+    cells: tuple[FoundCell, ...]
+    picture: bytes | None = field(default=None, repr=False)
+    picture_scale: float = 1.0
+    left_out: int = 0

@@ -1,0 +1,87 @@
+"""The tile: one cell on black, at one size, drawn the same way wherever the cell came from."""
+
+import math
+
+import cv2
+import numpy as np
+
+from vision.arrays import Mask, Pixels
+from vision.sheets import TILE
+
+__all__ = ["TILE", "decode_tile", "encode_tile", "render_tile", "stain"]
+
+# The cell's longer side. Library crops carry no scale, so every cell is drawn equally large.
+_SPAN = 120
+# Wide enough to melt the three-pixel stairs of NLM's masks, far narrower than a ring's dot.
+_OUTLINE_SIGMA = 2.5
+_EDGE_STEEPNESS = 4.0
+_JPEG = (
+    *(cv2.IMWRITE_JPEG_QUALITY, 94),
+    *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
+)
+_DARKEST_CELL = 24
+
+
+def render_tile(pixels: Pixels, mask: Mask) -> Pixels:
+    """Draw the cell that `mask` marks in `pixels` as a (TILE, TILE, 3) uint8 RGB tile.
+
+    Nothing outside the mask is used, and colours are not changed.
+    """
+    left, top, width, height = cv2.boundingRect(mask)
+    window = np.s_[top : top + height, left : left + width]
+    zoom = _SPAN / max(width, height)
+    size = max(1, round(width * zoom)), max(1, round(height * zoom))
+    cell = _centred(_resized(_spread(pixels[window], mask[window], zoom), size))
+    cover = _centred(cv2.resize(mask[window] * np.uint8(255), size))
+    cover = cv2.GaussianBlur(cover, (11, 11), _OUTLINE_SIGMA, borderType=cv2.BORDER_CONSTANT)
+    alpha = cv2.addWeighted(cover, _EDGE_STEEPNESS, cover, 0, 128 * (1 - _EDGE_STEEPNESS))
+    return cv2.multiply(cell, cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+
+
+def _spread(pixels: Pixels, mask: Mask, zoom: float) -> Pixels:
+    """Continue the rim's colours outwards, so that smoothing the outline uncovers no black."""
+    cell = cv2.copyTo(pixels, mask)
+    reach = 2 * math.ceil(3 / zoom) + 1
+    spread = cv2.dilate(cell, np.ones((reach, reach), np.uint8))
+    return cv2.copyTo(cell, mask, spread)
+
+
+def _resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
+    zoom = size[0] / pixels.shape[1]
+    if zoom < 0.6:
+        return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+    return cv2.resize(
+        pixels, size, interpolation=cv2.INTER_CUBIC if zoom > 1.3 else cv2.INTER_LINEAR
+    )
+
+
+def _centred(image: Pixels) -> Pixels:
+    spare_y, spare_x = TILE - image.shape[0], TILE - image.shape[1]
+    top, left = spare_y // 2, spare_x // 2
+    return cv2.copyMakeBorder(image, top, spare_y - top, left, spare_x - left, cv2.BORDER_CONSTANT)
+
+
+def encode_tile(tile: Pixels) -> bytes:
+    """A tile as it is stored: a JPEG of about 5 KB with colour at full resolution."""
+    return cv2.imencode(".jpg", cv2.cvtColor(tile, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
+
+
+def decode_tile(data: bytes) -> Pixels:
+    """The (TILE, TILE, 3) uint8 RGB pixels of a stored tile."""
+    tile = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB) if data else None
+    if tile is None or tile.shape != (TILE, TILE, 3):
+        raise ValueError("These bytes are not a tile.")
+    return tile
+
+
+def stain(tile: Pixels) -> float:
+    """Where the cell's colour lies from grey-blue (0) to deep pink (1).
+
+    It is read from the median colour, so a parasite does not move it.
+    """
+    sample = tile[4::8, 4::8].reshape(-1, 3)
+    sample = sample[sample.max(axis=1) > _DARKEST_CELL]
+    if not len(sample):
+        return 0.0
+    red, green, _ = np.sort(sample, axis=0)[len(sample) // 2].tolist()
+    return float(0.5 + 0.5 * math.tanh(2.5 * (math.log((red + 1) / (green + 1)) - 0.25)))
