@@ -1,0 +1,1 @@
+"""People, clinics, roles, tokens, the site's settings and the audit trail."""

@@ -1,0 +1,134 @@
+from django.contrib.auth import authenticate
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from gameserver.accounts import forms, invitations, resets, tokens
+from gameserver.accounts.access import Anyone, SignedIn, user_of
+from gameserver.accounts.http import require_valid, validated
+from gameserver.accounts.models import ApiToken, User
+
+
+class AccountSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = User
+        fields = ["id", "username", "email", "role", "clinic", "is_expert"]
+
+
+class CredentialsSerializer(serializers.Serializer):
+    username = serializers.CharField(max_length=150, help_text="The nickname.")
+    password = serializers.CharField(max_length=200, trim_whitespace=False)
+
+
+class RegistrationSerializer(CredentialsSerializer):
+    email = serializers.EmailField(required=False, allow_blank=True)
+
+
+class AcceptanceSerializer(CredentialsSerializer):
+    code = serializers.CharField(help_text="The last part of the invitation's link.")
+    first_name = serializers.CharField(required=False, allow_blank=True)
+    last_name = serializers.CharField(required=False, allow_blank=True)
+
+
+class SignInSerializer(CredentialsSerializer):
+    name = serializers.CharField(max_length=80, default="API", help_text="Names the new token.")
+
+
+class SignedInSerializer(serializers.Serializer):
+    token = serializers.CharField(help_text="Shown once. Send as `Authorization: Bearer TOKEN`.")
+    account = AccountSerializer()
+
+
+class ResetRequestSerializer(serializers.Serializer):
+    name = serializers.CharField(max_length=254, help_text="A nickname or an e-mail address.")
+
+
+class TokenSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ApiToken
+        fields = ["id", "name", "created_at"]
+
+
+def _signed_in(user: User, token_name: str = "API") -> Response:
+    body = {"token": tokens.issue_token(user, token_name)[1], "account": user}
+    return Response(SignedInSerializer(body).data, status.HTTP_201_CREATED)
+
+
+class _PublicView(APIView):
+    authentication_classes = []
+    permission_classes = [Anyone]
+
+
+class RegisterView(_PublicView):
+    @extend_schema(request=RegistrationSerializer, responses={201: SignedInSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a player's account."""
+        form = forms.RegisterForm(validated(RegistrationSerializer, request.data))
+        require_valid(form)
+        return _signed_in(form.save())
+
+
+class AcceptInvitationView(_PublicView):
+    @extend_schema(request=AcceptanceSerializer, responses={201: SignedInSerializer})
+    def post(self, request: Request) -> Response:
+        """Create a clinician's account from an invitation."""
+        data = validated(AcceptanceSerializer, request.data)
+        invitation = invitations.find_invitation(data["code"])
+        if invitation is None:
+            raise NotFound(_("This invitation is no longer valid"))
+        form = forms.InvitationForm(data)
+        require_valid(form)
+        return _signed_in(invitations.accept_invitation(invitation, form.save(commit=False)))
+
+
+class SignInView(_PublicView):
+    @extend_schema(request=SignInSerializer, responses={201: SignedInSerializer})
+    def post(self, request: Request) -> Response:
+        """Exchange a password for a token. Five wrong passwords lock the name out for a while."""
+        data = validated(SignInSerializer, request.data)
+        user = authenticate(request._request, username=data["username"], password=data["password"])
+        if user is None:
+            raise PermissionDenied(_("That nickname and password do not match."))
+        return _signed_in(user, data["name"])
+
+
+class ResetRequestView(_PublicView):
+    @extend_schema(request=ResetRequestSerializer, responses={202: None})
+    def post(self, request: Request) -> Response:
+        """Ask for a password reset link. The answer is the same whether the account exists."""
+        resets.request_reset(validated(ResetRequestSerializer, request.data)["name"])
+        return Response(status=status.HTTP_202_ACCEPTED)
+
+
+class AccountView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=AccountSerializer)
+    def get(self, request: Request) -> Response:
+        """Who is signed in."""
+        return Response(AccountSerializer(user_of(request)).data)
+
+
+class TokensView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=TokenSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Your tokens, without their secrets."""
+        return Response(TokenSerializer(user_of(request).tokens.order_by("pk"), many=True).data)
+
+
+class TokenView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Revoke a token."""
+        user = user_of(request)
+        tokens.revoke_token(user, get_object_or_404(user.tokens, pk=pk))
+        return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,0 +1,67 @@
+"""How a clinician gets an account."""
+
+from datetime import timedelta
+
+from django.core import signing
+from django.db import transaction
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from gameserver.accounts import audit
+from gameserver.accounts.mail import site_link, try_to_mail
+from gameserver.accounts.models import Clinic, Invitation, Role, User
+from gameserver.accounts.refusal import Refused
+
+LIFETIME = timedelta(days=14)
+
+
+def _signer() -> signing.Signer:
+    return signing.Signer(salt="invitation", sep=".")
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    fresh = Invitation.objects.filter(accepted_by=None, created_at__gt=timezone.now() - LIFETIME)
+    return fresh.select_related("clinic").order_by("-pk")
+
+
+def invitation_link(invitation: Invitation) -> str:
+    return site_link(reverse("invitation", args=[_signer().sign(str(invitation.pk))]))
+
+
+def find_invitation(code: str) -> Invitation | None:
+    try:
+        return open_invitations().filter(pk=_signer().unsign(code)).first()
+    except signing.BadSignature:
+        return None
+
+
+def invite(actor: User, clinic: Clinic, email: str) -> Invitation:
+    with transaction.atomic():
+        invitation = Invitation.objects.create(clinic=clinic, email=email)
+        audit.record(actor, "invitation.created", invitation, clinic=clinic.pk)
+    body = _(
+        "You are invited to join %(clinic)s on Ringhunt.\n\n"
+        "Choose a password here within %(days)d days:\n%(link)s\n"
+    ) % {"clinic": clinic.name, "days": LIFETIME.days, "link": invitation_link(invitation)}
+    invitation.mailed = try_to_mail(email, _("Your invitation to Ringhunt"), body)
+    invitation.save(update_fields=["mailed"])
+    return invitation
+
+
+@transaction.atomic
+def cancel_invitation(actor: User, invitation: Invitation) -> None:
+    audit.record(actor, "invitation.cancelled", invitation)
+    invitation.delete()
+
+
+@transaction.atomic
+def accept_invitation(invitation: Invitation, user: User) -> User:
+    """Save the new `user` as a clinician of the inviting clinic. A link works once."""
+    user.role, user.clinic, user.email = Role.CLINICIAN, invitation.clinic, invitation.email
+    user.save()
+    if not Invitation.objects.filter(pk=invitation.pk, accepted_by=None).update(accepted_by=user):
+        raise Refused(_("This invitation has already been used."))
+    audit.record(user, "invitation.accepted", invitation)
+    return user

@@ -1,0 +1,22 @@
+import logging
+
+from django.conf import settings
+from django.core.mail import send_mail
+
+logger = logging.getLogger(__name__)
+
+
+def site_link(path: str) -> str:
+    return f"{settings.SITE_URL}{path}"
+
+
+def try_to_mail(address: str, subject: str, body: str) -> bool:
+    """Send a message if the site can. On False the caller must get the news out another way."""
+    if not (settings.SENDS_MAIL and address):
+        return False
+    try:
+        send_mail(subject, body, None, [address])
+    except OSError as error:
+        logger.error("Mail could not be sent: %s", type(error).__name__)
+        return False
+    return True

@@ -1,0 +1,197 @@
+import uuid
+from typing import Any, ClassVar
+
+from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import UserManager as DjangoUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils.translation import gettext_lazy as _
+
+
+class Audience(models.TextChoices):
+    """Who may be dealt a cell."""
+
+    CROWD = "crowd", _("Every qualified player")
+    EXPERTS = "experts", _("Verified experts only")
+    STAFF = "staff", _("The clinic's own staff only")
+
+
+class Clinic(models.Model):
+    name = models.CharField(max_length=120, unique=True)
+    region = models.CharField(max_length=120, blank=True)
+    audience = models.CharField(max_length=8, choices=Audience, default=Audience.CROWD)
+    shares_cells = models.BooleanField(
+        default=False,
+        help_text=_("Reviewed cells may become controls, teach other clinics and be exported."),
+    )
+    is_sample = models.BooleanField(default=False, help_text="Its slides are drawn, not real.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Role(models.TextChoices):
+    PLAYER = "player", _("Player")
+    CLINICIAN = "clinician", _("Clinician")
+    ADMIN = "admin", _("Admin")
+
+
+class UserManager(DjangoUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        """Phones capitalise the first letter, so signing in ignores case."""
+        return self.get(username__iexact=username)
+
+    def create_superuser(self, *args: Any, **fields: Any) -> "User":
+        return super().create_superuser(*args, **fields | {"role": Role.ADMIN})
+
+
+class User(AbstractUser):
+    """Anyone with an account. Everyone may play; the role says what else they may do."""
+
+    role = models.CharField(max_length=9, choices=Role, default=Role.PLAYER)
+    clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, blank=True, related_name="staff")
+    is_expert = models.BooleanField(default=False)
+    is_simulated = models.BooleanField(default=False)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="nickname_unique_in_any_case",
+                violation_error_message=_("That nickname is taken."),
+            ),
+            models.CheckConstraint(
+                condition=~Q(role=Role.CLINICIAN) | Q(clinic__isnull=False),
+                name="clinician_has_a_clinic",
+            ),
+        ]
+
+    @property
+    def nickname(self) -> str:
+        return self.username
+
+    @property
+    def is_clinician(self) -> bool:
+        return self.role == Role.CLINICIAN
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == Role.ADMIN
+
+
+class ApiToken(models.Model):
+    """Only a hash is kept: the secret is shown once, when the token is made."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=80)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Invitation(models.Model):
+    clinic = models.ForeignKey(Clinic, models.CASCADE, related_name="invitations")
+    email = models.EmailField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    mailed = models.BooleanField(default=False)
+    accepted_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+
+
+class ResetRequest(models.Model):
+    """A forgotten password whose link could not be mailed, and waits for an admin to pass on."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="+")
+    requested_at = models.DateTimeField(auto_now=True)
+
+
+class AuditEntry(models.Model):
+    """Who did what. It names things by id, and never holds patient details."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    action = models.CharField(max_length=60)
+    subject = models.CharField(max_length=80)
+    details = models.JSONField(default=dict)
+
+
+class Rule(models.TextChoices):
+    CALIBRATED = "calibrated", _("Calibrated MAP")
+    MAP = "map", _("MAP with sensitivity and specificity")
+    SYMMETRIC = "symmetric", _("MAP with one error rate per player")
+    AMAP = "amap", _("Averaged MAP")
+    DAWID_SKENE = "dawid-skene", _("Dawid-Skene")
+    MAJORITY = "majority", _("Majority vote")
+
+
+class Hybrid(models.TextChoices):
+    CLEARING = "clearing", _("The machine clears healthy cells once the clinic has a threshold")
+    PAPER = "paper", _("The 2012 paper's rule: people read only the machine's least sure cells")
+    OFF = "off", _("People read every cell, and the machine takes no part")
+
+
+def _between(low: float, high: float) -> list[Any]:
+    return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+class SiteSettings(models.Model):
+    """What admins can change while the site runs. There is one row."""
+
+    rule = models.CharField(max_length=16, choices=Rule, default=Rule.CALIBRATED)
+    sure = models.FloatField(
+        default=0.97,
+        validators=_between(0.8, 0.9999),
+        help_text=_("A cell needs no more votes at this probability, either way."),
+    )
+    vote_cap = models.PositiveSmallIntegerField(
+        default=12,
+        validators=_between(2, 50),
+        help_text=_("A cell that is still unsure after this many votes goes to an expert."),
+    )
+    control_share = models.FloatField(
+        default=0.2,
+        validators=_between(0.1, 0.5),
+        help_text=_("The average share of controls in an established player's frames."),
+    )
+    hybrid = models.CharField(max_length=8, choices=Hybrid, default=Hybrid.CLEARING)
+    audit_share = models.FloatField(
+        default=0.03,
+        validators=_between(0.01, 1),
+        help_text=_("The share of machine-cleared cells that people read anyway."),
+    )
+    min_cells = models.PositiveIntegerField(
+        default=1000,
+        validators=_between(100, 100_000),
+        help_text=_("A count of fewer cells carries a warning."),
+    )
+    severe_percent = models.FloatField(
+        default=2.0,
+        validators=_between(0.1, 100),
+        help_text=_("Parasitemia above this is flagged: 2 in the UK, 5 at the CDC, 10 for WHO."),
+    )
+    deadline_minutes = models.PositiveIntegerField(
+        default=24 * 60,
+        validators=_between(1, 60 * 24 * 30),
+        help_text=_("The crowd stops reading a routine slide after this long."),
+    )
+    urgent_deadline_minutes = models.PositiveIntegerField(
+        default=60,
+        validators=_between(1, 60 * 24 * 30),
+        help_text=_("The same for an urgent slide."),
+    )
+    min_seconds_per_frame = models.FloatField(
+        default=2.0,
+        validators=_between(0, 60),
+        help_text=_("Votes at a sustained faster pace do not count. 0 turns the check off."),
+    )
+    library_version = models.UUIDField(default=uuid.uuid4, editable=False)
+
+    @classmethod
+    def current(cls) -> "SiteSettings":
+        return cls.objects.get_or_create(pk=1)[0]

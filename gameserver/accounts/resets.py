@@ -1,0 +1,40 @@
+"""Forgotten passwords."""
+
+from django.contrib.auth.tokens import default_token_generator
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+from django.utils.translation import gettext as _
+
+from gameserver.accounts import audit
+from gameserver.accounts.mail import site_link, try_to_mail
+from gameserver.accounts.models import ResetRequest, User
+
+
+def reset_link(user: User) -> str:
+    uid = urlsafe_base64_encode(str(user.pk).encode())
+    token = default_token_generator.make_token(user)
+    return site_link(reverse("password_reset_confirm", args=[uid, token]))
+
+
+def request_reset(name: str) -> None:
+    """Mail a link to the accounts with this nickname or address, or else leave it for an admin."""
+    matching = Q(username__iexact=name) | Q(email__iexact=name)
+    for user in User.objects.filter(matching, is_active=True, is_simulated=False):
+        body = _(
+            "Someone asked to reset the password of %(nickname)s on Ringhunt.\n\n"
+            "If it was you, choose a new one here:\n%(link)s\n"
+        ) % {"nickname": user.nickname, "link": reset_link(user)}
+        if not try_to_mail(user.email, _("Reset your Ringhunt password"), body):
+            ResetRequest.objects.update_or_create(user=user)
+
+
+def waiting_resets() -> QuerySet[ResetRequest]:
+    return ResetRequest.objects.select_related("user").order_by("-requested_at")
+
+
+@transaction.atomic
+def finish_reset(user: User) -> None:
+    ResetRequest.objects.filter(user=user).delete()
+    audit.record(user, "password.reset", user)

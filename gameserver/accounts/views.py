@@ -1,0 +1,124 @@
+from typing import Any
+
+from axes.utils import reset as lift_lockout
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import login
+from django.contrib.auth import views as auth_views
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse_lazy
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from gameserver.accounts import forms, invitations, resets, tokens
+from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
+from gameserver.accounts.models import User
+
+
+def _form_page(
+    request: HttpRequest, form: Any, title: str, submit: str, intro: str
+) -> HttpResponse:
+    context = {"form": form, "title": title, "submit": submit, "intro": intro}
+    return render(request, "accounts/form.html", context)
+
+
+def _sign_in(request: HttpRequest, user: User) -> None:
+    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+
+
+@open_to(SignedIn)
+def landing(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    return redirect("/console/" if user.is_admin else "/slides/" if user.is_clinician else "/play/")
+
+
+@open_to(Anyone)
+def register(request: HttpRequest) -> HttpResponse:
+    form = forms.RegisterForm(request.POST or None)
+    if form.is_valid():
+        _sign_in(request, form.save())
+        wanted = request.GET.get("next", "")
+        return redirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else "/gate/")
+    return render(request, "accounts/register.html", {"form": form})
+
+
+@open_to(Anyone)
+def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
+    invitation = invitations.find_invitation(code)
+    if invitation is None:
+        context = {
+            "title": _("This invitation is no longer valid"),
+            "message": _("It has been used or has expired. Ask an admin for a new one."),
+        }
+        return render(request, "accounts/notice.html", context, status=404)
+    form = forms.InvitationForm(request.POST or None)
+    if form.is_valid():
+        _sign_in(request, invitations.accept_invitation(invitation, form.save(commit=False)))
+        return redirect("landing")
+    title = _("Join %(clinic)s") % {"clinic": invitation.clinic}
+    intro = _("You will be able to upload this clinic's slides, review them and sign reports.")
+    return _form_page(request, form, title, _("Create account"), intro)
+
+
+@open_to(Anyone)
+def request_reset(request: HttpRequest) -> HttpResponse:
+    form = forms.ResetRequestForm(request.POST or None)
+    if form.is_valid():
+        resets.request_reset(form.cleaned_data["name"])
+        by_mail = _(
+            "If the account has an e-mail address, a link is on its way. If not, ask an admin."
+        )
+        by_hand = _("This site sends no mail. Ask an admin, who now has a reset link for you.")
+        message = by_mail if settings.SENDS_MAIL else by_hand
+        context = {"title": _("Reset requested"), "message": message}
+        return render(request, "accounts/notice.html", context)
+    intro = _("You will get a link with which to choose a new one.")
+    return _form_page(request, form, _("Forgot your password?"), _("Request a link"), intro)
+
+
+class ResetConfirmView(auth_views.PasswordResetConfirmView):
+    template_name = "accounts/reset_confirm.html"
+    success_url = reverse_lazy("login")
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        response = super().form_valid(form)
+        resets.finish_reset(form.user)
+        lift_lockout(username=form.user.username.upper())
+        messages.success(self.request, _("Your password is changed. Sign in with it."))
+        return response
+
+
+class PasswordChangeView(auth_views.PasswordChangeView):
+    template_name = "accounts/form.html"
+    success_url = reverse_lazy("account")
+    extra_context = {"title": gettext_lazy("Change your password"), "submit": gettext_lazy("Save")}
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        messages.success(self.request, _("Your password is changed."))
+        return super().form_valid(form)
+
+
+@open_to(SignedIn)
+@never_cache
+def account(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = forms.TokenForm(request.POST or None)
+    secret = None
+    if form.is_valid():
+        secret = tokens.issue_token(user, form.cleaned_data["name"])[1]
+        form = forms.TokenForm()
+    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
+    return render(request, "accounts/account.html", context)
+
+
+@open_to(SignedIn)
+@require_POST
+def revoke_token(request: HttpRequest, pk: int) -> HttpResponse:
+    user = user_of(request)
+    tokens.revoke_token(user, get_object_or_404(user.tokens, pk=pk))
+    messages.success(request, _("The token is revoked."))
+    return redirect("account")

@@ -1,0 +1,1 @@
+"""The cell, its tile and reference label; the library; the queue of cells wanting votes."""

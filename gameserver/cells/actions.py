@@ -1,0 +1,59 @@
+"""Changes to cells, for the apps above."""
+
+import random
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from django.db import transaction
+
+from gameserver.accounts.models import User
+from gameserver.cells.bulk import update_rows
+from gameserver.cells.models import Cell, LabelSource, QueuedCell, ReferenceLabel, Tile
+
+
+@transaction.atomic
+def create_cells(cells: Sequence[Cell], tiles: Sequence[bytes]) -> None:
+    """Save new cells with their tiles."""
+    for cell in cells:
+        cell.shuffle = random.random()
+    Cell.objects.bulk_create(cells, batch_size=500)
+    Tile.objects.bulk_create(
+        [Tile(cell_id=cell.pk, jpeg=tile) for cell, tile in zip(cells, tiles, strict=True)],
+        batch_size=200,
+    )
+
+
+@transaction.atomic
+def append_labels(
+    labels: Mapping[int, bool | None], source: LabelSource, author: User | None = None
+) -> None:
+    ReferenceLabel.objects.bulk_create(
+        ReferenceLabel(cell_id=cell, infected=infected, source=source, author=author)
+        for cell, infected in labels.items()
+    )
+    update_rows(Cell, ["reference"], labels.items())
+
+
+def set_machine_evidence(scores: Iterable[tuple[int, float | None, float]]) -> None:
+    """Store rows of (cell id, log-likelihood ratio, difficulty)."""
+    update_rows(Cell, ["machine_evidence", "difficulty"], scores)
+
+
+def set_settled(labels: Mapping[int, bool | None]) -> None:
+    update_rows(Cell, ["settled"], labels.items())
+
+
+def mark_audited(cell_ids: Collection[int]) -> None:
+    update_rows(Cell, ["is_audited"], ((cell, True) for cell in cell_ids))
+
+
+@transaction.atomic
+def erase_cells(cells: Iterable[int]) -> None:
+    """Erase the pixels and all that came from them. The bare rows stay, for the votes' sake.
+
+    `cells` may be a queryset of ids. Take them out of the library first.
+    """
+    QueuedCell.objects.filter(cell__in=cells).delete()
+    Tile.objects.filter(cell__in=cells).delete()
+    Cell.objects.filter(pk__in=cells).update(
+        donor="", stain=0.5, difficulty=0.5, machine_evidence=None
+    )

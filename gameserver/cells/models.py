@@ -1,0 +1,97 @@
+from django.db import models
+from django.db.models import Q
+
+from gameserver.accounts.models import Audience, Clinic, User
+
+PANEL_READS = 20
+"""Votes that a control needs to show how far players' errors go together."""
+
+
+class Pool(models.TextChoices):
+    NONE = "", "Not in the library"
+    UNVETTED = "unvetted", "Waiting to be vetted"
+    TEACHING = "teaching", "Teaching cell: beyond doubt, and its label is revealed"
+    CONTROL = "control", "Control: secret, and as hard as real cells"
+    DOUBTFUL = "doubtful", "Doubtful label"
+    RETIRED = "retired", "Retired"
+
+
+class Cell(models.Model):
+    """One red cell, of the library or of a clinic's slide. Every label is True for infected."""
+
+    clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
+    is_drawn = models.BooleanField(default=False)
+    name = models.CharField(max_length=255, blank=True, help_text="A library crop's file name.")
+    digest = models.CharField(max_length=64, blank=True, help_text="Of a library crop's pixels.")
+    donor = models.CharField(
+        max_length=80,
+        blank=True,
+        help_text="Equal for one patient's cells; validation splits by it.",
+    )
+    stain = models.FloatField(default=0.5)
+    shuffle = models.FloatField(help_text="A fixed random place in 0..1.")
+
+    pool = models.CharField(max_length=8, choices=Pool, default=Pool.NONE, blank=True)
+    reference = models.BooleanField(null=True, help_text="The latest reference label.")
+    panel_reads = models.PositiveSmallIntegerField(default=0)
+
+    # Written by the apps above, through `actions`.
+    difficulty = models.FloatField(default=0.5)
+    machine_evidence = models.FloatField(
+        null=True, help_text="Log-likelihood ratio; out of fold for a library cell."
+    )
+    settled = models.BooleanField(null=True, help_text="The label that people are sure of.")
+    is_audited = models.BooleanField(
+        default=False, help_text="The machine cleared it, and people read it anyway."
+    )
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["digest"], condition=~Q(digest=""), name="one_copy")
+        ]
+        indexes = [
+            models.Index(fields=["pool", "reference", "shuffle"], name="cells_by_pool"),
+        ]
+
+
+class Tile(models.Model):
+    """A cell's pixels, apart from its row so that scans stay small and deletion is plain."""
+
+    cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True)
+    jpeg = models.BinaryField()
+
+
+class LabelSource(models.TextChoices):
+    PUBLISHED = "published", "Came with the library"
+    DRAWN = "drawn", "Known, because the cell was drawn"
+    REVIEW = "review", "A clinician's review"
+    ADMIN = "admin", "An admin's check of a doubtful label"
+
+
+class ReferenceLabel(models.Model):
+    """A statement of what a cell is. Only appended; the latest stands."""
+
+    cell = models.ForeignKey(Cell, models.CASCADE, related_name="labels")
+    infected = models.BooleanField(null=True, help_text="Empty takes an earlier label back.")
+    source = models.CharField(max_length=9, choices=LabelSource)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class QueuedCell(models.Model):
+    """A cell that wants votes. `diagnosis` fills and empties this queue; `game` deals from it."""
+
+    cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True, related_name="queued")
+    priority = models.BigIntegerField(help_text="Lower goes first.")
+    wanted = models.SmallIntegerField(help_text="Votes that may be sought at once.")
+    dealt = models.SmallIntegerField(default=0, help_text="In frames that are not yet fused.")
+    audience = models.CharField(max_length=8, choices=Audience, default=Audience.CROWD)
+    clinic = models.ForeignKey(Clinic, models.CASCADE, null=True, related_name="+", db_index=False)
+    is_unsure = models.BooleanField(default=False, help_text="Its votes so far disagree.")
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["priority"], condition=Q(wanted__gt=models.F("dealt")), name="to_deal"
+            )
+        ]

@@ -1,0 +1,145 @@
+"""Tasks whose to-do list is a query.
+
+A task takes one id, is idempotent, and comes with a query for the ids that are owed. `wake` is
+only a hint that gets the work started sooner: if the broker loses it, the sweep finds the row.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
+from typing import Literal
+
+from django.db import InterfaceError, OperationalError, close_old_connections, transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from gameserver.jobs.celery import app
+from gameserver.jobs.locks import try_lock
+from gameserver.jobs.models import Failure
+
+logger = logging.getLogger(__name__)
+
+Queue = Literal["fusion", "vision"]
+Work = Callable[[int], None]
+
+SITE = 0
+"""The id of work that concerns the whole site rather than one row."""
+
+MAX_ATTEMPTS = 8  # With pauses doubling from 2 s, work is given up after about four minutes.
+_BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one request waits on it.
+_MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
+
+
+@dataclass(frozen=True)
+class _Job:
+    work: Work
+    queue: Queue
+    owed: Callable[[], Iterable[int]]
+
+
+_jobs: dict[str, _Job] = {}
+_broker_rests_until = 0.0
+
+
+def owed_task(
+    name: str, *, queue: Queue, owed: Callable[[], Iterable[int]]
+) -> Callable[[Work], Work]:
+    """Register `work(id)` as the Celery task `name`. It never runs twice at once for one id.
+
+    It may be woken when nothing is owed, and must then return quickly.
+    """
+
+    def register(work: Work) -> Work:
+        _jobs[name] = _Job(work, queue, owed)
+
+        @app.task(name=name)
+        def task(key: int) -> None:
+            close_old_connections()
+            _run(name, key)
+
+        return work
+
+    return register
+
+
+def wake(name: str, key: int = SITE) -> None:
+    """Ask a worker to look at `key` once the current transaction commits. Never raises."""
+    transaction.on_commit(partial(_publish, name, key))
+
+
+def sweep() -> None:
+    """Wake every task that the rows say is owed."""
+    for name, key in _owed_now():
+        _publish(name, key)
+
+
+def run_owed() -> None:
+    """Do all owed work in this process, and what follows from it, until none is left."""
+    while pending := _owed_now():
+        done = [_run(name, key) for name, key in pending]
+        if not any(done):
+            return
+
+
+def backlog() -> dict[str, int]:
+    """How many ids each task owes."""
+    return {name: len(list(job.owed())) for name, job in _jobs.items()}
+
+
+def retry(failure: Failure) -> None:
+    failure.delete()
+    wake(failure.task, failure.key)
+
+
+def _held_back() -> QuerySet[Failure]:
+    return Failure.objects.filter(Q(retry_at=None) | Q(retry_at__gt=timezone.now()))
+
+
+def _owed_now() -> list[tuple[str, int]]:
+    held_back = set(_held_back().values_list("task", "key"))
+    owed = ((name, key) for name, job in _jobs.items() for key in job.owed())
+    return [job for job in owed if job not in held_back]
+
+
+def _publish(name: str, key: int) -> None:
+    global _broker_rests_until
+    queue = _jobs[name].queue
+    if time.monotonic() < _broker_rests_until:
+        return
+    try:
+        app.send_task(name, [key], queue=queue, expires=_MESSAGE_LIFE_SECONDS, ignore_result=True)
+    except Exception as error:  # Each transport has errors of its own, and none may fail a request.
+        _broker_rests_until = time.monotonic() + _BROKER_REST_SECONDS
+        logger.warning("The broker is unreachable (%s); the sweep will catch up.", error)
+
+
+def _run(name: str, key: int) -> bool:
+    """Do the work unless it is running elsewhere or resting after a failure. True if done."""
+    failure = Failure.objects.filter(task=name, key=key).first()
+    if failure and (failure.retry_at is None or failure.retry_at > timezone.now()):
+        return False
+    with try_lock(name, key) as locked:
+        if not locked:
+            return False
+        try:
+            _jobs[name].work(key)
+        except Exception as error:
+            logger.exception("%s(%s) failed", name, key)
+            _record(failure or Failure(task=name, key=key), error)
+            return False
+    if failure:
+        failure.delete()
+    return True
+
+
+def _record(failure: Failure, error: Exception) -> None:
+    # A database that is busy or restarting is not the work's fault, so it never stops the work.
+    if not isinstance(error, OperationalError | InterfaceError):
+        failure.attempts += 1
+    failure.error = f"{type(error).__name__}: {error}"
+    pause = timedelta(seconds=2**failure.attempts)
+    failure.retry_at = timezone.now() + pause if failure.attempts < MAX_ATTEMPTS else None
+    failure.save()

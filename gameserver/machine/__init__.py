@@ -1,0 +1,1 @@
+"""The classifier: vetting the library, training, model versions and scores."""

@@ -1,0 +1,1 @@
+"""Running a site: start-up, health and backups."""

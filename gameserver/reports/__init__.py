@@ -1,0 +1,1 @@
+"""The clinic's side: worklist, review, signing and exports."""

@@ -1,0 +1,1 @@
+"""Simulated players, who check the plumbing and are no evidence about people."""

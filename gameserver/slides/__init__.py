@@ -1,0 +1,1 @@
+"""From a clinic's uploaded files to cells."""
