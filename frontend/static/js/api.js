@@ -16,6 +16,10 @@ export class ApiError extends Error {
   get temporary() {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
+
+  get signedOut() {
+    return this.status === 401;
+  }
 }
 
 // A phone that loses its signal leaves requests hanging instead of failing them.
@@ -48,7 +52,7 @@ export async function request(method, url, data) {
       method,
       headers,
       body: isUpload ? data : JSON.stringify(data),
-      signal: isUpload ? null : AbortSignal.timeout(TIMEOUT_MS),
+      signal: isUpload ? null : AbortSignal.timeout?.(TIMEOUT_MS),
     });
     const type = response.headers.get("Content-Type") ?? "";
     if (type.includes("json")) body = await response.json();

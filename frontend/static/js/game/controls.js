@@ -1,0 +1,73 @@
+/** The table's buttons and keys, and the dialogs that open over it. */
+
+import { find, icon } from "../dom.js";
+import { soundIsOn, toggleSound } from "./sound.js";
+
+/** @import { Tool } from "./table.js" */
+
+/**
+ * @param {HTMLElement} root
+ * @param {object} table
+ * @param {(tool: Tool) => void} table.choose Pick a tool up for the next tap.
+ * @param {(tool: Tool) => void} table.use Use a tool on the cell under the cursor.
+ * @param {() => void} table.undo
+ * @param {() => void} table.bank
+ * @param {() => void} table.focus Move the focus to the board.
+ */
+export function wireControls(root, table) {
+  const guide = /** @type {HTMLDialogElement} */ (find("#guide"));
+  const openGuide = () => guide.showModal();
+
+  for (const button of root.querySelectorAll("[data-tool]")) {
+    const tool = /** @type {Tool} */ (button.getAttribute("data-tool"));
+    button.addEventListener("click", () => table.choose(tool));
+  }
+  find(".undo", root).addEventListener("click", table.undo);
+  find(".bank", root).addEventListener("click", table.bank);
+  find(".open-guide", root).addEventListener("click", openGuide);
+  wireSound(find(".sound", root));
+  document.querySelectorAll("dialog").forEach(closeOnBackdrop);
+
+  /** @type {Record<string, () => void>} */
+  const shortcuts = {
+    b: table.bank,
+    c: () => table.use("unsure"),
+    g: openGuide,
+    m: () => table.use("magnifier"),
+    z: table.undo,
+  };
+  document.addEventListener("pointerdown", () => delete root.dataset.keyboard);
+  document.addEventListener("keydown", (event) => {
+    if (!root.offsetParent || document.querySelector("dialog[open], .menu[open]")) return;
+    root.dataset.keyboard = "true";
+    const key = event.key.toLowerCase();
+    if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
+    if (key.startsWith("arrow") && !event.defaultPrevented) {
+      event.preventDefault();
+      table.focus();
+    } else if (key in shortcuts && !event.repeat) {
+      event.preventDefault();
+      shortcuts[key]();
+    }
+  });
+  // Held down, Enter would bank frame after frame.
+  root.addEventListener("keydown", (event) => event.key === "Enter" && event.repeat && event.preventDefault());
+}
+
+/** @param {HTMLElement} button */
+function wireSound(button) {
+  const render = () => {
+    button.setAttribute("aria-pressed", String(soundIsOn()));
+    button.replaceChildren(icon(soundIsOn() ? "sound" : "muted"));
+  };
+  button.addEventListener("click", () => {
+    toggleSound();
+    render();
+  });
+  render();
+}
+
+/** @param {HTMLDialogElement} dialog Has no padding, so only the backdrop's clicks land on it. */
+function closeOnBackdrop(dialog) {
+  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+}

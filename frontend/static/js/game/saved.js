@@ -1,0 +1,65 @@
+/** Answers kept on the device until the server has them. Every tab sees the same ones. */
+
+/** @import { Answer } from "./answers.js" */
+/** @typedef {{answers: Answer[], state: "open" | "banked" | "sent", at: number}} Entry */
+
+const HOUR = 3_600_000;
+// A sent frame is remembered so that another tab skips it. A banked one is kept until it is sent.
+const LIFETIME = { sent: HOUR, open: 7 * 24 * HOUR, banked: Infinity };
+
+export class SavedAnswers {
+  #prefix;
+
+  /** @param {string} player Keeps apart the answers of people who share a phone. */
+  constructor(player) {
+    this.#prefix = `ringhunt:${player}:frame:`;
+    for (const [id, { state, at }] of this.#entries()) {
+      if (Date.now() - at > LIFETIME[state]) localStorage.removeItem(this.#prefix + id);
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @returns {Entry | null}
+   */
+  read(id) {
+    return JSON.parse(localStorage.getItem(this.#prefix + id) ?? "null");
+  }
+
+  /**
+   * @param {string} id
+   * @param {Answer[]} answers
+   * @param {Entry["state"]} state
+   */
+  write(id, answers, state) {
+    localStorage.setItem(this.#prefix + id, JSON.stringify({ answers, state, at: Date.now() }));
+  }
+
+  /** @param {string} id */
+  isBanked(id) {
+    return (this.read(id)?.state ?? "open") !== "open";
+  }
+
+  /** Banked frames that the server has not confirmed, oldest first. */
+  unsent() {
+    return this.#entries()
+      .filter(([, entry]) => entry.state === "banked")
+      .sort(([, a], [, b]) => a.at - b.at);
+  }
+
+  /** @param {(id: string, entry: Entry) => void} listener Hears of changes made by other tabs. */
+  watch(listener) {
+    window.addEventListener("storage", ({ key, newValue }) => {
+      if (key?.startsWith(this.#prefix) && newValue) {
+        listener(key.slice(this.#prefix.length), JSON.parse(newValue));
+      }
+    });
+  }
+
+  /** @returns {[string, Entry][]} */
+  #entries() {
+    return Object.entries(localStorage)
+      .filter(([key]) => key.startsWith(this.#prefix))
+      .map(([key, value]) => [key.slice(this.#prefix.length), JSON.parse(value)]);
+  }
+}

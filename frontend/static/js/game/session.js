@@ -1,0 +1,106 @@
+/** Frame after frame in one mode, with the next always loaded behind the one in play. */
+
+import { ApiError } from "../api.js";
+import { find } from "../dom.js";
+import { Courier } from "./courier.js";
+import { SavedAnswers } from "./saved.js";
+import { showScreen } from "./screens.js";
+import { Table } from "./table.js";
+
+/** @import { Answer } from "./answers.js" */
+/** @import { Frame, Mode } from "./courier.js" */
+/** @typedef {Frame & {answers: Answer[], result: Promise<any | ApiError>}} Banked */
+
+export class Session {
+  #root = find(".game");
+  table = new Table(this.#root);
+  #saved = new SavedAnswers(this.#root.dataset.player ?? "");
+  courier = new Courier(this.#saved, (connected) => this.#showConnection(connected));
+  /** @type {Promise<Frame | null> | null} */
+  #upcoming = null;
+  /** @type {string | null} */
+  #inPlay = null;
+  #mode;
+
+  /** @param {Mode} mode */
+  constructor(mode) {
+    this.#mode = mode;
+    find(".retry", this.#root).addEventListener("click", () => this.courier.retryNow());
+    this.#saved.watch((id, { state, answers }) => {
+      if (id !== this.#inPlay) return;
+      if (state === "open") this.table.restore(answers);
+      else this.table.withdraw();
+    });
+  }
+
+  /**
+   * Play the next frame. Resolves as it is banked, before the server has answered; or with null
+   * if it was banked in another tab or withdrawn. Afterwards the caller sweeps the table.
+   * @returns {Promise<Banked | null>}
+   * @throws {ApiError} When the server will deal no frame.
+   */
+  async playFrame() {
+    const frame = await this.#takeFrame();
+    const { id, pictures } = frame;
+    // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
+    this.#upcoming = this.courier.fetchFrame(this.#mode, [id]).catch(() => null);
+
+    this.#inPlay = id;
+    const answers = await this.table.play(pictures, {
+      answers: this.#saved.read(id)?.answers,
+      onChange: (marks) => this.#saved.write(id, marks, "open"),
+    });
+    this.#inPlay = null;
+    if (answers) return { ...frame, answers, result: this.courier.deliver(id, answers) };
+    this.#helpDeliver(id);
+    return null;
+  }
+
+  /** Drop the frame that was loaded ahead, as when the gate starts again with a new draw. */
+  forgetUpcoming() {
+    this.#upcoming = null;
+  }
+
+  /**
+   * Say why play cannot go on.
+   * @param {unknown} error
+   */
+  stop(error) {
+    if (!(error instanceof ApiError)) throw error;
+    this.table.sweep();
+    const notice = find(".stopped", showScreen(".game"));
+    find("p", notice).textContent = error.signedOut
+      ? gettext("You have been signed out. Your answers are safe on this device, and will be sent when you sign in again.")
+      : error.message;
+    if (error.signedOut) find("a", notice).textContent = gettext("Sign in");
+    find(".loading", this.#root).hidden = true;
+    notice.hidden = false;
+  }
+
+  /** @returns {Promise<Frame>} */
+  async #takeFrame() {
+    let frame = await this.#upcoming;
+    while (!frame || this.#saved.isBanked(frame.id)) {
+      if (frame) this.#helpDeliver(frame.id);
+      frame = await this.courier.fetchFrame(this.#mode, []);
+    }
+    return frame;
+  }
+
+  /**
+   * The tab that banked a frame may close before it is sent. Sending it twice is harmless.
+   * @param {string} id
+   */
+  #helpDeliver(id) {
+    const entry = this.#saved.read(id);
+    if (entry && entry.state !== "open") void this.courier.deliver(id, entry.answers);
+  }
+
+  /** @param {boolean} connected */
+  #showConnection(connected) {
+    this.#root.toggleAttribute("data-offline", !connected);
+    find(".connection", this.#root).hidden = connected;
+    find(".stalled", this.#root).hidden = connected;
+    find(".loading", this.#root).hidden = !connected;
+  }
+}

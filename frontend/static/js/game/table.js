@@ -1,0 +1,257 @@
+/** The board with its tools: one frame at a time is marked, banked and, if it teaches, reviewed.
+ *  It drives game/table.html and knows nothing of the network. */
+
+import { element, find, icon } from "../dom.js";
+import { ANSWERS, judge } from "./answers.js";
+import { Board } from "./board.js";
+import { wireControls } from "./controls.js";
+import { collect, inject } from "./effects.js";
+import { closeMagnifier, magnify } from "./magnifier.js";
+import { paint } from "./pictures.js";
+import { playSound } from "./sound.js";
+
+/** @import { Answer, Truth, Verdict } from "./answers.js" */
+/** @import { Picture } from "./pictures.js" */
+/** @typedef {"syringe" | "unsure" | "magnifier"} Tool */
+
+// The next frame appears at once, so the second half of a double tap would bank it unseen.
+const DOUBLE_TAP_MS = 500;
+const COLUMN_CHOICES = [3, 4, 6, 8];
+const LARGEST_CELL = 184;
+
+export class Table {
+  /** @type {"waiting" | "playing" | "banked" | "review"} */
+  #phase = "waiting";
+  /** @type {Tool} */
+  #tool = "syringe";
+  /** @type {Picture[]} */
+  #pictures = [];
+  /** @type {Answer[]} */
+  #answers = [];
+  /** @type {(Verdict | null)[]} */
+  #verdicts = [];
+  /** @type {{index: number, before: Answer}[]} */
+  #history = [];
+  /** @type {(answers: Answer[]) => void} */
+  #onChange = () => {};
+  /** @type {(answers: Answer[] | null) => void} */
+  #finish = () => {};
+  #settling = 0;
+  #root;
+  #board;
+  #bank;
+
+  /** @param {HTMLElement} root The element that holds game/table.html. */
+  constructor(root) {
+    this.#root = root;
+    this.#bank = find(".bank", root);
+    this.#board = new Board(find(".board", root), {
+      pick: (index) => this.#use(this.#tool, index),
+      inspect: (index) => this.#use("magnifier", index),
+      point: (index) => find(".loupe", root).replaceChildren(paint(this.#pictures[index], 384)),
+    });
+    wireControls(root, {
+      choose: (tool) => this.#choose(tool),
+      use: (tool) => this.#use(tool, this.#board.cursor),
+      undo: () => this.#undo(),
+      bank: () => this.#press(),
+      focus: () => this.#board.focus(),
+    });
+    new ResizeObserver(() => this.#fit()).observe(find(".field", root));
+  }
+
+  /**
+   * Deal a frame. Resolves with the answers once it is banked, or with null if it is withdrawn.
+   * @param {Picture[]} pictures
+   * @param {{answers?: Answer[], onChange?: (answers: Answer[]) => void}} [progress]
+   * @returns {Promise<Answer[] | null>}
+   */
+  play(pictures, { answers, onChange = () => {} } = {}) {
+    this.#deal(pictures);
+    this.#onChange = onChange;
+    this.restore(answers ?? pictures.map(() => "healthy"));
+    return this.#waitForPress("playing");
+  }
+
+  /**
+   * Show labels on the banked frame. Resolves when the player moves on.
+   * @param {Truth[]} truths
+   */
+  async review(truths) {
+    this.#verdicts = truths.map((truth, index) => judge(this.#answers[index], truth));
+    this.#verdicts.forEach((verdict, index) => verdict && this.#board.reveal(index, verdict));
+    if (this.#verdicts.some((verdict) => verdict?.mistake)) playSound("mistake");
+    await this.#waitForPress("review");
+  }
+
+  /** Send the banked frame's cells on their way, and leave the board empty. */
+  sweep() {
+    collect(this.#board.cells, this.#bank);
+    this.#deal([]);
+    this.#enter("waiting");
+  }
+
+  /** @param {Answer[]} answers Marks made earlier, or in another tab. */
+  restore(answers) {
+    this.#answers = [...answers];
+    this.#history = [];
+    answers.forEach((answer, index) => this.#board.mark(index, answer));
+    this.#render();
+  }
+
+  /** Take the frame in play away unanswered. */
+  withdraw() {
+    this.#deal([]);
+    this.#enter("waiting");
+    this.#finish(null);
+  }
+
+  /**
+   * Put a line of feedback above the board.
+   * @param {"good" | "bad" | "warn" | "info"} tone
+   * @param {string} symbol
+   * @param {...(Node | string)} words
+   */
+  say(tone, symbol, ...words) {
+    find(".feedback", this.#root).replaceChildren(element("p", tone, icon(symbol), ...words));
+  }
+
+  /** @param {Picture[]} pictures */
+  #deal(pictures) {
+    closeMagnifier();
+    this.#pictures = pictures;
+    this.#verdicts = [];
+    this.#tool = "syringe";
+    this.#board.deal(pictures);
+    if (!pictures.length) return;
+    this.#fit();
+    // Dealing removes the focused cell. A keyboard player carries on from the first new one.
+    if (document.activeElement === document.body && this.#root.dataset.keyboard) this.#board.focus();
+  }
+
+  /**
+   * @param {"playing" | "review"} phase
+   * @returns {Promise<Answer[] | null>}
+   */
+  #waitForPress(phase) {
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.#settle(), DOUBLE_TAP_MS);
+    this.#enter(phase);
+    return new Promise((resolve) => (this.#finish = resolve));
+  }
+
+  #settle() {
+    this.#settling = 0;
+    this.#render();
+  }
+
+  get #canPress() {
+    return !this.#settling && (this.#phase === "playing" || this.#phase === "review");
+  }
+
+  #press() {
+    if (!this.#canPress) return;
+    playSound(this.#phase === "playing" ? "bank" : "tick");
+    this.#enter("banked");
+    this.#finish(this.#answers);
+  }
+
+  /** @param {Tool} tool */
+  #choose(tool) {
+    if (this.#phase !== "playing") return;
+    this.#tool = tool === this.#tool ? "syringe" : tool;
+    this.#render();
+  }
+
+  /**
+   * @param {Tool} tool
+   * @param {number} index
+   */
+  #use(tool, index) {
+    if (this.#phase === "review") this.#magnify(index);
+    if (this.#phase !== "playing") return;
+    // The other tools are for one cell, so that a player never taps on with the wrong one.
+    this.#choose("syringe");
+    if (tool === "magnifier") return this.#magnify(index);
+    const answer = tool === "syringe" ? "infected" : "unsure";
+    this.#answer(index, this.#answers[index] === answer ? "healthy" : answer);
+  }
+
+  /** @param {number} first */
+  #magnify(first) {
+    magnify(
+      {
+        pictures: this.#pictures,
+        remark: (index) => {
+          const answer = this.#answers[index];
+          return this.#verdicts[index]?.label ?? (answer === "healthy" ? "" : ANSWERS[answer].label);
+        },
+        answer: this.#phase === "playing" ? (index, answer) => this.#answer(index, answer) : null,
+        leave: (index) => this.#board.focus(index),
+      },
+      first,
+    );
+  }
+
+  /**
+   * @param {number} index
+   * @param {Answer} answer
+   */
+  #answer(index, answer) {
+    if (answer === this.#answers[index]) return;
+    this.#history.push({ index, before: this.#answers[index] });
+    if (answer === "infected") inject(this.#board.cells[index]);
+    playSound(answer === "infected" ? "syringe" : "tick");
+    this.#set(index, answer);
+  }
+
+  #undo() {
+    const last = this.#phase === "playing" && this.#history.pop();
+    if (!last) return;
+    playSound("tick");
+    this.#set(last.index, last.before);
+  }
+
+  /**
+   * @param {number} index
+   * @param {Answer} answer
+   */
+  #set(index, answer) {
+    this.#answers[index] = answer;
+    this.#board.mark(index, answer);
+    this.#onChange(this.#answers);
+    this.#settle();
+  }
+
+  /** @param {"waiting" | "playing" | "banked" | "review"} phase */
+  #enter(phase) {
+    this.#phase = phase;
+    this.#render();
+  }
+
+  #render() {
+    const playing = this.#phase === "playing";
+    this.#root.dataset.phase = this.#phase;
+    this.#root.dataset.holding = this.#tool;
+    for (const tool of this.#root.querySelectorAll("[data-tool]")) {
+      tool.setAttribute("aria-pressed", String(tool.getAttribute("data-tool") === this.#tool));
+      tool.setAttribute("aria-disabled", String(!playing));
+    }
+    find(".undo", this.#root).setAttribute("aria-disabled", String(!playing || !this.#history.length));
+    this.#bank.setAttribute("aria-disabled", String(!this.#canPress));
+    const healthy = this.#answers.filter((answer) => answer === "healthy").length;
+    find(".bank-count", this.#root).textContent = String(healthy);
+  }
+
+  /** Choose the grid that gives the largest cells on this screen. */
+  #fit() {
+    const count = this.#pictures.length;
+    const field = find(".field", this.#root);
+    const { clientWidth: width, clientHeight: height } = field;
+    /** @param {number} columns */
+    const side = (columns) => Math.min(width / columns, height / Math.ceil(count / columns), LARGEST_CELL);
+    const best = COLUMN_CHOICES.reduce((a, b) => (side(b) > side(a) ? b : a));
+    field.style.setProperty("--columns", String(best));
+    field.style.setProperty("--cell", `${Math.floor(side(best))}px`);
+  }
+}

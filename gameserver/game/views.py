@@ -1,0 +1,54 @@
+"""The pages from a newcomer's first visit to the game itself."""
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from fixtures.drawing import KINDS
+from gameserver.accounts.access import Anyone, SignedIn, open_to
+from gameserver.game import field_guide, tutorial
+
+_DAY = 24 * 60 * 60
+
+
+@open_to(Anyone)
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    cells = tutorial.deal("healthy healthy healthy healthy ring healthy healthy", first_example=6)
+    return render(request, "game/home.html", {"cells": cells})
+
+
+@open_to(Anyone)
+@require_safe
+def tutorial_page(request: HttpRequest) -> HttpResponse:
+    lessons = tutorial.lessons()
+    script = {"lessons": [lesson.cells for lesson in lessons], "frame": tutorial.first_frame()}
+    return render(request, "game/tutorial.html", {"lessons": lessons, "script": script})
+
+
+@open_to(Anyone)
+@require_safe
+def guide(request: HttpRequest) -> HttpResponse:
+    return render(request, "game/guide.html")
+
+
+@open_to(Anyone)
+@require_safe
+@cache_control(public=True, max_age=_DAY)
+def guide_picture(request: HttpRequest, kind: str, example: int) -> HttpResponse:
+    if kind not in KINDS or example >= field_guide.EXAMPLES_PER_KIND:
+        raise Http404
+    return HttpResponse(field_guide.draw_picture(kind, example).jpeg, content_type="image/jpeg")
+
+
+@open_to(SignedIn)
+@require_safe
+def gate(request: HttpRequest) -> HttpResponse:
+    return render(request, "game/gate.html")
+
+
+@open_to(SignedIn)
+@require_safe
+def play(request: HttpRequest) -> HttpResponse:
+    return render(request, "game/play.html")
