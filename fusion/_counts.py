@@ -16,6 +16,8 @@ _MIN_SKILL = 0.2
 _Z_90 = 1.28
 # Strengths tried for the prior. The top is finite so that a voter's own record always tells.
 _STRENGTHS = np.geomspace(1.5, 200, 24)
+# More voters than this add time and no precision to a prior.
+_ENOUGH_VOTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Crowd:
             raise ValueError("a crowd's sensitivity and specificity must be between 0 and 1")
         if not (self.sensitivity_strength > 0 and self.specificity_strength > 0):
             raise ValueError("a crowd's strengths must be above 0")
+
+
+# Of the crowd behind an unknown table, only that it is better than chance.
+VAGUE_CROWD = Crowd(0.75, 0.75, 4.0, 4.0)
 
 
 def outcomes(truth: Bools, answers: Bools) -> Ints:
@@ -89,7 +95,8 @@ def _fit_beta(right: Floats, wrong: Floats, mean: float, strength: float) -> tup
     seen = right + wrong > 0
     if not seen.any():
         return mean, strength
-    right, wrong = right[seen], wrong[seen]
+    step = 1 + int(seen.sum()) // _ENOUGH_VOTERS
+    right, wrong = right[seen][::step], wrong[seen][::step]
     strengths = _STRENGTHS[:, None]
     # However much one voter answers, they are only one draw from the crowd.
     discount = (strengths + 1) / (strengths + right + wrong)

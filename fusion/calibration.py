@@ -165,7 +165,7 @@ def _stages(task: Ints, weights: Floats, truth: Bools, machine: Floats) -> _Stag
     order = np.argsort(task, kind="stable")
     task, weights = task[order], weights[order]
     rank = rank_within(task)
-    running = np.cumsum(weights)
+    running = np.cumsum(weights, dtype=np.float64)
     total = running - (running - weights)[np.arange(len(task)) - rank]
     score = np.clip(machine[order], -_MAX_MACHINE, _MAX_MACHINE)
     return _Stages(task, total, rank + 1.0, truth[order], score).where(np.isin(rank + 1, _STAGES))

@@ -2,12 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fusion._arrays import Bools, Floats, Ints, binary, require_columns
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 __all__ = ["Votes"]
 
@@ -51,12 +54,27 @@ class Votes:
             pair, labels = pair[starts[margin != 0]], margin[margin != 0] > 0
         return cls(tasks, voters, pair // width, pair % width, labels)
 
+    @property
+    def per_task(self) -> Ints:
+        """The number of votes on each task."""
+        return np.bincount(self.task, minlength=len(self.tasks))
+
     def known(self, gold: Mapping[Any, int] | None) -> Floats:
         """Each task's label in `gold`, or NaN. Entries for other tasks are ignored."""
         if not gold:
             return np.full(len(self.tasks), np.nan)
         binary(list(gold.values()), "gold")
         return np.array([gold.get(task, np.nan) for task in self.tasks.tolist()], dtype=np.float64)
+
+    def _matrix(self) -> "csr_array":
+        """Shape (tasks, 2 · voters): 1 where a task got that answer from that voter."""
+        from scipy.sparse import csr_array  # Slow to import, and only EM needs it.
+
+        index = np.int32 if 2 * max(len(self.task), len(self.voters)) < 2**31 else np.int64
+        starts = np.append(0, np.cumsum(self.per_task)).astype(index)
+        columns = 2 * self.voter.astype(index) + self.label
+        shape = (len(self.tasks), 2 * len(self.voters))
+        return csr_array((np.ones(len(columns)), columns, starts), shape=shape)
 
 
 def _number(ids: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
