@@ -1,0 +1,1 @@
+"""Find the red cells in a field, or the one cell in a crop."""

@@ -1,0 +1,84 @@
+"""The one cell of a crop: masked on black as NLM's are, or lying on glass among neighbours."""
+
+import cv2
+import numpy as np
+
+from vision.arrays import Floats, Mask, Pixels
+from vision.cutting.outlines import RADIUS, Outlines, Tracer
+from vision.cutting.quality import FAINTEST, has_stain_colour
+from vision.cutting.rims import widen
+from vision.cutting.view import log_light, resample, smear_of, stain_weights
+
+# No stained cell is this dark in all three colours, and JPEG's ringing on black stays below it.
+_BLACK = (32, 32, 32)
+_NEARLY_BLACK = (4, 4, 4)
+# NLM's crops are black along their whole border; a tight mask touches it on each side.
+_BLACK_BORDER = 0.3
+# The cell's radius is tried at these shares of the crop's shorter side.
+_RADIUS_SHARES = (0.36, 0.2)
+_SEEDS = RADIUS * 0.3 * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)
+_LEAST_SUPPORT = 0.3
+_GOOD_SUPPORT = 0.6
+
+
+def mask_on_black(pixels: Pixels) -> Mask | None:
+    """The cell of a crop that is already masked, or None if it has no black surround."""
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])[None]
+    if cv2.countNonZero(cv2.inRange(border, (0, 0, 0), _BLACK)) < _BLACK_BORDER * border.shape[1]:
+        return None
+    lit = cv2.bitwise_not(cv2.inRange(pixels, (0, 0, 0), _BLACK))
+    patches, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    areas = [cv2.contourArea(patch) for patch in patches]
+    if max(areas, default=0) < 0.02 * lit.size:
+        return None
+    # Filling keeps black pigment within the cell; specks beside it are dropped.
+    mask = np.zeros_like(lit)
+    large = [patch for patch, area in zip(patches, areas, strict=True) if area > max(areas) / 200]
+    cv2.drawContours(mask, large, -1, (1,), cv2.FILLED)
+    fringe = lit.size - cv2.countNonZero(mask | cv2.inRange(pixels, (0, 0, 0), _NEARLY_BLACK))
+    if fringe > len(border[0]) / 10:
+        # Resizing or JPEG has mixed the rim with black, which would pass for dark stain.
+        return cv2.erode(mask, np.ones((3, 3), np.uint8)) if max(areas) > 100 else mask
+    return mask
+
+
+def central_outline(pixels: Pixels) -> Floats | None:
+    """The outline, (points, 2) as x and y, of the cell at the middle of an unmasked crop."""
+    height, width = pixels.shape[:2]
+    best, best_support = None, _LEAST_SUPPORT
+    for share in _RADIUS_SHARES:
+        outline, support = outline_at(pixels, width / 2, height / 2, share * min(height, width))
+        if support > best_support:
+            best, best_support = outline, support
+        if support >= _GOOD_SUPPORT:
+            break
+    return best
+
+
+def outline_at(pixels: Pixels, x: float, y: float, radius: float) -> tuple[Floats, float]:
+    """The best outline of about this radius round a point, and its support from 0 to 1."""
+    reach = 3 * radius
+    left, top = max(0, int(x - reach)), max(0, int(y - reach))
+    window = pixels[top : int(y + reach) + 1, left : int(x + reach) + 1]
+    light = log_light(resample(window, RADIUS / radius))
+    stretch = np.array(window.shape[1::-1]) / light.shape[1::-1]
+    point = (np.array([x - left, y - top]) / stretch - 0.5).astype(np.float32)
+
+    inside = np.ones(light.shape[:2], np.uint8)
+    weights = stain_weights(light, inside)
+    brightness = light @ weights
+    glass = light[brightness >= np.percentile(brightness, 92)].mean(axis=0)
+    smear = smear_of(glass - light, weights, inside)
+
+    tracer = Tracer(smear)
+    outlines = tracer.trace(tracer.trace(point + _SEEDS).centres)
+    support = np.where(_surround(outlines, point), outlines.support, 0)
+    best = int(support.argmax())
+    outline = (widen(outlines[[best]], smear)[0] + 0.5) * stretch - 0.5 + (left, top)
+    is_stained = smear.contrast >= FAINTEST and has_stain_colour(smear)
+    return outline.astype(np.float32), float(support[best]) if is_stained else 0.0
+
+
+def _surround(outlines: Outlines, point: Floats) -> list[bool]:
+    x, y = point.tolist()
+    return [cv2.pointPolygonTest(points, (x, y), False) > 0 for points in outlines.points]

@@ -1,0 +1,46 @@
+"""Widen traced outlines over what they clip: a cell's pointed tip, or a parasite on its rim."""
+
+import numpy as np
+
+from vision.arrays import Floats
+from vision.cutting.outlines import RADIUS, Outlines, outwards, sample_outwards
+from vision.cutting.separating import coverage
+from vision.cutting.view import STAINED, Smear
+
+_STRIDE = 0.5  # working pixels
+_LONGEST_TIP = 0.6 * RADIUS
+# A ring's dot stands out from the rim by less than this. A platelet beside the cell is wider.
+_WIDEST_DOT = 0.28 * RADIUS
+# Chromatin and platelets are at least this many times as dense as a red cell.
+_DARK = 1.45
+_STEPS = np.arange(0, _LONGEST_TIP + _STRIDE, _STRIDE, dtype=np.float32)
+_JUST_INSIDE = np.array([-1.5], np.float32)
+
+
+def widen(outlines: Outlines, smear: Smear) -> Floats:
+    """The outlines, (n, points, 2), each pushed outwards over stain that belongs to no other."""
+    halfway = (outlines.points + np.roll(outlines.points, -1, axis=1)) / 2
+    rim = np.stack([outlines.points, halfway], axis=2).reshape(len(outlines), -1, 2)
+    density = smear.density * smear.inside
+    dark = sample_outwards(density, rim, _STEPS) > _DARK
+    stained = sample_outwards(smear.opacity * smear.inside, rim, _STEPS) > STAINED
+    claimed = sample_outwards(coverage(outlines, density.shape), rim, _STEPS) > 0
+    claimed &= _STEPS > 1  # The first pixel past an outline is still marked as its own.
+    push = _run_length(stained & ~claimed)
+
+    starts_dark = sample_outwards(density, rim, _JUST_INSIDE)[..., 0] > _DARK
+    is_platelet = dark[..., _STEPS <= 2].any(axis=2) & (push > _WIDEST_DOT) & ~starts_dark
+    push[is_platelet | (push > _LONGEST_TIP)] = 0
+    # A parasite that straddles the border with a neighbour is shown whole.
+    straddle = _run_length(dark)
+    is_dot = starts_dark & (straddle > 0) & (straddle <= _WIDEST_DOT)
+    push = np.where(is_dot, np.maximum(push, straddle + 1), push)
+
+    for _ in range(2):
+        push = (np.roll(push, 1, axis=1) + push + np.roll(push, -1, axis=1)) / 3
+    return (rim + outwards(rim) * push[..., None]).astype(np.float32)
+
+
+def _run_length(along_steps: Floats) -> Floats:
+    length: Floats = _STRIDE * np.logical_and.accumulate(along_steps, axis=2).sum(axis=2)
+    return length
