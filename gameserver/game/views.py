@@ -1,13 +1,15 @@
 """The pages from a newcomer's first visit to the game itself."""
 
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
 from fixtures.drawing import KINDS
-from gameserver.accounts.access import Anyone, SignedIn, open_to
+from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.game import field_guide, tutorial
+from gameserver.game.gate import GATE_CELLS, MAX_MISTAKES
+from gameserver.game.players import player_of
 
 _DAY = 24 * 60 * 60
 
@@ -45,10 +47,12 @@ def guide_picture(request: HttpRequest, kind: str, example: int) -> HttpResponse
 @open_to(SignedIn)
 @require_safe
 def gate(request: HttpRequest) -> HttpResponse:
-    return render(request, "game/gate.html")
+    return render(request, "game/gate.html", {"total": GATE_CELLS, "allowed": MAX_MISTAKES})
 
 
 @open_to(SignedIn)
 @require_safe
 def play(request: HttpRequest) -> HttpResponse:
+    if player_of(user_of(request)).qualified_at is None:
+        return redirect("gate")
     return render(request, "game/play.html")

@@ -17,8 +17,9 @@ export class ApiError extends Error {
     return [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 
+  /** Whether signing in again may help: the session, or its CSRF cookie, has gone. */
   get signedOut() {
-    return this.status === 401;
+    return this.status === 401 || this.status === 403;
   }
 }
 

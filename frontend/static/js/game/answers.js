@@ -1,7 +1,7 @@
 /** What a player can say of a cell, and how that compares with a teaching cell's label. */
 
 /** @typedef {"healthy" | "infected" | "unsure" | "bad_crop" | "not_red_cell"} Answer */
-/** @typedef {"healthy" | "infected" | null} Truth Null for any cell but a teaching cell. */
+/** @typedef {boolean | null} Truth Whether a teaching cell is infected. Null for any other cell. */
 /** @typedef {{label: string, icon: string, tone: "good" | "bad" | "warn", mistake: boolean}} Verdict */
 
 /** @type {Record<Answer, {label: string, icon: string}>} */
@@ -20,8 +20,8 @@ export const ANSWERS = {
  * @returns {Verdict | null}
  */
 export function judge(answer, truth) {
-  if (truth === null || (truth === "healthy" && answer === "healthy")) return null;
-  if (answer === truth) return { label: gettext("Found"), icon: "check", tone: "good", mistake: false };
-  if (truth === "infected") return { label: gettext("Missed"), icon: "alert", tone: "bad", mistake: true };
+  if (truth === null || (!truth && answer === "healthy")) return null;
+  if (truth && answer === "infected") return { label: gettext("Found"), icon: "check", tone: "good", mistake: false };
+  if (truth) return { label: gettext("Missed"), icon: "alert", tone: "bad", mistake: true };
   return { label: gettext("Was healthy"), icon: "cross", tone: "warn", mistake: true };
 }

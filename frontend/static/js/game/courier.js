@@ -7,7 +7,8 @@ import { loadSheet } from "./pictures.js";
 /** @import { Picture } from "./pictures.js" */
 /** @import { SavedAnswers } from "./saved.js" */
 /** @typedef {"gate" | "play" | "practice" | "exam"} Mode */
-/** @typedef {{id: string, pictures: Picture[]}} Frame */
+/** @typedef {{id: string, mode: Mode, image: string, size: number, columns: number, tile: number}} Deal */
+/** @typedef {{deal: Deal, pictures: Picture[]}} Frame */
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
@@ -50,8 +51,15 @@ export class Courier {
    * @returns {Promise<Frame>}
    */
   async fetchFrame(mode, holding) {
-    const frame = await this.ask(() => post("/api/v1/frames/", { mode, holding }));
-    return { id: frame.id, pictures: await this.#persist(() => loadSheet(frame)) };
+    return this.load(await this.ask(() => post("/api/v1/frames/", { mode, holding })));
+  }
+
+  /**
+   * @param {Deal} deal
+   * @returns {Promise<Frame>}
+   */
+  async load(deal) {
+    return { deal, pictures: await this.#persist(() => loadSheet(deal)) };
   }
 
   /**
@@ -66,8 +74,9 @@ export class Courier {
       .then(() => this.#persist(() => post(`/api/v1/frames/${id}/answer/`, { answers })))
       .catch((refusal) => refusal);
     this.#deliveries = outcome.then((reply) => {
+      if (!(reply instanceof ApiError)) this.#saved.write(id, answers, "sent");
       // A player who was signed out can sign in again, and the answers are sent then.
-      if (!(reply instanceof ApiError && reply.signedOut)) this.#saved.write(id, answers, "sent");
+      else if (!reply.signedOut) this.#saved.forget(id);
     });
     return outcome;
   }

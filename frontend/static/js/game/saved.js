@@ -1,7 +1,8 @@
 /** Answers kept on the device until the server has them. Every tab sees the same ones. */
 
 /** @import { Answer } from "./answers.js" */
-/** @typedef {{answers: Answer[], state: "open" | "banked" | "sent", at: number}} Entry */
+/** @import { Deal } from "./courier.js" */
+/** @typedef {{answers: Answer[], state: "open" | "banked" | "sent", at: number, deal?: Deal}} Entry */
 
 const HOUR = 3_600_000;
 // A sent frame is remembered so that another tab skips it. A banked one is kept until it is sent.
@@ -14,7 +15,7 @@ export class SavedAnswers {
   constructor(player) {
     this.#prefix = `ringhunt:${player}:frame:`;
     for (const [id, { state, at }] of this.#entries()) {
-      if (Date.now() - at > LIFETIME[state]) localStorage.removeItem(this.#prefix + id);
+      if (Date.now() - at > LIFETIME[state]) this.forget(id);
     }
   }
 
@@ -30,9 +31,23 @@ export class SavedAnswers {
    * @param {string} id
    * @param {Answer[]} answers
    * @param {Entry["state"]} state
+   * @param {Deal} [deal]
    */
-  write(id, answers, state) {
-    localStorage.setItem(this.#prefix + id, JSON.stringify({ answers, state, at: Date.now() }));
+  write(id, answers, state, deal) {
+    localStorage.setItem(this.#prefix + id, JSON.stringify({ answers, state, at: Date.now(), deal }));
+  }
+
+  /** @param {string} id */
+  forget(id) {
+    localStorage.removeItem(this.#prefix + id);
+  }
+
+  /**
+   * A frame that was marked and then left.
+   * @param {Deal["mode"]} mode
+   */
+  unfinished(mode) {
+    return this.#entries().find(([, { state, deal }]) => state === "open" && deal?.mode === mode)?.[1].deal;
   }
 
   /** @param {string} id */

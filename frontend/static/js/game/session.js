@@ -41,19 +41,24 @@ export class Session {
    */
   async playFrame() {
     const frame = await this.#takeFrame();
-    const { id, pictures } = frame;
+    const { id } = frame.deal;
     // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
     this.#upcoming = this.courier.fetchFrame(this.#mode, [id]).catch(() => null);
 
     this.#inPlay = id;
-    const answers = await this.table.play(pictures, {
+    const answers = await this.table.play(frame.pictures, {
       answers: this.#saved.read(id)?.answers,
-      onChange: (marks) => this.#saved.write(id, marks, "open"),
+      onChange: (marks) => this.#saved.write(id, marks, "open", frame.deal),
     });
     this.#inPlay = null;
     if (answers) return { ...frame, answers, result: this.courier.deliver(id, answers) };
-    this.#helpDeliver(id);
+    void this.#helpDeliver(id);
     return null;
+  }
+
+  /** Whether this device holds marks on a frame that was never banked. */
+  get wasInterrupted() {
+    return Boolean(this.#saved.unfinished(this.#mode));
   }
 
   /** Drop the frame that was loaded ahead, as when the gate starts again with a new draw. */
@@ -79,12 +84,23 @@ export class Session {
 
   /** @returns {Promise<Frame>} */
   async #takeFrame() {
-    let frame = await this.#upcoming;
-    while (!frame || this.#saved.isBanked(frame.id)) {
-      if (frame) this.#helpDeliver(frame.id);
+    let frame = await (this.#upcoming ?? this.#resume());
+    while (!frame || this.#saved.isBanked(frame.deal.id)) {
+      const reply = frame && (await this.#helpDeliver(frame.deal.id));
+      if (reply instanceof ApiError) throw reply;
       frame = await this.courier.fetchFrame(this.#mode, []);
     }
     return frame;
+  }
+
+  /** The server deals no expired frame again, but still takes its answers. */
+  async #resume() {
+    const deal = this.#mode === "play" && this.#saved.unfinished("play");
+    if (!deal) return null;
+    return this.courier.load(deal).catch((refusal) => {
+      if (!refusal.signedOut) this.#saved.forget(deal.id);
+      return null;
+    });
   }
 
   /**
@@ -93,7 +109,7 @@ export class Session {
    */
   #helpDeliver(id) {
     const entry = this.#saved.read(id);
-    if (entry && entry.state !== "open") void this.courier.deliver(id, entry.answers);
+    return entry && entry.state !== "open" ? this.courier.deliver(id, entry.answers) : null;
   }
 
   /** @param {boolean} connected */

@@ -46,7 +46,7 @@ async function picturesOf(wanted) {
 /** @param {number} index */
 function pick(index) {
   const { infected, name, description } = cells[index];
-  const verdict = /** @type {Verdict} */ (judge("infected", infected ? "infected" : "healthy"));
+  const verdict = /** @type {Verdict} */ (judge("infected", infected));
   board.reveal(index, infected ? verdict : { ...verdict, label: gettext("Healthy") });
   feedback.className = `lesson-feedback ${verdict.tone}`;
   feedback.replaceChildren(element("b", "", `${name}. `), description);
@@ -88,8 +88,8 @@ async function playFirstFrame() {
   const table = new Table(showScreen(".game"));
   table.say("info", "syringe", gettext("Inject the three infected cells, then bank the rest."));
   const answers = await table.play(pictures);
-  const truths = script.frame.map((cell) => (cell.infected ? "infected" : "healthy"));
-  if (truths.every((truth, index) => truth === answers?.[index])) {
+  const truths = script.frame.map((cell) => cell.infected);
+  if (answers?.every((answer, index) => !judge(answer, truths[index])?.mistake)) {
     table.say("good", "check", gettext("A perfect frame!"));
   } else {
     table.say("warn", "magnifier", gettext("Not quite. Choose a marked cell for a closer look."));

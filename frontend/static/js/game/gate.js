@@ -1,0 +1,123 @@
+/** The training gate: every frame is graded before the next, and the end reviews the mistakes. */
+
+import { ApiError, get, post } from "../api.js";
+import { element, find, icon, pageData } from "../dom.js";
+import { judge } from "./answers.js";
+import { celebrate, shake } from "./effects.js";
+import { pressed, showScreen } from "./screens.js";
+import { Session } from "./session.js";
+import { playSound } from "./sound.js";
+
+/**
+ * @typedef {object} Gate
+ * @property {boolean} passed
+ * @property {boolean} failed
+ * @property {number} seen
+ * @property {number} mistakes
+ * @property {number} mistakes_left
+ * @property {number | null} accuracy
+ * @property {{tile: string, infected: boolean}[]} review
+ */
+
+const GATE = "/api/v1/gate/";
+const session = new Session("gate");
+const { table, courier } = session;
+const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent", maximumFractionDigits: 1 });
+
+/** @returns {Promise<Gate>} */
+const fetchGate = () => courier.ask(() => get(GATE));
+
+/** @param {Gate} gate */
+function renderHud({ seen, accuracy, mistakes_left: count }) {
+  find(".gate-seen").textContent = String(seen);
+  find(".gate-progress").setAttribute("value", String(seen));
+  find(".gate-accuracy").textContent = accuracy === null ? "" : percent.format(accuracy);
+  const hearts = Array.from({ length: pageData("mistakes-allowed") }, () => icon("heart"));
+  hearts.slice(count).forEach((heart) => heart.classList.add("lost"));
+  const words = ngettext("%(count)s mistake left", "%(count)s mistakes left", count);
+  find(".lives").replaceChildren(...hearts, element("span", "", interpolate(words, { count }, true)));
+}
+
+/** @param {Gate} gate */
+function showOutcome({ passed, seen, mistakes, review }) {
+  const screen = showScreen(passed ? "#passed" : "#failed");
+  const summary = gettext("You read %(right)s of %(seen)s cells correctly.");
+  find(".gate-summary", screen).textContent = seen ? interpolate(summary, { right: seen - mistakes, seen }, true) : "";
+  find(".card", screen).hidden = !review.length;
+  find(".mistakes", screen).replaceChildren(...review.map(mistakeItem));
+  return screen;
+}
+
+/** @param {Gate["review"][number]} mistake */
+function mistakeItem({ tile, infected }) {
+  const picture = Object.assign(element("img", "tile"), { src: tile, alt: "" });
+  const caption = infected
+    ? element("span", "badge bad", icon("alert"), gettext("Missed parasite"))
+    : element("span", "badge warn", icon("cross"), gettext("Was healthy"));
+  return element("li", "", picture, caption);
+}
+
+/** @returns {Promise<Gate>} The gate as it stands after one more frame. */
+async function playFrame() {
+  const banked = await session.playFrame();
+  if (!banked) return fetchGate();
+  const result = await banked.result;
+  if (result instanceof ApiError) throw result;
+
+  /** @type {Gate} */
+  const gate = result.gate;
+  renderHud(gate);
+  if (gate.failed || gate.passed) {
+    table.withdraw();
+    return gate;
+  }
+  const count = banked.answers.filter((answer, index) => judge(answer, result.truth[index])?.mistake).length;
+  if (count) {
+    const words = ngettext("%(count)s mistake. Choose it for a closer look.", "%(count)s mistakes. Choose one for a closer look.", count);
+    table.say("bad", "alert", interpolate(words, { count }, true));
+    shake(find(".lives"));
+    await table.review(result.truth);
+    table.say("info", "eye", gate.mistakes_left ? gettext("One slip is fine. Keep going.") : gettext("No mistakes to spare. Take your time."));
+  } else {
+    table.say("good", "check", interpolate(gettext("All %(count)s right!"), { count: banked.answers.length }, true));
+  }
+  table.sweep();
+  return gate;
+}
+
+/** @returns {Promise<Gate>} */
+async function restart() {
+  session.forgetUpcoming();
+  table.say("info", "syringe", gettext("New cells, and a clean slate."));
+  showScreen(".game");
+  return courier.ask(() => post(GATE));
+}
+
+/**
+ * Another tab or device may have ended the attempt.
+ * @param {unknown} error
+ */
+function catchUp(error) {
+  if (error instanceof ApiError && ["gate_passed", "gate_failed"].includes(error.body?.code)) return fetchGate();
+  throw error;
+}
+
+async function run() {
+  let gate = await fetchGate();
+  if (!(gate.passed || gate.seen || session.wasInterrupted)) await pressed(find("button", showScreen("#intro")));
+  while (!gate.passed) {
+    if (gate.failed) {
+      playSound("mistake");
+      await pressed(find("button", showOutcome(gate)));
+      gate = await restart().catch(catchUp);
+    } else {
+      showScreen(".game");
+      renderHud(gate);
+      gate = await playFrame().catch(catchUp);
+    }
+  }
+  celebrate(find(".emblem", showOutcome(gate)));
+  playSound("fanfare");
+}
+
+run().catch((error) => session.stop(error));

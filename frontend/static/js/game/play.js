@@ -1,0 +1,67 @@
+/** The game: the next frame comes up at once, and the last one's score follows when it arrives. */
+
+import { ApiError } from "../api.js";
+import { element } from "../dom.js";
+import { judge } from "./answers.js";
+import { magnify } from "./magnifier.js";
+import { Session } from "./session.js";
+
+/** @import { Truth } from "./answers.js" */
+/** @import { Banked } from "./session.js" */
+/** @typedef {{scored: number, right: number, wrong: number, points: number, truth: Truth[]}} Result */
+
+/** Refusals that have a page of their own. @type {Record<string, string>} */
+const DETOURS = { gate_required: "/gate/" };
+
+const session = new Session("play");
+const { table } = session;
+const signed = new Intl.NumberFormat(document.documentElement.lang, { signDisplay: "exceptZero" });
+
+/** @param {Banked} banked */
+async function report(banked) {
+  /** @type {Result | ApiError} */
+  const result = await banked.result;
+  if (result instanceof ApiError) {
+    if (result.signedOut) session.stop(result);
+    else table.say("warn", "alert", gettext("The last frame could not be counted."));
+    return;
+  }
+  const { scored, right, wrong, points } = result;
+  const score = interpolate(gettext("Controls: %(right)s of %(scored)s"), { right, scored }, true);
+  const words = [element("b", "num", signed.format(points)), score, ...reviewButton(banked, result.truth)];
+  if (!scored) table.say("info", "check", gettext("Frame banked."), ...reviewButton(banked, result.truth));
+  else if (right === scored) table.say("good", "star", ...words);
+  else if (wrong < right) table.say("info", "check", ...words);
+  else table.say("warn", "eye", ...words);
+}
+
+/**
+ * A way back to the last frame's misread teaching cells, if it had any.
+ * @param {Banked} banked
+ * @param {Truth[]} truths
+ */
+function reviewButton({ answers, pictures }, truths) {
+  const verdicts = answers.map((answer, index) => judge(answer, truths[index]));
+  const misread = [...verdicts.keys()].filter((index) => verdicts[index]?.mistake);
+  if (!misread.length) return [];
+  const subject = {
+    pictures: misread.map((index) => pictures[index]),
+    remark: (/** @type {number} */ place) => verdicts[misread[place]]?.label ?? "",
+    answer: null,
+  };
+  const button = element("button", "button small", gettext("Review"));
+  button.addEventListener("click", () => magnify(subject, 0));
+  return [button];
+}
+
+try {
+  for (;;) {
+    const banked = await session.playFrame();
+    table.sweep();
+    if (banked) void report(banked);
+  }
+} catch (error) {
+  const detour = error instanceof ApiError && DETOURS[error.body?.code];
+  if (detour) location.replace(detour);
+  else session.stop(error);
+}
