@@ -16,7 +16,7 @@ _GLARE = 8.0  # grey levels added before the logarithm, so that noise in the dar
 
 @dataclass(frozen=True)
 class Density:
-    density: NDArray[np.float32]  # (SIDE, SIDE, 3): blue, green, red; zero outside the cell
+    density: NDArray[np.float32]  # (3, SIDE, SIDE): blue, green, red; zero outside the cell
     depth: NDArray[np.float32]  # (SIDE, SIDE): pixels from the outline; zero outside the cell
 
 
@@ -42,11 +42,18 @@ def density_of(pixels: NDArray[Any]) -> Density:
     coverage = cv2.resize(mask, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     lit = cv2.resize(cv2.copyTo(pixels, mask), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     inside = (coverage > 100).astype(np.uint8)
-    light = cv2.divide(lit, cv2.merge([coverage] * 3), scale=255, dtype=cv2.CV_32F)
-    log_light = np.log(cv2.copyTo(light, inside) + _GLARE)
-    sample = log_light[::2, ::2][inside[::2, ::2] > 0]
-    median = np.sort(sample.T)[:, len(sample) // 2] if len(sample) else np.zeros(3)
-    density = cv2.copyTo(cv2.subtract((*median.tolist(), 0.0), log_light), inside)
+    light = np.ascontiguousarray(lit.transpose(2, 0, 1), np.float32)
+    log_light = np.log(light * (np.float32(255) / np.maximum(coverage, 1)) + _GLARE)
+    density = centred(-log_light, inside > 0)
     framed = cv2.copyMakeBorder(inside, 1, 1, 1, 1, cv2.BORDER_CONSTANT, value=0)
     depth = cv2.distanceTransform(framed, cv2.DIST_L2, 3)[1:-1, 1:-1]
-    return Density(np.asarray(density, np.float32), np.asarray(depth, np.float32))
+    return Density(density, np.asarray(depth, np.float32))
+
+
+def centred(density: NDArray[Any], inside: NDArray[np.bool_]) -> NDArray[np.float32]:
+    """Each plane less its median over the cell, and zero outside it."""
+    sample = density[:, ::2, ::2].reshape(3, -1).compress(inside[::2, ::2].ravel(), axis=1)
+    if not sample.size:
+        return np.zeros(density.shape, np.float32)
+    sample.sort()
+    return np.asarray((density - sample[:, sample.shape[1] // 2, None, None]) * inside, np.float32)

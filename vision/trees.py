@@ -1,16 +1,18 @@
 """Decision trees as plain arrays, so that a stored model needs no pickle and no scikit-learn."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 Scores = NDArray[np.float64]
 Labels = NDArray[np.bool_]
 
-_BATCH = 1024  # rows walked at once: keeps the (rows, trees) tables in the processor's cache
+_BATCH = 64  # rows walked at once: keeps the (rows, trees) tables in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,18 @@ class Forest:
         for start in range(0, len(features), _BATCH):
             total[start : start + _BATCH] = self._walk(features[start : start + _BATCH])
         return total
+
+    def scaled(self, factor: float) -> Self:
+        return replace(self, value=self.value * factor)
+
+    def __add__(self, other: "Forest") -> "Forest":
+        return Forest(
+            roots=np.concatenate([self.roots, other.roots + len(self.value)]),
+            feature=np.concatenate([self.feature, other.feature]),
+            threshold=np.concatenate([self.threshold, other.threshold]),
+            children=np.concatenate([self.children, other.children + len(self.value)]),
+            value=np.concatenate([self.value, other.value]),
+        )
 
     def _walk(self, features: NDArray[np.float32]) -> Scores:
         row_starts = np.arange(len(features))[:, None] * features.shape[1]
@@ -59,19 +73,6 @@ def tree(
     )
 
 
-def join(forests: Sequence[Forest]) -> Forest:
-    """The sum of the forests."""
-    starts = np.cumsum([0, *(len(forest.value) for forest in forests[:-1])], dtype=np.int32)
-    placed = list(zip(forests, starts, strict=True))
-    return Forest(
-        roots=np.concatenate([forest.roots + start for forest, start in placed]),
-        feature=np.concatenate([forest.feature for forest in forests]),
-        threshold=np.concatenate([forest.threshold for forest in forests]),
-        children=np.concatenate([forest.children + start for forest, start in placed]),
-        value=np.concatenate([forest.value for forest in forests]),
-    )
-
-
 def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: float) -> Forest:
     """Gradient-boosted trees whose sum is a log-likelihood ratio: the labels' odds are left out."""
     from sklearn.ensemble import HistGradientBoostingClassifier  # a second to import
@@ -88,10 +89,18 @@ def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: floa
         max_bins=48,
         early_stopping=False,
         random_state=0,
-    ).fit(features, labels)
+    )
+    with threadpool_limits(1, "openmp"):  # OpenMP's limit is set for each thread apart
+        booster.fit(features, labels)
+    return forest_of(booster)
+
+
+def forest_of(booster: Any) -> Forest:
+    """The trees of a fitted `HistGradientBoostingClassifier`, without its constant."""
     # scikit-learn has no public view of these trees; a test holds the copy to the original.
     tables = [predictor.nodes for (predictor,) in booster._predictors]
-    return join(
+    return reduce(
+        add,
         [
             tree(
                 nodes["feature_idx"],
@@ -101,5 +110,5 @@ def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: floa
                 nodes["value"],
             )
             for nodes in tables
-        ]
+        ],
     )

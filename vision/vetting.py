@@ -22,6 +22,7 @@ _GATE_SPARE = 1.1
 _CLEAR_SHARE = 0.5
 _TEACHING_SHARE_OF_CLEAR = 2 / 3
 _MOST_TEACHING_SHARE = 0.85  # of a class, even to fill the gate
+_RANK_NOISE = 1.3  # a teaching cell may drift this far past the clear part before it is dropped
 # A label is doubtful when the cell's looks are 5 to 1 against it.
 _DOUBTFUL = np.log(5)
 
@@ -46,9 +47,18 @@ class Vetting:
         return np.array([pool != Pool.DOUBTFUL for pool in self.pools], bool)
 
 
-def vet(features: NDArray[np.float32], labels: ArrayLike, patients: Sequence[Hashable]) -> Vetting:
-    """Check each label (true for infected) against a classifier that never saw its patient."""
+def vet(
+    features: NDArray[np.float32],
+    labels: ArrayLike,
+    patients: Sequence[Hashable],
+    revealed: ArrayLike | None = None,
+) -> Vetting:
+    """Check each label (true for infected) against a classifier that never saw its patient.
+
+    Cells whose labels are already `revealed` to players stay teaching cells while they are clear.
+    """
     infected = np.asarray(labels, bool)
+    shown = np.zeros(len(infected), bool) if revealed is None else np.asarray(revealed, bool)
     if not len(features) == len(infected) == len(patients):
         raise ValueError("Vetting needs one row of features, one label and one patient per cell.")
     folds = validation.split(infected, patients, _FOLDS)
@@ -69,7 +79,7 @@ def vet(features: NDArray[np.float32], labels: ArrayLike, patients: Sequence[Has
         plainest_first = members[np.argsort(-agreement[members], kind="stable")]
         if folds is not None:
             difficulty[plainest_first] = np.linspace(0, 1, len(members))
-        teaching = _teaching(plainest_first[agreement[plainest_first] >= 0], needed)
+        teaching = _teaching(plainest_first[agreement[plainest_first] >= 0], shown, needed)
         for cell in teaching:
             pools[cell] = Pool.TEACHING
         if len(teaching) < needed:
@@ -81,11 +91,11 @@ def vet(features: NDArray[np.float32], labels: ArrayLike, patients: Sequence[Has
 
 
 def _held_out_llr(features: NDArray[np.float32], labels: Labels, folds: validation.Folds) -> Scores:
-    def fit_and_score(training: Labels, held_out: Labels) -> Scores:
+    def fit(training: Labels) -> trees.Forest:
         rows = _thinned(np.flatnonzero(training), labels)
-        return trees.boost(features[rows], labels[rows], _ROUNDS, _RATE)(features[held_out])
+        return trees.boost(features[rows], labels[rows], _ROUNDS, _RATE)
 
-    scores = validation.out_of_fold(folds, fit_and_score)
+    scores = folds.held_out(folds.fit(fit), features)
     slope, intercept = validation.calibrate(scores, labels)
     return slope * scores + intercept
 
@@ -97,7 +107,9 @@ def _thinned(rows: validation.Indices, labels: Labels) -> validation.Indices:
     return np.concatenate([side[: _MOST_TRAINING_CELLS // 2] for side in sides])
 
 
-def _teaching(plainest_first: validation.Indices, needed: int) -> validation.Indices:
+def _teaching(
+    plainest_first: validation.Indices, revealed: Labels, needed: int
+) -> validation.Indices:
     """Pick teaching cells evenly from the clear part, widened only as far as the gate needs."""
     size = len(plainest_first)
     count = round(size * _CLEAR_SHARE * _TEACHING_SHARE_OF_CLEAR)
@@ -105,4 +117,8 @@ def _teaching(plainest_first: validation.Indices, needed: int) -> validation.Ind
     if needed <= most:  # a gate that cannot be filled anyway is no reason to starve the controls
         count = max(count, min(round(needed * _GATE_SPARE), most))
     clear = max(round(size * _CLEAR_SHARE), round(count * _GATE_SPARE))
-    return plainest_first[np.linspace(0, min(clear, size), count, endpoint=False).astype(np.intp)]
+    kept = plainest_first[: round(clear * _RANK_NOISE)]
+    kept = kept[revealed[kept]]
+    fresh = plainest_first[:clear][~revealed[plainest_first[:clear]]]
+    picks = np.linspace(0, len(fresh), max(count - len(kept), 0), endpoint=False)
+    return np.concatenate([kept, fresh[picks.astype(np.intp)]])

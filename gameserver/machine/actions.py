@@ -1,0 +1,131 @@
+"""Vet the library, score cells, and choose among the models."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import Clinic, User
+from gameserver.accounts.refusal import Refused
+from gameserver.cells.actions import set_machine_evidence
+from gameserver.cells.library import assign_pools
+from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.jobs.apart import run_apart
+from gameserver.jobs.owed import wake
+from gameserver.machine import child, evidence, lessons, queries, schedule
+from gameserver.machine.models import Analysis, TrainedModel
+
+_VETTING_SECONDS = 1800
+
+
+def vet_library() -> list[str]:
+    """Sort the library into its pools, and ask for training if it has new cells.
+
+    Returns notices of what the real library, or else the drawn one, is too small for.
+    """
+    notices: list[str] = []
+    for drawn in (True, False):
+        cells = lessons.library(drawn=drawn)
+        # Drawn labels are known, so their pools never need a second look.
+        if (cells.filter(pool=Pool.UNVETTED) if drawn else cells).exists():
+            notices = _vet(drawn)
+    return notices
+
+
+def _vet(drawn: bool) -> list[str]:
+    cells = lessons.library(drawn=drawn)
+    before = dict(cells.values_list("pk", "pool"))
+    taught = lessons.lessons_of(cells)
+    revealed = [before.get(cell) == Pool.TEACHING for cell in taught.ids]
+    features = evidence.features_of(taught.ids)
+    verdicts = run_apart(child.vet, features, taught, revealed, seconds=_VETTING_SECONDS)
+    with transaction.atomic():
+        # Read again: an admin may have confirmed or retired a cell in the meantime.
+        now = dict(cells.select_for_update().order_by("pk").values_list("pk", "pool"))
+        vouched = cells.filter(labels__source__in=[LabelSource.ADMIN, LabelSource.DRAWN])
+        certain = set(vouched.values_list("pk", flat=True))
+        set_machine_evidence(zip(taught.ids, verdicts.llr, verdicts.difficulty, strict=True))
+        assign_pools(
+            {
+                cell: _pool(Pool(now[cell]), Pool(verdict), cell in certain)
+                for cell, verdict in zip(taught.ids, verdicts.pools, strict=True)
+                if cell in now
+            }
+        )
+        if Pool.UNVETTED in before.values():
+            schedule.request(None, drawn=drawn)
+            wake("machine.train")
+    return verdicts.notices
+
+
+def _pool(current: Pool, verdict: Pool, is_certain: bool) -> Pool:
+    if current == Pool.TEACHING and verdict != Pool.TEACHING:
+        return Pool.RETIRED  # Players have seen its label, so it can never be a control.
+    return Pool.CONTROL if is_certain and verdict == Pool.DOUBTFUL else verdict
+
+
+def score(cell_ids: Iterable[int]) -> None:
+    """Write each cell's evidence and difficulty. Cells that no model may read are left alone."""
+    by_clinic: dict[int | None, list[tuple[int, bool]]] = {}
+    for batch in evidence.batches(list(cell_ids)):
+        cells = Cell.objects.filter(pk__in=batch, tile__isnull=False).order_by("pk")
+        for cell, clinic_id, is_drawn in cells.values_list("pk", "clinic", "is_drawn"):
+            by_clinic.setdefault(clinic_id, []).append((cell, is_drawn))
+
+    for clinic_id, members in by_clinic.items():
+        model = queries.model_for(Clinic.objects.get(pk=clinic_id) if clinic_id else None)
+        if model is None:
+            continue
+        scorer = evidence.Scorer.of(model)
+        readable = [cell for cell, is_drawn in members if is_drawn or not model.is_drawn]
+        for batch in evidence.batches(readable):
+            scores = evidence.analyse(model, scorer, batch)
+            difficulty = scorer.difficulty(scores)
+            set_machine_evidence(zip(batch, scores.tolist(), difficulty.tolist(), strict=True))
+
+
+def erase(cell_ids: Iterable[int]) -> None:
+    """Forget the cells' features. `cell_ids` may be a queryset of ids."""
+    Analysis.objects.filter(cell__in=cell_ids).delete()
+
+
+@transaction.atomic
+def activate(model: TrainedModel, actor: User | None) -> None:
+    """Put a version in use, in place of the one that the site or its clinic has now."""
+    if not queries.usable_versions().filter(pk=model.pk).exists():
+        raise Refused(
+            "This version cannot be used: it is of an older format, or it learned from a clinic "
+            "that no longer shares its cells.",
+            "unusable_model",
+        )
+    _take_turns(model)
+    peers = TrainedModel.objects.filter(clinic=model.clinic, is_drawn=model.is_drawn)
+    peers.filter(state=TrainedModel.State.ACTIVE).update(state=TrainedModel.State.REPLACED)
+    model.state = TrainedModel.State.ACTIVE
+    model.save(update_fields=["state"])
+    audit.record(actor, "model.activate", model)
+    if model.clinic is None and not model.is_drawn:
+        schedule.request_clinics()
+
+
+@transaction.atomic
+def roll_back(model: TrainedModel, actor: User | None) -> None:
+    """Withdraw the version in use. The one before returns, or for a clinic the site's."""
+    _take_turns(model)
+    model.refresh_from_db()
+    if model.state != TrainedModel.State.ACTIVE:
+        raise Refused("This version is not in use.", "not_active")
+    peers = queries.usable_versions().filter(clinic=model.clinic, is_drawn=model.is_drawn)
+    previous = peers.filter(state=TrainedModel.State.REPLACED, pk__lt=model.pk).first()
+    if previous is None and model.clinic is None:
+        raise Refused("There is no earlier version to go back to.", "no_earlier_model")
+    model.state = TrainedModel.State.ROLLED_BACK
+    model.save(update_fields=["state"])
+    audit.record(actor, "model.roll_back", model)
+    if previous:
+        activate(previous, actor)
+
+
+def _take_turns(model: TrainedModel) -> None:
+    """Wait for any other change to the models of the same site or clinic."""
+    schedule.syllabus_of(model.clinic, drawn=model.is_drawn, lock=True)

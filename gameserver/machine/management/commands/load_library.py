@@ -1,0 +1,50 @@
+import re
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from gameserver.accounts.refusal import Refused
+from gameserver.jobs.database import prepare_database
+from gameserver.machine.library import load_library
+
+
+class Command(BaseCommand):
+    help = "Load labelled crops into the library, and sort them into teaching cells and controls."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "paths",
+            nargs="+",
+            metavar="PATH",
+            help="a zip or folder with Parasitized and Uninfected (or infected and healthy) "
+            "folders inside; or nlm, to download the National Library of Medicine's full set",
+        )
+        parser.add_argument(
+            "--exclude", type=Path, metavar="FILE", help="file names to leave out, one on each line"
+        )
+
+    def handle(self, *, paths: list[str], exclude: Path | None, **options: Any) -> None:
+        names = _read_names(Path(exclude)) if exclude else []
+        prepare_database()
+        try:
+            summary = load_library(paths, names, progress=options["verbosity"] > 0)
+        except Refused as refusal:
+            raise CommandError(refusal) from refusal
+        for notice in summary.notices:
+            self.stderr.write(notice)
+        self.stdout.write(str(summary))
+
+
+def _read_names(path: Path) -> list[str]:
+    """Each line, and each column of it: a header or a note matches no crop, so it does no harm."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise CommandError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise CommandError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+    entries = [entry for line in lines for entry in (line, *re.split(r"[,;|\t]", line))]
+    return [name for entry in entries if (name := entry.strip().strip("\"'"))]

@@ -1,0 +1,57 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from gameserver.jobs.database import prepare_database
+from gameserver.machine import actions, lessons, training
+from gameserver.machine.models import TrainedModel
+from vision.classifiers import DEFAULT, NAMES
+
+
+class Command(BaseCommand):
+    help = "Vet the library, train on it, and report the figures on held-out patients."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--classifier",
+            choices=NAMES,
+            default=DEFAULT,
+            metavar="NAME",
+            help="default, or paper for the 2012 paper's baseline; the one named is put in use",
+        )
+
+    def handle(self, *, classifier: str, **options: Any) -> None:
+        prepare_database()
+        drawn = not lessons.library(drawn=False).exists()
+        if drawn and not lessons.library(drawn=True).exists():
+            raise CommandError("The library is empty. Run load_library PATH, or load_library nlm.")
+        if drawn:
+            self.stderr.write(
+                "The library has only drawn cells: this model will read no real ones."
+            )
+        self.stderr.write("Vetting the library...", style_func=str)
+        for notice in actions.vet_library():
+            self.stderr.write(notice)
+        self.stderr.write("Training...", style_func=str)
+        model = training.train_library(classifier, drawn=drawn)
+        if model is None:
+            raise CommandError("Training takes at least two infected and two healthy cells.")
+        self._report(model)
+
+    def _report(self, model: TrainedModel) -> None:
+        if model.state == TrainedModel.State.ACTIVE:
+            outcome = "is in use"
+        else:
+            outcome = "did worse than the model in use, which stays"
+        split = "patient" if model.by_patient else "cell, for want of patients"
+        self.stdout.write(f"Model {model.pk} ({model.classifier}) {outcome}.")
+        self.stdout.write(
+            f"{model.infected:,} infected and {model.healthy:,} healthy cells of "
+            f"{model.patients:,} patients, doubtful labels included, held out by {split}:"
+        )
+        for measure in ("accuracy", "sensitivity", "specificity"):
+            self.stdout.write(f"  {measure:<12} {model.figures[measure]:.2%}")
+        self.stdout.write(f"  {'AUC':<12} {model.figures['auc']:.4f}")
+        self.stdout.write(f"  {'log-loss':<12} {model.figures['log_loss']:.4f}")

@@ -1,0 +1,86 @@
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Coalesce
+
+from gameserver.accounts.models import Clinic
+from gameserver.cells.models import Cell
+
+
+def _one_per_scope(name: str, condition: Q | None = None) -> models.UniqueConstraint:
+    # A plain unique constraint would let any number of rows share the empty clinic.
+    scope = Coalesce("clinic", 0, output_field=models.BigIntegerField())
+    return models.UniqueConstraint(scope, "is_drawn", condition=condition, name=name)
+
+
+class TrainedModel(models.Model):
+    """One version of a classifier: the site's, a clinic's own, or the one for drawn cells."""
+
+    class State(models.TextChoices):
+        ACTIVE = "active", "In use"
+        REPLACED = "replaced", "Replaced by a later version"
+        ROLLED_BACK = "rolled_back", "Rolled back"
+        REJECTED = "rejected", "Did worse on held-out patients"
+
+    clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
+    is_drawn = models.BooleanField(default=False)
+    classifier = models.CharField(max_length=20)
+    format = models.PositiveSmallIntegerField()
+    state = models.CharField(max_length=11, choices=State)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    lenders = models.ManyToManyField(
+        Clinic, related_name="+", help_text="Other clinics, whose shared cells it learned from."
+    )
+    infected = models.PositiveIntegerField(help_text="Cells that it was validated on.")
+    healthy = models.PositiveIntegerField()
+    patients = models.PositiveIntegerField()
+    by_patient = models.BooleanField(help_text="False if too few patients could be held out.")
+    figures = models.JSONField(
+        help_text="Held out: accuracy, sensitivity, specificity, auc, log_loss."
+    )
+
+    class Meta:
+        constraints = [_one_per_scope("one_active_model", Q(state="active"))]
+
+
+class Weights(models.Model):
+    """A model's arrays, apart from its row so that asking which model is in use stays cheap."""
+
+    model = models.OneToOneField(TrainedModel, models.CASCADE, primary_key=True)
+    classifier = models.BinaryField(help_text="A NumPy .npz archive, without pickles.")
+    held_out = models.BinaryField(help_text="Records of `evidence.HELD_OUT`, by cell id.")
+
+
+class Analysis(models.Model):
+    """A cell's features, and its latest score."""
+
+    cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True, related_name="analysis")
+    format = models.PositiveSmallIntegerField()
+    features = models.BinaryField(help_text="Little-endian 32-bit floats.")
+    model = models.ForeignKey(
+        TrainedModel, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    evidence = models.FloatField(null=True, help_text="Held out, if the model learned from it.")
+
+
+class Syllabus(models.Model):
+    """What there was to learn from at the last attempt to train, and whether another is due."""
+
+    clinic = models.ForeignKey(Clinic, models.CASCADE, null=True, related_name="+")
+    is_drawn = models.BooleanField(default=False)
+    infected = models.PositiveIntegerField(default=0)
+    healthy = models.PositiveIntegerField(default=0)
+    requested = models.PositiveIntegerField(
+        default=0, help_text="Ahead of `served` while training is owed."
+    )
+    served = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [_one_per_scope("one_syllabus")]
+
+
+class Census(models.Model):
+    """When labelled cells were last counted, which is too slow for every sweep. One row."""
+
+    taken_at = models.DateTimeField()
+    last_label = models.BigIntegerField()

@@ -1,0 +1,57 @@
+"""Fit a library's classifier to one laboratory, from the cells that people there have settled."""
+
+from collections.abc import Hashable, Sequence
+from functools import reduce
+from operator import add
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
+
+from vision import network, trees, validation
+from vision.classifiers import Classifier, Trained, bounded
+from vision.trees import Labels, Scores
+
+_FOLDS = 4
+_ROUNDS, _RATE = 80, 0.1
+# With this many local parasites, the local classifier has as much say as the library's.
+_EQUAL_SAY = 50
+
+
+def adapt(
+    base: Classifier,
+    base_scores: Scores,
+    features: NDArray[np.float32],
+    labels: Labels,
+    patients: Sequence[Hashable],
+    population: NDArray[np.float32],
+) -> Trained | None:
+    """Blend `base` with a classifier of the local cells. None without two of each class.
+
+    `base_scores` are the base's scores of those cells, held out if it learned from them.
+    `population` has the features of a fair sample of the laboratory's cells, labelled or not.
+    """
+    folds = validation.split(labels, patients, _FOLDS)
+    if folds is None:
+        return None
+
+    def fit(training: Labels) -> Classifier:
+        rows, targets = features[training], labels[training]
+        forest = trees.boost(rows, targets, _ROUNDS, _RATE)
+        return Classifier(base.name, forest, *network.fit(rows, targets)).scaled(0.5)
+
+    members = folds.fit(fit)
+    say = labels.sum() / (labels.sum() + _EQUAL_SAY)
+    local_scores = folds.held_out([member.raw for member in members], features)
+    scores = (1 - say) * base_scores + say * local_scores
+    blend = base.scaled(1 - say) + reduce(add, members).scaled(say / len(members))
+
+    # People mostly look at what the machine suspects, so labelled cells are richer in parasites
+    # than the slides are. Choosing cells by their looks leaves P(infected | looks) as it was;
+    # it is the slides' prevalence, not the sample's, that has to come out of those odds.
+    slope, intercept = validation.calibrate(scores, labels)
+    intercept += logit(labels.mean())
+    chances = expit(slope * blend.raw(population) + intercept)
+    intercept -= logit((chances.sum() + 0.5) / (len(chances) + 1))
+    held_out = bounded(slope * scores + intercept)
+    return Trained(blend.scaled(slope, intercept), held_out, folds.by_patient)

@@ -1,0 +1,117 @@
+"""Library cells as another laboratory might have stained, photographed and cut them.
+
+A library shows one stain, one camera and mostly young rings. Its classifier would take a new
+laboratory's pale centres, sharp rims and dust for parasites, and pass over large stages as smooth.
+Everything here adds optical densities, as layers of dye do. Colours are blue, green, red.
+"""
+
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from vision.density import SIDE, Density, centred
+
+_Map = NDArray[Any]
+
+# Relative absorption of Romanowsky-stained material, as its colour is described in atlases.
+_HAEMOGLOBIN = (0.6, 1.0, 0.5)  # pink
+_CHROMATIN = (0.45, 1.0, 0.4)  # red-purple
+_CYTOPLASM = (0.3, 0.9, 1.0)  # blue
+_PIGMENT = (1.0, 0.55, 0.3)  # yellow-brown
+_DUST = (1.0, 1.0, 1.0)
+
+_ROWS, _COLUMNS = np.mgrid[:SIDE, :SIDE].astype(np.float32)
+# Slices of one sheet of noise: drawing fresh noise for every cell would double the cost.
+_NOISE = np.random.default_rng(0).standard_normal((8 * SIDE, 8 * SIDE), dtype=np.float32)
+
+
+def vary(cell: Density, rng: np.random.Generator) -> Density:
+    """The same cell, with the same label, in another laboratory."""
+    density = cell.density * _between(rng, 0.55, 1.6)
+    haemoglobin = _colour(_HAEMOGLOBIN, rng, 0.3)
+    density += haemoglobin * _thickness(cell, rng)
+    if rng.random() < 0.3:
+        density += haemoglobin * _neighbour(rng)
+    if rng.random() < 0.2:
+        density += _colour(_DUST, rng, 0.2) * _speck(rng)
+    return Density(centred(_photograph(density, rng), cell.depth > 0), cell.depth)
+
+
+def with_large_stage(cell: Density, rng: np.random.Generator) -> Density:
+    """The cell with a trophozoite, schizont or gametocyte painted in: mottled, not one spot."""
+    distance = _distance_from(*rng.normal(SIDE / 2, 6, 2)) + 3 * _texture(rng, 3.0)
+    body = np.clip((rng.uniform(12, 36) - distance) / 4, 0, 1)
+    mottle = _texture(rng, rng.uniform(1.5, 3.0))
+    granules = np.maximum(_texture(rng, rng.uniform(0.9, 2.0)) - 0.5, 0)
+    stippling = _texture(rng, rng.uniform(0.7, 1.2))
+    stage = (
+        _colour(_CYTOPLASM, rng) * body * (rng.uniform(-0.05, 0.2) + rng.uniform(0.01, 0.08) * mottle)
+        + _colour(_PIGMENT, rng) * body * granules * rng.uniform(0.02, 0.2)
+        + _colour(_CHROMATIN, rng) * body * _texture(rng, 1.8) * rng.uniform(0.02, 0.1)
+        + _colour(_CHROMATIN, rng) * stippling * rng.uniform(0, 0.05)
+    )  # fmt: skip
+    return Density(centred(cell.density + stage, cell.depth > 0), cell.depth)
+
+
+def _between(rng: np.random.Generator, low: float, high: float) -> float:
+    """Log-uniform, for factors."""
+    return float(low * (high / low) ** rng.random())
+
+
+def _colour(usual: tuple[float, ...], rng: np.random.Generator, spread: float = 0.25) -> _Map:
+    return (usual * np.exp(rng.normal(0, spread, 3))).astype(np.float32)[:, None, None]
+
+
+def _distance_from(x: float, y: float) -> _Map:
+    distance: _Map = np.sqrt((_COLUMNS - float(x)) ** 2 + (_ROWS - float(y)) ** 2)
+    return distance
+
+
+def _texture(rng: np.random.Generator, grain: float) -> _Map:
+    """Smooth noise of unit variance, with features about `grain` pixels in radius."""
+    y, x = rng.integers(0, len(_NOISE) - SIDE, 2)
+    smooth: _Map = cv2.GaussianBlur(_NOISE[y : y + SIDE, x : x + SIDE], (0, 0), grain)
+    return smooth * (3.5 * grain)
+
+
+def _thickness(cell: Density, rng: np.random.Generator) -> _Map:
+    """A pale centre, an uneven dark rim, and the background that a loose outline takes in."""
+    depth = cv2.GaussianBlur(cell.depth, (0, 0), 1.5) + rng.uniform(0, 1.2) * _texture(rng, 5.0)
+    strength = _between(rng, 0.04, 0.6)
+    pallor = 1 / (1 + np.exp((rng.uniform(5, 20) - depth) / rng.uniform(1.2, 4)))
+    margin = 1 / (1 + np.exp(np.minimum((depth - rng.uniform(-2, 3.5)) / 0.8, 30)))
+    thickness: _Map = -strength * (rng.random() * pallor + 1.5 * rng.random() * margin)
+    return thickness
+
+
+def _neighbour(rng: np.random.Generator) -> _Map:
+    """The edge of a touching cell: darker where it overlaps, with a pale or dark seam."""
+    angle, reach = rng.uniform(0, 2 * np.pi), rng.uniform(48, 60)
+    beyond = _distance_from(SIDE / 2 + reach * np.cos(angle), SIDE / 2 + reach * np.sin(angle)) - 30
+    overlap = np.clip(0.5 - beyond / 3, 0, 1)
+    seam = np.maximum(1 - abs(beyond) / 2.5, 0)
+    neighbour: _Map = rng.uniform(0, 0.25) * overlap + rng.uniform(-0.2, 0.1) * seam
+    return neighbour
+
+
+def _speck(rng: np.random.Generator) -> _Map:
+    """Grey dust on the optics, or a bright air hole."""
+    distance = _distance_from(*rng.uniform(10, SIDE - 10, 2))
+    speck: _Map = rng.uniform(-0.15, 0.15) * np.maximum(1 - distance / rng.uniform(2, 7), 0)
+    return speck
+
+
+def _photograph(density: _Map, rng: np.random.Generator) -> _Map:
+    """Another camera: its colour response, focus or sharpening, and sensor noise."""
+    saturation = _between(rng, 0.5, 1.3)
+    response = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.07, (3, 3))
+    planes = (response.astype(np.float32) @ density.reshape(3, -1)).reshape(density.shape)
+    softness = rng.uniform(-0.5, 1.0)
+    noise = _between(rng, 0.001, 0.012)
+    grain = noise * _texture(rng, 0.7)
+    for plane in planes:
+        plane += softness * (cv2.GaussianBlur(plane, (7, 7), 1.2) - plane)
+        plane += grain + 0.5 * noise * _texture(rng, 1.2)
+    return planes

@@ -1,0 +1,97 @@
+"""A trained classifier and its stored form. Importing and scoring need NumPy alone."""
+
+import io
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vision.network import Network
+from vision.trees import Forest, Scores
+
+DEFAULT = "default"
+PAPER = "paper"
+NAMES = (DEFAULT, PAPER)
+
+# Raise this whenever the features of a tile, or the stored form, would change. Stored features
+# and classifiers of another format are not used, and are made again.
+FORMAT = 1
+
+# No validation set of a few thousand cells can vouch for odds longer than about 20,000 to 1.
+_MOST_EVIDENCE = 10.0
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """log P(cell | infected) / P(cell | healthy) = forest + network + intercept."""
+
+    name: str
+    forest: Forest
+    network: Network
+    intercept: float = 0.0
+
+    def raw(self, features: NDArray[np.float32]) -> Scores:
+        return self.forest(features) + self.network(features) + self.intercept
+
+    def llr(self, features: NDArray[np.float32]) -> Scores:
+        """The evidence for each row of `describe(self.name, tiles)`, free of any prevalence."""
+        return bounded(self.raw(features))
+
+    def scaled(self, slope: float, shift: float = 0.0) -> Self:
+        forest, network = self.forest.scaled(slope), self.network.scaled(slope)
+        return replace(
+            self, forest=forest, network=network, intercept=slope * self.intercept + shift
+        )
+
+    def __add__(self, other: Self) -> Self:
+        return replace(
+            self,
+            forest=self.forest + other.forest,
+            network=self.network + other.network,
+            intercept=self.intercept + other.intercept,
+        )
+
+    def to_bytes(self) -> bytes:
+        """A NumPy .npz archive of plain arrays."""
+        file = io.BytesIO()
+        np.savez_compressed(
+            file,
+            format=FORMAT,
+            name=self.name,
+            intercept=self.intercept,
+            **vars(self.forest),
+            **vars(self.network),
+        )
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        with np.load(io.BytesIO(data), allow_pickle=False) as stored:
+            if stored["format"] != FORMAT:
+                raise ValueError(f"The classifier has format {stored['format']}, not {FORMAT}.")
+            return cls(
+                str(stored["name"]),
+                Forest(*(stored[field.name] for field in fields(Forest))),
+                Network(*(stored[field.name] for field in fields(Network))),
+                float(stored["intercept"]),
+            )
+
+
+@dataclass(frozen=True)
+class Trained:
+    classifier: Classifier
+    held_out: Scores  # each training cell's evidence, from a classifier that did not learn from it
+    by_patient: bool  # False if the patients were too few to hold any out whole
+
+
+def bounded(llr: Scores) -> Scores:
+    """Unchanged near zero, and bent smoothly under the limit so that the order of cells is kept."""
+    return _MOST_EVIDENCE * llr / (_MOST_EVIDENCE**4 + llr**4) ** 0.25
+
+
+def describe(name: str, tiles: list[bytes]) -> NDArray[np.float32]:
+    """The features that the named classifier reads."""
+    from vision import features, paper  # these load OpenCV
+
+    return {DEFAULT: features.describe, PAPER: paper.describe}[name](tiles)

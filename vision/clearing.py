@@ -1,0 +1,54 @@
+"""Which cells the machine may call healthy with nobody looking. Needs NumPy alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+# A new parasite scores below all of n earlier ones with a chance over 5% only 0.95ⁿ of the time,
+# and 59 is the first n to bring that under 5%.
+PARASITES_NEEDED = 59
+
+# With hundreds of parasites, the lowest hundredth are passed over: a few will be wrong reviews.
+_MISS_RATE = 0.01
+# However plain a clinic's parasites are, a cleared cell must look more healthy than infected.
+_HIGHEST_THRESHOLD = 0.0
+# Only a few cleared cells in a hundred are audited, so a miss that is found stands for dozens.
+_BACK_OFF = 1.0
+_MISSES_TO_SUSPEND = 2
+
+_PAPER_CONFIDENCE = 0.3
+
+
+@dataclass(frozen=True)
+class Threshold:
+    value: float | None  # clear a cell whose evidence is below this; None clears nothing
+    recent_misses: int
+
+
+def threshold(parasite_scores: Sequence[float | None], missed: Sequence[bool]) -> Threshold:
+    """The threshold that a laboratory's confirmed parasites support.
+
+    Give their held-out scores (None if unscored) in the order confirmed, and which had been
+    cleared. A miss is recent while it is among the last 59. One lowers the threshold; two
+    suspend it.
+    """
+    recent = list(zip(parasite_scores, missed, strict=True))[-PARASITES_NEEDED:]
+    misses = [score for score, was_missed in recent if was_missed]
+    scores = sorted(score for score in parasite_scores if score is not None)
+    if len(scores) < PARASITES_NEEDED or len(misses) >= _MISSES_TO_SUSPEND:
+        return Threshold(None, len(misses))
+    rank = max(1, int(_MISS_RATE * (len(scores) + 1)))
+    limits = [scores[rank - 1], _HIGHEST_THRESHOLD, *misses]
+    lowest = min(limit for limit in limits if limit is not None)
+    return Threshold(lowest - _BACK_OFF * len(misses), len(misses))
+
+
+def unsure_by_paper(evidence: ArrayLike) -> NDArray[np.bool_]:
+    """The 2012 paper's rule: people read the cells under 30% of the batch's top confidence.
+
+    The others take the machine's verdict, either way. A cell with no score (NaN) goes to people.
+    """
+    confidence = np.abs(np.nan_to_num(np.asarray(evidence, np.float64)))
+    return (confidence == 0) | (confidence < _PAPER_CONFIDENCE * confidence.max(initial=0))
