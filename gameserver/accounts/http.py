@@ -1,19 +1,19 @@
-"""What every API endpoint shares: paging, and the shape of errors."""
+"""What every API endpoint shares: checking input, the shape of errors, and serving files."""
 
 from typing import Any
 
 from django.forms import BaseForm
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers, status
-from rest_framework.pagination import PageNumberPagination
+from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView, exception_handler
 
 from gameserver.accounts.refusal import Refused
 
-
-class Pages(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
+JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
+"""For `extend_schema(responses=...)`."""
 
 
 class RefusalSerializer(serializers.Serializer):
@@ -22,9 +22,6 @@ class RefusalSerializer(serializers.Serializer):
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    # Imported here because DRF's views import this module through their settings.
-    from rest_framework.views import exception_handler
-
     if isinstance(error, Refused):
         return Response({"detail": str(error), "code": error.code}, status.HTTP_409_CONFLICT)
     return exception_handler(error, context)
@@ -43,3 +40,16 @@ def require_valid(form: BaseForm) -> None:
         raise serializers.ValidationError(
             {name: [str(error) for error in errors] for name, errors in form.errors.items()}
         )
+
+
+class FileView(APIView):
+    """An endpoint that answers with something other than JSON, whatever the client accepts."""
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+
+def image_response(jpeg: bytes) -> HttpResponse:
+    """Only the browser that asked may keep the image, and not for long."""
+    headers = {"Cache-Control": "private, max-age=600"}
+    return HttpResponse(jpeg, content_type="image/jpeg", headers=headers)

@@ -1,0 +1,161 @@
+"""The game's API. A player sees pixels and keys: no cell's id, and nothing that marks a control."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from gameserver.accounts.access import SignedIn, user_of
+from gameserver.accounts.http import JPEG, FileView, RefusalSerializer, image_response, validated
+from gameserver.game import answering, dealing, gate, queries
+from gameserver.game.models import Answer, Frame, Mode, Part
+from gameserver.game.players import player_of
+from vision.sheets import TILE
+
+
+class MistakeSerializer(serializers.Serializer):
+    tile = serializers.SerializerMethodField()
+    infected = serializers.BooleanField(help_text="What the cell really is.")
+
+    def get_tile(self, mistake: gate.Mistake) -> str:
+        return reverse("frame-tile", args=[mistake.frame, mistake.place])
+
+
+class GateSerializer(serializers.Serializer):
+    passed = serializers.BooleanField()
+    failed = serializers.BooleanField(help_text="Passing is out of reach; POST to start again.")
+    seen = serializers.IntegerField()
+    total = serializers.IntegerField()
+    mistakes = serializers.IntegerField()
+    mistakes_left = serializers.IntegerField()
+    accuracy = serializers.FloatField(allow_null=True)
+    review = MistakeSerializer(many=True)
+
+
+class DealSerializer(serializers.Serializer):
+    mode = serializers.ChoiceField(Mode.choices, default=Mode.PLAY)
+    holding = serializers.ListField(
+        child=serializers.UUIDField(),
+        default=list,
+        max_length=20,
+        help_text="Frames that this device already has. Any other open frame is returned first.",
+    )
+
+
+class FrameSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    mode = serializers.ChoiceField(Mode.choices)
+    size = serializers.IntegerField(help_text="The number of cells.")
+    columns = serializers.IntegerField(help_text="Of the image, whose cells run row by row.")
+    tile = serializers.IntegerField(help_text="A cell's side in the image, in pixels.")
+    image = serializers.CharField()
+    expires_at = serializers.DateTimeField(
+        allow_null=True, help_text="A later answer still counts."
+    )
+
+
+class AnswersSerializer(serializers.Serializer):
+    answers = serializers.ListField(
+        child=serializers.ChoiceField(Answer.choices), max_length=dealing.FRAME_SIZE
+    )
+
+
+class FrameResultSerializer(serializers.Serializer):
+    scored = serializers.IntegerField(help_text="The controls; in the gate, every cell.")
+    right = serializers.IntegerField()
+    wrong = serializers.IntegerField()
+    points = serializers.IntegerField()
+    truth = serializers.ListField(
+        child=serializers.BooleanField(allow_null=True),
+        help_text="Whether each teaching cell is infected; null for every other cell.",
+    )
+    gate = GateSerializer(required=False, help_text="After a frame of the gate.")
+
+
+def _own_frame(request: Request, key: UUID) -> Frame:
+    frames = Frame.objects.only("layout", "answered_at")
+    return get_object_or_404(frames, key=key, player=user_of(request).pk)
+
+
+class GateView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=GateSerializer)
+    def get(self, request: Request) -> Response:
+        """Your progress through the training gate."""
+        return Response(GateSerializer(gate.gate_state(player_of(user_of(request)))).data)
+
+    @extend_schema(request=None, responses={201: GateSerializer, 409: RefusalSerializer})
+    def post(self, request: Request) -> Response:
+        """Start the gate again, with a new draw."""
+        state = gate.restart_gate(user_of(request))
+        return Response(GateSerializer(state).data, status.HTTP_201_CREATED)
+
+
+class FramesView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(request=DealSerializer, responses={200: FrameSerializer, 409: RefusalSerializer})
+    def post(self, request: Request) -> Response:
+        """Get a frame to play. At most two can be open."""
+        asked = validated(DealSerializer, request.data)
+        frame = dealing.deal(user_of(request), Mode(asked["mode"]), asked["holding"])
+        body = {
+            "id": frame.key,
+            "mode": frame.mode,
+            "size": len(frame.layout),
+            "columns": queries.COLUMNS,
+            "tile": TILE,
+            "image": reverse("frame-image", args=[frame.key]),
+            "expires_at": frame.expires_at,
+        }
+        return Response(FrameSerializer(body).data)
+
+
+class FrameImageView(FileView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, key: UUID) -> HttpResponse:
+        """A frame's cells as one image."""
+        return image_response(queries.sheet_of(_own_frame(request, key).slots))
+
+
+class FrameTileView(FileView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, key: UUID, place: int) -> HttpResponse:
+        """One teaching cell of an answered frame, for going over a mistake."""
+        frame = _own_frame(request, key)
+        slots = frame.slots[place : place + 1]
+        if not (frame.answered_at and slots and slots[0].part == Part.TEACHING):
+            raise NotFound
+        return image_response(queries.sheet_of(slots, columns=1))
+
+
+class AnswerView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(request=AnswersSerializer, responses=FrameResultSerializer)
+    def post(self, request: Request, key: UUID) -> Response:
+        """Answer a frame, cell by cell. Answering again returns the first result."""
+        answers = validated(AnswersSerializer, request.data)["answers"]
+        try:
+            frame = answering.answer_frame(user_of(request), key, answers)
+        except Frame.DoesNotExist:
+            raise NotFound from None
+        except answering.WrongLength as error:
+            raise serializers.ValidationError({"answers": [str(error)]}) from error
+        result: dict[str, Any] = dict(frame.result or {})
+        if frame.mode == Mode.GATE:
+            result["gate"] = gate.gate_state(frame.player)
+        return Response(FrameResultSerializer(result).data)

@@ -1,0 +1,139 @@
+"""Choosing the library cells that go into a frame beside a slide's."""
+
+import random
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import F
+
+from gameserver.accounts.models import SiteSettings
+from gameserver.cells.models import PANEL_READS, Cell, Pool
+from gameserver.cells.shelves import Shelf, shelf
+from gameserver.game.models import Part, Player, Slot, Vote
+
+_PANEL_PER_FRAME = 2
+_NEWCOMER_CONTROLS = 40  # About twenty of each label, which places a rate within ten points or so.
+_NEWCOMER_EXTRA_SHARE = 0.15
+_SPREAD = 2  # A frame has the average number of controls, give or take this many.
+_FILLER_PREVALENCE = 0.1
+_TEACHING_PER_FRAME = 2
+# A control is the likest of a random handful, so that no few cells serve every frame of a slide.
+_HANDFUL = 40
+_SHORTLIST = 6
+# Distances, in ranks of difficulty: a tenth of the stain scale is as plain to the eye as the whole
+# range of difficulty, and another laboratory's optics are plainer than either.
+_STAIN_WEIGHT = 10.0
+_OTHER_ORIGIN = 3.0
+
+
+class Look(NamedTuple):
+    """How a slide's cell looks, for its controls to resemble."""
+
+    stain: float
+    difficulty: float
+    clinic: int
+
+
+def control_count(player: Player, site: SiteSettings, size: int) -> int:
+    on_trial = player.controls_read < _NEWCOMER_CONTROLS or not player.is_informative
+    share = site.control_share + _NEWCOMER_EXTRA_SHARE * on_trial
+    return max(1, round(size * share + random.uniform(-_SPREAD, _SPREAD)))
+
+
+def choose_controls(
+    player: Player, site: SiteSettings, count: int, looks: Sequence[Look], taken: Collection[int]
+) -> list[Slot]:
+    """Each control's label is a fair coin, so that no answer given blind scores on average.
+
+    They are new to the player as long as the library has such. Fewer than `count` come back only
+    if the library has too few that are not `taken`.
+    """
+    labels = [random.random() < 0.5 for _ in range(count)]
+    panel = _from_panel(player, labels[:_PANEL_PER_FRAME])
+    shortlists = [
+        (infected, (panel.pop(0) if panel else []) + _lookalikes(site, infected, looks))
+        for infected in labels
+    ]
+    candidates = [cell for _, shortlist in shortlists for cell in shortlist]
+    read = Vote.objects.filter(is_control=True, player=player, cell__in=candidates)
+    seen = set(read.values_list("cell", flat=True))
+    chosen: dict[int, bool] = {}
+    for infected, shortlist in shortlists:
+        free = [cell for cell in shortlist if cell not in taken and cell not in chosen]
+        if free:
+            chosen[min(free, key=seen.__contains__)] = infected
+    return [Slot(cell, Part.CONTROL, infected) for cell, infected in chosen.items()]
+
+
+def choose_fillers(site: SiteSettings, count: int, taken: Collection[int]) -> list[Slot]:
+    """Cells to fill a frame when too few of a slide's are waiting.
+
+    Only a couple are teaching cells: were they all, the cells whose labels stay hidden would be
+    known for controls.
+    """
+    slots: list[Slot] = []
+    used = set(taken)
+    for place in range(count):
+        infected = random.random() < _FILLER_PREVALENCE
+        pools = [Pool.TEACHING] if place < _TEACHING_PER_FRAME else []
+        for pool in (*pools, Pool.CONTROL, Pool.TEACHING):
+            cells = shelf(site, pool, infected)
+            if free := [cell for cell in _some(cells, _SHORTLIST) if cell not in used]:
+                part = Part.TEACHING if pool == Pool.TEACHING else Part.FILLER
+                slots.append(Slot(free[0], part, infected))
+                used.add(free[0])
+                break
+    return slots
+
+
+def _from_panel(player: Player, labels: Sequence[bool]) -> list[list[int]]:
+    """The next cell of the panel for each label, as a list that is empty when none is left.
+
+    All players walk the controls in one order, and a control leaves the panel when it has been
+    dealt often enough. So even a handful of players meet on the same cells, which is the only way
+    to learn how far their errors go together. The caller saves the player.
+    """
+    found = []
+    for infected in labels:
+        cursor = "panel_infected" if infected else "panel_healthy"
+        ahead = Cell.objects.filter(
+            pool=Pool.CONTROL,
+            reference=infected,
+            shuffle__gt=getattr(player, cursor),
+            panel_reads__lt=PANEL_READS,
+        )
+        row = ahead.order_by("shuffle").values_list("pk", "shuffle").first()
+        found.append([row[0]] if row else [])
+        if row:
+            setattr(player, cursor, row[1])
+    # A count that another deal is holding is skipped: "about twenty" is not worth a wait.
+    dealt = Cell.objects.filter(pk__in=[cell for cells in found for cell in cells])
+    unlocked = dealt.select_for_update(skip_locked=True, no_key=True).values("pk")
+    Cell.objects.filter(pk__in=unlocked).update(panel_reads=F("panel_reads") + 1)
+    return found
+
+
+def _places(cells: Shelf, count: int) -> list[int]:
+    return random.sample(range(len(cells)), min(count, len(cells)))
+
+
+def _some(cells: Shelf, count: int) -> list[int]:
+    return [int(cells.ids[place]) for place in _places(cells, count)]
+
+
+def _lookalikes(site: SiteSettings, infected: bool, looks: Sequence[Look]) -> list[int]:
+    """A few controls, the likest first to one of the frame's cells picked at random."""
+    cells = shelf(site, Pool.CONTROL, infected)
+    if not looks:
+        return _some(cells, _SHORTLIST)
+    look = random.choice(looks)
+    own = np.flatnonzero(cells.clinic == look.clinic).tolist()
+    handful = {*_places(cells, _HANDFUL), *random.sample(own, min(len(own), _SHORTLIST // 2))}
+    places = np.array(sorted(handful), dtype=np.intp)
+    distance = (
+        _STAIN_WEIGHT * np.abs(cells.stain[places] - look.stain)
+        + np.abs(cells.difficulty[places] - look.difficulty)
+        + _OTHER_ORIGIN * (cells.clinic[places] != look.clinic)
+    )
+    return [int(cell) for cell in cells.ids[places[np.argsort(distance)[:_SHORTLIST]]]]

@@ -1,0 +1,93 @@
+"""Refitting the crowd's average and the calibration as votes on controls come in."""
+
+from dataclasses import asdict, replace
+
+import numpy as np
+from django.db import transaction
+from django.db.models import Max
+
+from fusion.calibration import Calibration, fit_calibration
+from fusion.reliability import Crowd, fit_crowd
+from fusion.rules import Votes, expected_tallies
+from gameserver.accounts.models import Rule, SiteSettings
+from gameserver.cells.models import Cell, Pool
+from gameserver.game import queries
+from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
+from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_player
+
+_RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
+_RECENT_PLAYERS = 2_000
+# A refit is due when the votes have grown by a tenth, within these bounds.
+_MIN_GROWTH, _MAX_GROWTH = 500, 100_000
+
+
+def refit_is_due() -> bool:
+    site, fit = SiteSettings.current(), queries.current_fit()
+    if not fit.pk or (fit.rule, fit.library_version) != (site.rule, site.library_version):
+        return True
+    return _last_vote() - fit.last_vote >= min(max(fit.last_vote // 10, _MIN_GROWTH), _MAX_GROWTH)
+
+
+def refit() -> CrowdFit:
+    """Append a new fit, and weigh every player by it."""
+    site, previous, last_vote = SiteSettings.current(), queries.current_fit(), _last_vote()
+    if previous.library_version != site.library_version:
+        for player in _read_former_controls():
+            weigh_player(player, previous)
+    people = Player.objects.filter(controls_read__gt=0, user__is_simulated=False)
+    recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
+    crowd = fit_crowd(player.tally for player in recent)
+    fit = CrowdFit(
+        rule=site.rule,
+        library_version=site.library_version,
+        last_vote=last_vote,
+        crowd_values=asdict(crowd),
+        calibration_values=asdict(_calibrate(crowd, site.rule)),
+    )
+    consensus = _consensus_counts() if site.rule == Rule.DAWID_SKENE else {}
+    with transaction.atomic():
+        fit.save()
+        weighed = Player.objects.filter(sensitivity__isnull=False).order_by("pk")
+        # A locked player is being dealt to or weighed, and is weighed again with their next frame.
+        players = list(weighed.select_for_update(no_key=True, skip_locked=True))
+        for each in players:
+            each.consensus_counts = consensus.get(each.pk)
+            set_weights(each, fit)
+            each.save(update_fields=["consensus_counts", *WEIGHT_FIELDS])
+    return fit
+
+
+def _last_vote() -> int:
+    return Vote.objects.aggregate(last=Max("pk"))["last"] or 0
+
+
+def _read_former_controls() -> list[int]:
+    former = Cell.objects.filter(pool__in=[Pool.RETIRED, Pool.DOUBTFUL])
+    votes = Vote.objects.filter(is_control=True, cell__in=former)
+    return list(votes.values_list("player", flat=True).distinct())
+
+
+def _calibrate(crowd: Crowd, rule: str) -> Calibration:
+    votes = queries.control_votes().filter(player__user__is_simulated=False).order_by("-pk")
+    rows = votes.values_list(
+        "cell", "player", "answer", "cell__reference", "cell__machine_evidence", "cell__is_drawn"
+    )
+    recent = list(rows[:_RECENT_VOTES])[::-1]
+    cell, player, answer, infected, machine, is_drawn = zip(*recent) if recent else [()] * 6  # noqa: B905
+    said = [each == Answer.INFECTED for each in answer]
+    scores = np.array(machine, dtype=float)
+    fitted = fit_calibration(cell, player, said, infected, scores, crowd=crowd, rule=rule)
+    # Drawn cells can show how players' errors go together, but not on real blood.
+    return replace(fitted, calibrated=False, joint_calibrated=False) if any(is_drawn) else fitted
+
+
+def _consensus_counts() -> dict[int, dict[str, float]]:
+    votes = queries.counted_votes().filter(answer__in=DECIDED).order_by("-pk")
+    rows = list(votes.values_list("cell", "player", "answer", "cell__reference")[:_RECENT_VOTES])
+    table = Votes.of(
+        [row[0] for row in rows],
+        [row[1] for row in rows],
+        [row[2] == Answer.INFECTED for row in rows],
+    )
+    gold = {cell: int(infected) for cell, _, _, infected in rows if infected is not None}
+    return {int(player): asdict(tally) for player, tally in expected_tallies(table, gold).items()}

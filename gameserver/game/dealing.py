@@ -1,0 +1,101 @@
+"""Dealing frames."""
+
+import random
+from collections.abc import Collection
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from fusion.rules import vote_weights
+from gameserver.accounts.models import SiteSettings, User
+from gameserver.accounts.refusal import Refused
+from gameserver.cells import queue
+from gameserver.game import controls, gate, queries
+from gameserver.game.models import Frame, Mode, Part, Player, Slot, Stage
+from gameserver.game.players import locked_player
+
+FRAME_SIZE = 24
+MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
+FRAME_LIFETIME = timedelta(minutes=10)
+_TURNS = 8  # The rotations and mirrorings of a square.
+
+
+@transaction.atomic
+def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
+    """An open frame that the player's device is not `holding`, or else a new one.
+
+    So asking again never skips a frame, and a deal whose reply was lost is simply repeated.
+    """
+    player = locked_player(user)
+    site = SiteSettings.current()
+    now = timezone.now()
+    frame = Frame(player=player, mode=mode, dealt_at=now)
+    if mode == Mode.GATE:
+        frame.attempt = gate.running_attempt(player, site)
+    elif player.qualified_at is None:
+        raise Refused(_("Pass the training gate first."), "gate_required")
+
+    unanswered = player.frames.filter(stage=Stage.OPEN, mode=mode, attempt=frame.attempt)
+    still_open = sorted(unanswered.exclude(expires_at__lte=now), key=lambda open_: open_.pk)
+    for earlier in still_open:
+        if earlier.key not in holding:
+            return earlier
+    if len(still_open) >= MAX_OPEN_FRAMES:
+        raise Refused(_("Answer one of your open frames first."), "too_many_frames")
+
+    if frame.attempt:
+        slots = gate.next_slots(frame.attempt, FRAME_SIZE)
+    else:
+        taken = {slot.cell for earlier in still_open for slot in earlier.slots}
+        slots = _play_slots(player, site, taken)
+        frame.expires_at = now + FRAME_LIFETIME
+        player.last_dealt_at = now
+        player.save(update_fields=["last_dealt_at", "panel_infected", "panel_healthy"])
+    random.shuffle(slots)
+    frame.layout = [list(slot._replace(turn=random.randrange(_TURNS))) for slot in slots]
+    frame.holds_cells = bool(frame.slide_cells)
+    queue.hold(frame.slide_cells)
+    frame.save()
+    return frame
+
+
+def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slot]:
+    control_count = controls.control_count(player, site, FRAME_SIZE)
+    looks = _claim_cells(player, FRAME_SIZE - control_count, taken)
+    slots = [Slot(cell, Part.SLIDE) for cell in looks]
+    taken = taken | looks.keys()
+    slots += controls.choose_controls(player, site, control_count, list(looks.values()), taken)
+    taken |= {slot.cell for slot in slots}
+    slots += controls.choose_fillers(site, FRAME_SIZE - len(slots), taken)
+    if not slots:
+        raise Refused(_("The library has no cells yet."), "empty_library")
+    return slots
+
+
+def _claim_cells(player: Player, count: int, taken: set[int]) -> dict[int, controls.Look]:
+    """The most pressing cells that still lack a vote and that this player has not read."""
+    if not player.is_informative:
+        return {}
+    waiting = queries.dealable_to(player).exclude(cell__in=taken).order_by("priority")
+    rows = list(
+        waiting.select_for_update(skip_locked=True, of=["self"]).values_list(
+            "cell", "is_unsure", "cell__stain", "cell__difficulty", "clinic"
+        )[: 2 * count]
+    )
+    # Among the first in line, disputed cells go to the better readers.
+    if len(rows) > count and any(is_unsure for _, is_unsure, *_ in rows):
+        is_strong = _is_above_average(player)
+        rows.sort(key=lambda row: row[1] != is_strong)
+    return {
+        cell: controls.Look(stain, difficulty, clinic or 0)
+        for cell, _, stain, difficulty, clinic in rows[:count]
+    }
+
+
+def _is_above_average(player: Player) -> bool:
+    fit = queries.current_fit()
+    infected, healthy = vote_weights(fit.rule, Player().tally, fit.crowd)
+    return player.weight_infected - player.weight_healthy >= infected - healthy

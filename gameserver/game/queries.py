@@ -1,0 +1,76 @@
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from io import BytesIO
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+from PIL import Image
+
+from fusion.calibration import DEFAULT_CALIBRATION
+from fusion.reliability import DEFAULT_CROWD
+from gameserver.cells import queue
+from gameserver.cells.models import Pool, QueuedCell
+from gameserver.cells.queries import tiles_of
+from gameserver.game.models import DECIDED, CrowdFit, Player, Slot, Vote
+from vision.sheets import TILE, compose_sheet
+
+COLUMNS = 6
+ACTIVE_FOR = timedelta(minutes=10)
+
+
+def counted_votes() -> QuerySet[Vote]:
+    """The votes that stand. Everything derived starts from here."""
+    return Vote.objects.all()
+
+
+def slide_votes() -> QuerySet[Vote]:
+    return counted_votes().filter(is_control=False)
+
+
+def control_votes() -> QuerySet[Vote]:
+    """Decided votes on cells that are controls still: what a retired one taught goes with it."""
+    return counted_votes().filter(is_control=True, answer__in=DECIDED, cell__pool=Pool.CONTROL)
+
+
+def current_fit() -> CrowdFit:
+    """The latest fit, or the shipped defaults (unsaved) on a site that has none yet."""
+    return CrowdFit.objects.order_by("pk").last() or CrowdFit(
+        crowd_values=asdict(DEFAULT_CROWD), calibration_values=asdict(DEFAULT_CALIBRATION)
+    )
+
+
+def active_players() -> QuerySet[Player]:
+    """Those who are playing now and whose votes carry weight."""
+    return Player.objects.select_related("user").filter(
+        last_dealt_at__gt=timezone.now() - ACTIVE_FOR,
+        qualified_at__isnull=False,
+        is_informative=True,
+        user__is_active=True,
+    )
+
+
+def unread_by(player: Player) -> QuerySet[QueuedCell]:
+    """The queued cells that the player may see and has not voted on."""
+    voted = Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player)
+    return queue.open_to(player.user).filter(~Exists(voted))
+
+
+def dealable_to(player: Player) -> QuerySet[QueuedCell]:
+    return unread_by(player).filter(wanted__gt=F("dealt"))
+
+
+def sheet_of(slots: Sequence[Slot], columns: int = COLUMNS) -> bytes:
+    """The slots as one JPEG. A cell whose slide was deleted since the deal is left black."""
+    tiles = tiles_of([slot.cell for slot in slots])
+    return compose_sheet(
+        [tiles.get(slot.cell) or _blank_tile() for slot in slots],
+        [slot.turn for slot in slots],
+        columns,
+    )
+
+
+def _blank_tile() -> bytes:
+    encoded = BytesIO()
+    Image.new("RGB", (TILE, TILE)).save(encoded, "JPEG")
+    return encoded.getvalue()

@@ -1,0 +1,113 @@
+import uuid
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from gameserver.accounts.models import Clinic, User
+from gameserver.cells.models import Cell
+
+
+def storage_name(row: "Upload | Image", _given: str) -> str:
+    """Random, because a file's own name may hold a patient's."""
+    return f"slides/{row.slide_id}/{uuid.uuid4().hex}"
+
+
+class Slide(models.Model):
+    clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+    accession = models.CharField(_("accession"), max_length=64)
+    patient_reference = models.CharField(_("patient reference"), max_length=64, blank=True)
+    collected_at = models.DateTimeField(_("collected"), null=True, blank=True)
+    is_urgent = models.BooleanField(_("urgent"), default=False)
+    red_cell_count = models.FloatField(
+        _("red cell count"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0.3), MaxValueValidator(10)],
+        help_text=_("In millions per µL, such as 4.2. If left empty, 5 is assumed."),
+    )
+    notes = models.TextField(_("notes"), max_length=2000, blank=True)
+    deleted_at = models.DateTimeField(null=True, editable=False)
+    has_files_to_remove = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["clinic", "patient_reference"], name="slides_by_patient"),
+            models.Index(fields=["clinic", "accession"], name="slides_by_accession"),
+            models.Index(
+                fields=["id"], condition=Q(has_files_to_remove=True), name="slides_to_erase"
+            ),
+        ]
+
+
+class Kind(models.TextChoices):
+    AUTO = "auto", _("Tell crops from fields automatically")
+    CROP = "crop", _("Crops of single cells")
+    FIELD = "field", _("Whole fields")
+
+
+class Upload(models.Model):
+    """A file as it arrived: an image or a zip. It is kept only until it has been cut."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="uploads")
+    name = models.CharField(max_length=255)
+    digest = models.CharField(
+        max_length=64, help_text="Of its bytes, so that a retry adds nothing."
+    )
+    kind = models.CharField(max_length=5, choices=Kind, default=Kind.AUTO)
+    file = models.FileField(upload_to=storage_name, blank=True)
+    received_at = models.DateTimeField(auto_now_add=True)
+    images_cut = models.PositiveIntegerField(default=0, help_text="Where to go on after a stop.")
+    is_cut = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["slide", "digest", "kind"], name="one_upload_per_file")
+        ]
+        indexes = [models.Index(fields=["slide"], condition=~Q(file=""), name="uploads_to_cut")]
+
+
+class Image(models.Model):
+    """One crop or field of a slide, or a file that gave no cells and why."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="images")
+    name = models.CharField(max_length=255)
+    problem = models.TextField(blank=True)
+    is_repeat = models.BooleanField(default=False, help_text="Its pixels were already counted.")
+    kind = models.CharField(max_length=5, choices=Kind, blank=True)
+    digest = models.CharField(max_length=64, blank=True, help_text="Of its upright pixels.")
+    width = models.PositiveIntegerField(default=0)
+    height = models.PositiveIntegerField(default=0)
+    picture = models.FileField(
+        upload_to=storage_name, blank=True, help_text="A field, upright and without metadata."
+    )
+    picture_scale = models.FloatField(default=1)
+    left_out = models.PositiveIntegerField(default=0, help_text="Objects that are not red cells.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["slide", "digest"], condition=~Q(digest=""), name="one_image_per_pixels"
+            )
+        ]
+
+
+class SlideCell(models.Model):
+    """Where a cell was found, in pixels of the upright image."""
+
+    cell = models.OneToOneField(Cell, models.PROTECT, primary_key=True, related_name="place")
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="cells")
+    image = models.ForeignKey(Image, models.CASCADE, related_name="cells")
+    x = models.IntegerField()
+    y = models.IntegerField()
+    radius = models.PositiveIntegerField()
+    is_marked = models.BooleanField(default=False, help_text="By a reviewer; the cutter missed it.")
+    is_admitted = models.BooleanField(default=False, help_text="`diagnosis` has taken it up.")
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["slide"], condition=Q(is_admitted=False), name="cells_to_admit")
+        ]

@@ -1,0 +1,28 @@
+from django.db.models import QuerySet
+
+from gameserver.accounts.models import User
+from gameserver.slides.models import Slide, SlideCell, Upload
+
+
+def visible_slides(user: User) -> QuerySet[Slide]:
+    """An admin sees every slide, a clinician their own clinic's, and anyone else none."""
+    slides = Slide.objects.filter(deleted_at=None)
+    if user.is_admin:
+        return slides
+    return slides.filter(clinic=user.clinic_id) if user.is_clinician else slides.none()
+
+
+def stored_uploads() -> QuerySet[Upload]:
+    """Uploads whose file is still there: to be cut, or cut and about to be removed."""
+    return Upload.objects.exclude(file="")
+
+
+def cells_to_admit() -> QuerySet[SlideCell]:
+    return SlideCell.objects.filter(is_admitted=False)
+
+
+def is_being_cut(slide: Slide) -> bool:
+    return (
+        stored_uploads().filter(slide=slide, is_cut=False).exists()
+        or cells_to_admit().filter(slide=slide).exists()
+    )
