@@ -1,6 +1,25 @@
+import os
+import random
+
 import pytest
 
 from benchmarks.data import SHARED
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """In CI everything that a test needs is there, so a skip means that something is broken."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped in CI: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """The dealer draws from the standard generator."""
+    random.seed(0)
 
 
 @pytest.fixture(scope="session")

@@ -51,6 +51,8 @@ class Cell(models.Model):
         ]
         indexes = [
             models.Index(fields=["pool", "reference", "shuffle"], name="cells_by_pool"),
+            models.Index(fields=["clinic"], condition=Q(reference=True), name="confirmed_cells"),
+            models.Index(fields=["clinic"], condition=Q(is_audited=True), name="audited_cells"),
         ]
 
 

@@ -16,6 +16,7 @@ logger = logging.getLogger(__name__)
 
 def start_workers() -> None:
     """Start one worker for each queue. They stop with the process; the rows remember the rest."""
+    owed.announce_workers()
     for queue in get_args(owed.Queue):
         # An application remembers which queues it consumes, so each worker needs its own.
         app = create_app()

@@ -12,6 +12,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Literal
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections, transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -42,6 +43,8 @@ class _Job:
 
 _jobs: dict[str, _Job] = {}
 _broker_rests_until = 0.0
+# The in-memory broker reaches only this process, where messages would pile up without a worker.
+_has_listeners = not settings.CELERY_BROKER_URL.startswith("memory:")
 
 
 def owed_task(
@@ -70,15 +73,24 @@ def wake(name: str, key: int = SITE) -> None:
     transaction.on_commit(partial(_publish, name, key))
 
 
+def announce_workers() -> None:
+    """Say that this process has workers of its own."""
+    global _has_listeners
+    _has_listeners = True
+
+
 def sweep() -> None:
     """Wake every task that the rows say is owed."""
     for name, key in _owed_now():
         _publish(name, key)
 
 
-def run_owed() -> None:
-    """Do all owed work in this process, and what follows from it, until none is left."""
-    while pending := _owed_now():
+def run_owed(*prefixes: str) -> None:
+    """Do the owed work in this process, and what follows from it, until none is left.
+
+    Given `prefixes`, do only the tasks whose names start with one of them.
+    """
+    while pending := _owed_now(prefixes or ("",)):
         done = [_run(name, key) for name, key in pending]
         if not any(done):
             return
@@ -98,16 +110,17 @@ def _held_back() -> QuerySet[Failure]:
     return Failure.objects.filter(Q(retry_at=None) | Q(retry_at__gt=timezone.now()))
 
 
-def _owed_now() -> list[tuple[str, int]]:
+def _owed_now(prefixes: tuple[str, ...] = ("",)) -> list[tuple[str, int]]:
     held_back = set(_held_back().values_list("task", "key"))
-    owed = ((name, key) for name, job in _jobs.items() for key in job.owed())
+    names = [name for name in _jobs if name.startswith(prefixes)]
+    owed = ((name, key) for name in names for key in _jobs[name].owed())
     return [job for job in owed if job not in held_back]
 
 
 def _publish(name: str, key: int) -> None:
     global _broker_rests_until
     queue = _jobs[name].queue
-    if time.monotonic() < _broker_rests_until:
+    if time.monotonic() < _broker_rests_until or not _has_listeners:
         return
     try:
         app.send_task(name, [key], queue=queue, expires=_MESSAGE_LIFE_SECONDS, ignore_result=True)

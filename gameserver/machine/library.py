@@ -110,7 +110,7 @@ def _file_name(path: str) -> str:
     return PurePosixPath(path.replace("\\", "/")).name.casefold()
 
 
-def _label_and_donor(path: str) -> tuple[bool, str] | None:
+def label_and_donor(path: str) -> tuple[bool, str] | None:
     """The label is the nearest folder that names one.
 
     The patient is the C-number that leads NLM's file names, or else the rest of the folder path.
@@ -128,7 +128,7 @@ def _label_and_donor(path: str) -> tuple[bool, str] | None:
 def _read(sources: list[Source], summary: Summary, progress: bool) -> list[tuple[Crop, Features]]:
     labels = {}
     for source in sources:
-        if label := _label_and_donor(source.name):
+        if label := label_and_donor(source.name):
             labels[source] = label
         else:
             summary.leave_out(source.name, _why_unlabelled(source))

@@ -1,0 +1,102 @@
+"""What people do to a slide, with its reading kept in step."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import Clinic, SiteSettings, User
+from gameserver.cells.actions import append_labels
+from gameserver.cells.library import assign_pools
+from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.diagnosis.admitting import admit_cells
+from gameserver.diagnosis.judging import deadline_from_now, judge_slide
+from gameserver.diagnosis.models import Diagnosis, Phase, Reading
+from gameserver.machine import actions as machine_actions
+from gameserver.slides import actions as slide_actions
+from gameserver.slides.actions import Receipt, lock_slide
+from gameserver.slides.cutting import add_marked_cell
+from gameserver.slides.models import Image, Kind, Slide
+
+
+@transaction.atomic
+def open_slide(actor: User | None, clinic: Clinic, **details: Any) -> Slide:
+    slide = slide_actions.create_slide(actor, clinic, **details)
+    Reading.objects.create(slide=slide, clinic=clinic)
+    return slide
+
+
+def add_files(
+    actor: User | None, slide: Slide, files: Sequence[File], kind: Kind = Kind.AUTO
+) -> list[Receipt]:
+    receipts = slide_actions.add_files(actor, slide, files, kind)
+    if any(receipt.status == "accepted" for receipt in receipts):
+        with transaction.atomic():
+            lock_slide(slide.pk)
+            Reading.objects.filter(slide=slide).update(phase=Phase.CUTTING, check_at=timezone.now())
+    return receipts
+
+
+@transaction.atomic
+def edit_slide(actor: User, slide: Slide, **details: Any) -> Slide:
+    """Correct a slide's details. A change of urgency moves its deadline, if it is being read."""
+    slide = lock_slide(slide.pk)
+    was_urgent = slide.is_urgent
+    for name, value in details.items():
+        setattr(slide, name, value)
+    slide.save(update_fields=list(details))
+    audit.record(actor, "slide.edited", slide, fields=sorted(details))
+    if slide.is_urgent != was_urgent:
+        still_open = Reading.objects.filter(slide=slide, reads_until__gt=timezone.now())
+        still_open.update(reads_until=deadline_from_now(slide, SiteSettings.current()))
+        judge_slide(slide.pk)
+    return slide
+
+
+@transaction.atomic
+def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -> Reading | None:
+    """Record a person's reading of some of the slide's cells. None takes a review back."""
+    lock_slide(slide.pk)
+    if slide.diagnoses.filter(cell__in=labels).count() != len(labels):
+        raise Diagnosis.DoesNotExist
+    append_labels(labels, LabelSource.REVIEW, actor)
+    audit.record(actor, "slide.reviewed", slide, cells=len(labels))
+    return judge_slide(slide.pk)
+
+
+def mark_parasite(actor: User, image: Image, x: float, y: float) -> int:
+    """Add an infected cell that the cutter missed, at a point of a field. Returns its id."""
+    place = add_marked_cell(image, x, y)
+    with transaction.atomic():
+        review_cells(actor, admit_cells(image.slide_id), {place.cell_id: True})
+    return place.cell_id
+
+
+@transaction.atomic
+def stop_reading(slide: Slide) -> Reading | None:
+    """Take the slide's cells out of the queue. Votes already dealt still count when they come."""
+    lock_slide(slide.pk)
+    Reading.objects.filter(slide=slide).update(reads_until=timezone.now())
+    return judge_slide(slide.pk)
+
+
+def recheck_slides(clinic: Clinic | None = None) -> None:
+    """Apply changed settings to the slides that still have cells in the queue."""
+    live = Reading.objects.filter(check_at__isnull=False)
+    (live.filter(clinic=clinic) if clinic else live).update(check_at=timezone.now())
+
+
+@transaction.atomic
+def delete_slide(actor: User, slide: Slide) -> None:
+    lock_slide(slide.pk)
+    cell_ids = slide.cells.values_list("cell", flat=True)
+    in_library = Cell.objects.filter(pk__in=cell_ids).exclude(pool=Pool.NONE)
+    if retired := dict.fromkeys(in_library.values_list("pk", flat=True), Pool.RETIRED):
+        assign_pools(retired)
+    machine_actions.erase(cell_ids)
+    slide.diagnoses.all().delete()
+    Reading.objects.filter(slide=slide).delete()
+    slide_actions.erase_slide(actor, slide)

@@ -1,0 +1,60 @@
+"""Taking up a slide's newly cut cells, and having the machine score them."""
+
+from django.db import transaction
+
+from gameserver.accounts.models import Hybrid, SiteSettings
+from gameserver.cells.actions import erase_cells
+from gameserver.diagnosis.judging import deadline_from_now, judge_slide
+from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.machine import actions as machine_actions
+from gameserver.machine.queries import model_for
+from gameserver.slides.actions import lock_slide
+from gameserver.slides.models import Slide
+from gameserver.slides.queries import cells_to_admit
+
+
+def slides_owed() -> set[int]:
+    return {
+        *cells_to_admit().values_list("slide", flat=True).distinct(),
+        *Reading.objects.filter(needs_scores=True).values_list("slide", flat=True),
+    }
+
+
+def admit_and_score(slide_id: int) -> None:
+    slide = admit_cells(slide_id)
+    try:
+        if Reading.objects.filter(slide=slide, needs_scores=True).exists():
+            _score(slide)
+    finally:
+        judge_slide(slide_id)  # People can read the cells even if the machine has failed.
+
+
+@transaction.atomic
+def admit_cells(slide_id: int) -> Slide:
+    slide = lock_slide(slide_id)
+    new = cells_to_admit().filter(slide=slide)
+    created = Diagnosis.objects.bulk_create(
+        [Diagnosis(cell_id=cell, slide=slide) for cell in new.values_list("cell", flat=True)],
+        batch_size=500,
+    )
+    if created:
+        Reading.objects.filter(slide=slide).update(needs_scores=True)
+        # A cell that a reviewer marked is already known, and gives the crowd nothing new to read.
+        if new.filter(is_marked=False).exists():
+            deadline = deadline_from_now(slide, SiteSettings.current())
+            Reading.objects.filter(slide=slide).update(reads_until=deadline, ending="")
+        new.update(is_admitted=True)
+    return slide
+
+
+def _score(slide: Slide) -> None:
+    model = model_for(slide.clinic) if SiteSettings.current().hybrid != Hybrid.OFF else None
+    cell_ids = list(slide.diagnoses.values_list("cell", flat=True))
+    if model:
+        machine_actions.score(cell_ids)
+    with transaction.atomic():
+        if lock_slide(slide.pk).deleted_at:  # Deleted while the machine worked.
+            machine_actions.erase(cell_ids)
+            erase_cells(cell_ids)
+        scored_with = model.pk if model else None
+        Reading.objects.filter(slide=slide).update(needs_scores=False, scored_with=scored_with)

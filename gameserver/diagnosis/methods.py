@@ -1,0 +1,29 @@
+from gameserver.accounts.models import Hybrid, SiteSettings
+from gameserver.cells.shelves import has_drawn_controls
+from gameserver.diagnosis.models import Method, Reading
+from gameserver.game import crowd
+from gameserver.game.queries import current_fit
+from gameserver.machine import queries as machine
+
+
+def current_method(reading: Reading, site: SiteSettings) -> Method:
+    """How this slide is to be judged now. Marks the reading if its scores are out of date."""
+    clinic, fit = reading.slide.clinic, current_fit()
+    model = machine.model_for(clinic) if site.hybrid != Hybrid.OFF else None
+    is_current = model is not None and model.pk == reading.scored_with
+    reading.needs_scores |= model is not None and not is_current
+    # A threshold belongs to the model that it was set for.
+    clears = is_current and site.hybrid == Hybrid.CLEARING
+    values = {
+        "fit": fit if fit.pk else crowd.refit(),
+        "sure": site.sure,
+        "vote_cap": site.vote_cap,
+        "min_cells": site.min_cells,
+        "hybrid": site.hybrid,
+        "audit_share": site.audit_share,
+        "machine_version": reading.scored_with if model else None,
+        "threshold": machine.clearing(clinic).threshold if clears else None,
+        "drawn_controls": has_drawn_controls(site),
+    }
+    known = Method.objects.select_related("fit").filter(**values).first()
+    return known or Method.objects.create(**values)

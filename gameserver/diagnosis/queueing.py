@@ -1,0 +1,81 @@
+"""Keeping the queue in step with what a slide's cells want."""
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+from scipy.special import expit
+
+from gameserver.accounts.models import Audience
+from gameserver.cells import queue
+from gameserver.cells.models import QueuedCell
+from gameserver.diagnosis.deciding import Decisions, Facts
+from gameserver.diagnosis.models import Phase, Reading, Status
+from gameserver.game.queries import active_players, unread_by
+from gameserver.slides.models import Slide
+
+_NEARLY_FINISHED = 0.2  # Of its cells still waiting.
+_PLACES = 2**16  # The steps into which a slide's order of reading is divided.
+
+
+def update_queue(
+    reading: Reading, cell_ids: NDArray[np.int64], facts: Facts, decisions: Decisions
+) -> None:
+    """Write only the entries that differ: after one frame, most of a slide's do not."""
+    clinic = reading.slide.clinic
+    for_experts = Audience.STAFF if clinic.audience == Audience.STAFF else Audience.EXPERTS
+    contested = (facts.infected_votes > 0) & (facts.infected_votes < facts.votes)
+    asked = decisions.wanted > 0
+    columns = (
+        _priorities(reading, facts, decisions),
+        decisions.wanted,
+        np.where(decisions.for_experts, for_experts, clinic.audience),
+        contested,
+    )
+    fields = ("priority", "wanted", "audience", "is_unsure")
+    wanted = set(zip(*(column[asked].tolist() for column in (cell_ids, *columns)), strict=True))
+    queued = set(_entries(reading.slide).values_list("cell", *fields))
+    queue.withdraw(sorted({row[0] for row in queued} - {row[0] for row in wanted}))
+    queue.request_votes(
+        [
+            QueuedCell(cell_id=cell, clinic_id=clinic.pk, **dict(zip(fields, values, strict=True)))
+            for cell, *values in sorted(wanted - queued)
+        ]
+    )
+
+
+def has_readers(slide: Slide) -> bool:
+    """Whether anyone playing now could still read one of the slide's queued cells."""
+    return any(
+        unread_by(player).filter(cell__diagnosis__slide=slide).exists()
+        for player in active_players().order_by("-last_dealt_at")
+    )
+
+
+def _entries(slide: Slide) -> QuerySet[QueuedCell]:
+    return QueuedCell.objects.filter(cell__diagnosis__slide=slide)
+
+
+def _priorities(reading: Reading, facts: Facts, decisions: Decisions) -> NDArray[np.int64]:
+    """The sort keys below, packed into one number, the first in the highest bits."""
+    slide = reading.slide
+    if slide.clinic.is_sample:
+        tier = 3
+    elif reading.phase == Phase.FINISHED:
+        tier = 2  # It has its result, which a newcomer's votes can still improve.
+    else:
+        tier = 0 if slide.is_urgent else 1
+    far_to_go = np.mean(decisions.status == Status.WAITING) > _NEARLY_FINISHED
+    # In the machine's order where there is one, and otherwise at random.
+    place = np.where(np.isnan(facts.machine), facts.shuffle, expit(-facts.machine / 4))
+    keys = (
+        (tier, 4),
+        (far_to_go, 2),
+        (slide.pk, 2**32),
+        (facts.infected_votes == 0, 2),  # A cell in which someone saw a parasite is settled first.
+        (np.minimum(facts.votes, 15), 16),  # So a lone player finds unread cells at the front.
+        (place * (_PLACES - 1), _PLACES),
+    )
+    packed = np.zeros(len(place), dtype=np.int64)
+    for key, size in keys:
+        packed = packed * size + np.asarray(key).astype(np.int64)
+    return packed

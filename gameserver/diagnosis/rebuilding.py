@@ -1,0 +1,52 @@
+"""Recomputing everything that is derived, from the votes, labels and reviews."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+
+from gameserver.cells.bulk import update_rows
+from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
+from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.game import rebuilding as game
+from gameserver.game.models import Frame
+from gameserver.slides.models import Slide, SlideCell
+
+Progress = Callable[[list[int], str], Iterable[int]]
+
+
+def rebuild(progress: Progress) -> dict[str, Any]:
+    """Safe on a running site. Returns how many of each thing were recomputed."""
+    _restore_references()
+    players = game.rebuild_players(progress)
+    slides = list(Slide.objects.filter(deleted_at=None).order_by("pk").values_list("pk", flat=True))
+    for slide in progress(slides, "slides"):
+        _restore_rows(Slide.objects.get(pk=slide))
+        judge_slide(slide, recount=None)
+    _restore_holds()
+    return {"players": players, "slides": len(slides), "cells": Diagnosis.objects.count()}
+
+
+def _restore_references() -> None:
+    latest = ReferenceLabel.objects.filter(cell=OuterRef("pk")).order_by("-pk").values("infected")
+    labelled = Cell.objects.filter(pk__in=ReferenceLabel.objects.values("cell"))
+    labelled.update(reference=Subquery(latest[:1]))
+
+
+def _restore_rows(slide: Slide) -> None:
+    Reading.objects.get_or_create(slide=slide, defaults={"clinic_id": slide.clinic_id})
+    missing = SlideCell.objects.filter(slide=slide, is_admitted=True, cell__diagnosis=None)
+    Diagnosis.objects.bulk_create(
+        Diagnosis(cell_id=cell, slide=slide) for cell in missing.values_list("cell", flat=True)
+    )
+
+
+@transaction.atomic
+def _restore_holds() -> None:
+    queued = list(QueuedCell.objects.select_for_update().values_list("cell", flat=True))
+    holding = Frame.objects.filter(holds_cells=True).only("layout")
+    held = Counter(cell for frame in holding for cell in frame.slide_cells)
+    update_rows(QueuedCell, ["dealt"], ((cell, held[cell]) for cell in queued))

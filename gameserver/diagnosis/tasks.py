@@ -1,0 +1,31 @@
+from collections.abc import Iterable
+
+from django.utils import timezone
+
+from gameserver.diagnosis import admitting, fusing
+from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.models import Reading
+from gameserver.game.handover import expire_frames
+from gameserver.jobs.owed import SITE, owed_task, wake
+
+
+@owed_task("diagnosis.admit", queue="vision", owed=admitting.slides_owed)
+def admit(slide_id: int) -> None:
+    admitting.admit_and_score(slide_id)
+
+
+@owed_task("diagnosis.fuse", queue="fusion", owed=lambda: [SITE] if fusing.is_owed() else [])
+def fuse(_: int) -> None:
+    expire_frames()
+    if fusing.fuse_batch():
+        wake("diagnosis.fuse")
+
+
+def _slides_to_check() -> Iterable[int]:
+    return Reading.objects.filter(check_at__lte=timezone.now()).values_list("slide", flat=True)
+
+
+@owed_task("diagnosis.check", queue="fusion", owed=_slides_to_check)
+def check(slide_id: int) -> None:
+    if slide_id in _slides_to_check():
+        judge_slide(slide_id)

@@ -1,0 +1,53 @@
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+import requests
+
+from fusion.simulated import Strategy, Voter
+from gameserver.accounts.models import User
+from gameserver.accounts.tokens import issue_token
+from gameserver.simulation.client import Client
+from gameserver.simulation.eyes import Eyes
+
+
+@dataclass
+class SimulatedPlayer:
+    """Plays through the HTTP API as a browser does: deal, image, answer."""
+
+    client: Client
+    voter: Voter
+    eyes: Eyes
+    strategy: Strategy = "honest"
+
+    @classmethod
+    def join(cls, address: str, number: int, voter: Voter, eyes: Eyes) -> "SimulatedPlayer":
+        # With no password, nobody can sign in as them on a site that is kept.
+        user = User.objects.create_user(f"simulated-{number:02}")
+        return cls(Client(address, issue_token(user, "Simulation")[1]), voter, eyes)
+
+    def pass_gate(self) -> None:
+        while True:
+            frame = self.client.post("/api/v1/frames/", json={"mode": "gate"})
+            gate = self._answer(frame, "honest")["gate"]
+            if gate["passed"]:
+                return
+            if gate["failed"]:
+                self.client.post("/api/v1/gate/")
+
+    def take_frame(self) -> dict[str, Any] | None:
+        """None if the server deals them none, as when they have been sent back to practice."""
+        try:
+            return dict(self.client.post("/api/v1/frames/", json={"mode": "play"}))
+        except requests.HTTPError as error:
+            if error.response is not None and error.response.status_code == HTTPStatus.CONFLICT:
+                return None
+            raise
+
+    def answer(self, frame: dict[str, Any]) -> None:
+        self._answer(frame, self.strategy)
+
+    def _answer(self, frame: dict[str, Any], strategy: Strategy) -> Any:
+        self.client.get(frame["image"])
+        answers = self.eyes.read(self.voter, frame["id"], strategy)
+        return self.client.post(f"/api/v1/frames/{frame['id']}/answer/", json={"answers": answers})
