@@ -29,7 +29,7 @@ _KNEES = (1.0, 2.0, 4.0)
 _MEAN = np.array([1.0, 0, 0, 0, 0, 0])
 _DEVIATION = np.array([0.3, 0.8, 0.8, 0.8, 0.8, 0.5])
 # Some tasks fool everybody, and some reference labels are wrong. No result is surer than this.
-_LAPSE = 0.003
+_LAPSE = 0.005
 # Controls may be richer in positives than other tasks, so their share counts as only this many.
 _SHARE_STRENGTH = 10
 _SHARE_ROUNDS = 15

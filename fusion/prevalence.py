@@ -25,15 +25,17 @@ VERDICTS: tuple[Verdict, ...] = ("suspected", "none_seen", "inconclusive", "too_
 # log-uniform down to one task in the batch, and flat below that.
 _CHANCE_CLEAN = 0.5
 # P(any positive) from which a batch is suspected, and up to which none is seen.
-_SUSPECTED = 0.9
-_NONE_SEEN = 0.8
+# About 1% and 3% of simulated clean batches of 2,000 lie above them.
+_SUSPECTED = 0.8
+_NONE_SEEN = 0.65
 # "None seen" must also rule something out: its upper bound is below this rate, or within this
 # many tasks (four times the 3 that perfect reading leaves).
 _USEFUL_BOUND = 0.005
 _USEFUL_BOUND_TASKS = 12
+_FLOOR_STRENGTH = 10
 
 # True evidence is taken to be scale · evidence + shift. The deviations of shift and log(scale)
-# are about those between refits of a calibration, and between real crowds and the default one.
+# are a judgement; `benchmarks.fusion_slides` measures the coverage that they give.
 _DOUBT_CALIBRATED = (0.25, 0.08)
 _DOUBT_UNCALIBRATED = (0.5, 0.2)
 # Seven points that match a two-dimensional standard normal up to its fifth moments.
@@ -100,8 +102,7 @@ def estimate(
     found = found[np.isnan(labels) & ~np.isnan(found) & (found != 0)]
     tasks, read = len(labels), len(found) + len(certain)
     if not read:
-        prior = policy.prior_floor
-        return Estimate("too_few", tasks, 0, 0, 0, tasks, 0, 0, 1, 0, 1, 1, _CHANCE_CLEAN, prior)
+        return _unread(tasks, policy)
 
     batch = _summarise(found, int(certain.sum()), len(certain), tasks, calibrated)
     posterior = _Posterior(batch)
@@ -110,6 +111,8 @@ def estimate(
     verdict = _verdict(posterior.p_any, upper_bound, read, min_count)
     if verdict == "none_seen":
         count = 0
+    # The prior acts as if a few more tasks had been read at the floor, so it cannot run away.
+    expected = count / tasks * read + _FLOOR_STRENGTH * policy.prior_floor
     return Estimate(
         verdict=verdict,
         tasks=tasks,
@@ -124,8 +127,7 @@ def estimate(
         rate_high=max(rate_high, count_high / tasks),
         upper_bound=upper_bound,
         p_any=posterior.p_any,
-        # As if a few more tasks had been read at the floor, so that the first cannot run away.
-        prior=float(policy.floored((count / tasks * read + 10 * policy.prior_floor) / (read + 10))),
+        prior=float(policy.floored(expected / (read + _FLOOR_STRENGTH))),
     )
 
 
@@ -139,6 +141,25 @@ def is_precise(estimate: Estimate, *, within: float = 0.25, min_count: int = 100
         and estimate.read >= min_count
         and estimate.count_low >= (1 - within) * estimate.count
         and estimate.count_high <= (1 + within) * estimate.count
+    )
+
+
+def _unread(tasks: int, policy: Policy) -> Estimate:
+    return Estimate(
+        verdict="too_few",
+        tasks=tasks,
+        read=0,
+        count=0,
+        count_low=0,
+        count_high=tasks,
+        prevalence=0.0,
+        low=0.0,
+        high=1.0,
+        rate_low=0.0,
+        rate_high=1.0,
+        upper_bound=1.0,
+        p_any=1 - _CHANCE_CLEAN,
+        prior=policy.prior_floor,
     )
 
 

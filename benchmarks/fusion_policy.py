@@ -1,0 +1,145 @@
+"""Votes spent and errors made by the stopping policy, with and without players who do not look.
+
+Run as `python -m benchmarks.fusion_policy [--slides N] [--seed N]`. All players are simulated.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+
+from benchmarks.fusion_site import CELLS_A_FRAME, PLAYERS, Reading, Site, slide
+from benchmarks.report import Figure, print_figures
+from fusion import reliability, simulated, stopping
+
+CELLS = 2000
+CROWDS = 10
+CHEATS = round(0.3 * PLAYERS)
+HABITS: dict[simulated.Strategy, str] = {
+    "all_negative": "bank all",
+    "all_positive": "kill all",
+    "guess": "guess",
+}
+
+
+@dataclass(frozen=True)
+class Score:
+    """In percent, but for `votes`, which is per cell."""
+
+    accuracy: float
+    sensitivity: float
+    votes: float
+    for_expert: float
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading], *, all_votes: bool = False) -> "Score":
+        truth = np.concatenate([reading.truth for reading in readings])
+        called = np.concatenate(
+            [
+                stopping.p_positive(r.full_evidence if all_votes else r.evidence, r.estimate.prior)
+                >= 0.5
+                for r in readings
+            ]
+        )
+        return cls(
+            100 * float((called == truth).mean()),
+            100 * float(called[truth].mean()),
+            sum(reading.votes for reading in readings) / len(truth),
+            100 * sum(reading.for_expert for reading in readings) / len(truth),
+        )
+
+    def beside(self, other: "Score", measure: str, limits: tuple[float, float]) -> Figure:
+        lost = other.accuracy - self.accuracy, other.sensitivity - self.sensitivity
+        return Figure(
+            measure,
+            f"accuracy {-lost[0]:+.2f}, sensitivity {-lost[1]:+.1f}; {self.votes:.1f} votes",
+            f"≥ −{limits[0]}, ≥ −{limits[1]}",
+            lost[0] <= limits[0] and lost[1] <= limits[1],
+        )
+
+
+def read_slides(
+    sites: Sequence[Site],
+    slides: int,
+    rate: float,
+    habit: simulated.Strategy = "honest",
+    from_round: int = 0,
+) -> list[Reading]:
+    """Every slide starts from an untouched site, so cheats have to be caught anew each time.
+
+    Slide k has the same cells and the same honest votes under every habit.
+    """
+    readings = []
+    for number in range(slides):
+        site = deepcopy(sites[number % len(sites)])
+        site.rng = np.random.default_rng([number, site.rng.integers(2**32)])
+        cheats = dict.fromkeys(range(CHEATS), habit) if habit != "honest" else {}
+        if not from_round:
+            for player in cheats:
+                site.replace_with_newcomer(player)
+        readings.append(site.read(slide(CELLS, round(rate * CELLS), site.rng), cheats, from_round))
+    return readings
+
+
+def policy_figures(sites: Sequence[Site], slides: int, rate: float) -> Iterator[Figure]:
+    readings = read_slides(sites, slides, rate)
+    honest = Score.of(readings)
+    yield Figure("Votes a cell", f"{honest.votes:.2f}", "≤ 4", honest.votes <= 4)
+    yield Figure(
+        "Accuracy, sensitivity; cells left for an expert",
+        f"{honest.accuracy:.2f}%, {honest.sensitivity:.1f}%; {honest.for_expert:.1f}%",
+    )
+    yield honest.beside(Score.of(readings, all_votes=True), "Points against 20 votes", (0.3, 2))
+    half_way = round(honest.votes * CELLS / (PLAYERS * CELLS_A_FRAME) / 2)
+    for habit, words in HABITS.items():
+        for start, when in ((0, "the gate"), (half_way, "half-way")):
+            score = Score.of(read_slides(sites, slides, rate, habit, start))
+            yield score.beside(honest, f"30% {words} from {when}", (0.5, 3))
+
+
+def alarm_figures(rng: np.random.Generator) -> Iterator[Figure]:
+    """How soon a player with a good record loses their weight, and how often one does unjustly."""
+    record, frames = 200, 20
+    players = simulated.draw_voters(300, rng)
+    for habit in simulated.STRATEGIES:
+        benched = []
+        for player in players:
+            truth = rng.random(record + 5 * frames) < 0.45
+            signals = simulated.draw_signals(truth, rng)
+            answers = np.append(
+                player.answer(signals[:record], rng), player.answer(signals[record:], rng, habit)
+            )
+            ends = record + 5 * np.arange(1, frames + 1)
+            tallies = [reliability.tally(truth[:end], answers[:end]) for end in ends]
+            benched.append([not reliability.rates(tally).informative for tally in tallies])
+        if habit == "honest":
+            yield Figure(
+                "Frames after which an honest player has no weight", f"{np.mean(benched):.2%}"
+            )
+        else:
+            delays = 1 + np.argmax(np.column_stack([benched, np.ones(len(players))]), axis=1)
+            median, slow = np.percentile(delays, [50, 90])
+            yield Figure(
+                f"Frames to notice: {HABITS[habit]}", f"median {median:.0f}, 90% by {slow:.0f}"
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--slides", type=int, default=40, help="for each row at 1%% prevalence")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    for established, name in ((True, "An established site"), (False, "A new site's first slide")):
+        sites = [Site(options.seed * CROWDS + n, established=established) for n in range(CROWDS)]
+        for rate, slides in ((0.01, options.slides), (0.22, max(options.slides // 2, 1))):
+            title = f"{name}, {rate:.0%} prevalence, {slides} simulated slides a row"
+            print_figures(title, policy_figures(sites, slides, rate))
+    print_figures(
+        "Simulated players who stop looking", alarm_figures(np.random.default_rng(options.seed))
+    )
+
+
+if __name__ == "__main__":
+    main()
