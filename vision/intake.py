@@ -10,6 +10,8 @@ import numpy as np
 from vision.arrays import Floats, Mask, Pixels
 from vision.cutting.crop import central_outline, mask_on_black, outline_at
 from vision.cutting.field import Cut, cut_field
+from vision.cutting.outlines import circle
+from vision.cutting.rims import with_spot
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
 from vision.reading import read_image
@@ -79,9 +81,9 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
         raise Unusable("The radius does not fit a cell of this field.")
     outline, support = outline_at(pixels, x, y, radius)
     if support >= _MARKED_SUPPORT:
-        outline = cv2.convexHull(np.concatenate([outline, _circle(x, y, 0.3 * radius)]))[:, 0]
+        outline = with_spot(outline, x, y, 0.3 * radius)
     else:
-        outline = _circle(x, y, 1.2 * radius)
+        outline = circle(x, y, 1.2 * radius)
     cell = _outlined(pixels, outline)
     x, y, radius = (value / scale for value in (cell.x, cell.y, cell.radius))
     return FoundCell(round(x), round(y), round(radius), cell.tile, cell.stain)
@@ -123,7 +125,7 @@ def _crop(pixels: Pixels) -> FoundCell | None:
     if (mask := mask_on_black(pixels)) is not None:
         radius = math.sqrt(cv2.countNonZero(mask) / math.pi)
         return _found(pixels, mask, width // 2, height // 2, radius)
-    if (outline := central_outline(pixels)) is None:
+    if (outline := central_outline(pixels, 0.3)) is None:
         return None
     cell = _outlined(pixels, outline)
     return FoundCell(width // 2, height // 2, cell.radius, cell.tile, cell.stain)
@@ -160,11 +162,6 @@ def _outlined(pixels: Pixels, outline: Floats, view: Floats | None = None) -> Fo
 def _found(pixels: Pixels, mask: Mask, x: float, y: float, radius: float) -> FoundCell:
     tile = render_tile(pixels, mask)
     return FoundCell(round(x), round(y), round(radius), encode_tile(tile), stain(tile))
-
-
-def _circle(x: float, y: float, radius: float) -> Floats:
-    angles = np.linspace(0, 2 * np.pi, 48, endpoint=False)
-    return np.stack([x + radius * np.cos(angles), y + radius * np.sin(angles)], 1, dtype=np.float32)
 
 
 def _picture(pixels: Pixels) -> tuple[bytes, float]:

@@ -121,9 +121,10 @@ def _decode(image: Image.Image, data: bytes) -> Pixels:
     if image.format == "TIFF":  # Both decoders turn a TIFF upright by themselves.
         return pixels
     swap, flip = _ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, None))
-    if swap:
-        pixels = cv2.transpose(pixels)
-    return pixels if flip is None else cv2.flip(pixels, flip)
+    if not swap:
+        return pixels if flip is None else cv2.flip(pixels, flip)
+    pixels = cv2.transpose(pixels)
+    return pixels if flip is None else cv2.flip(pixels, flip, dst=pixels)
 
 
 def _is_16_bit(image: Image.Image, data: bytes) -> bool:

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from PIL import Image
 
 TILE = 128
-MAX_BYTES_PER_TILE = 4_000  # 96 KB for a frame of 24
+_MAX_BYTES_PER_TILE = 2_900  # under 70 KB for a frame of 24
 
 # Colour is kept at full resolution: a ring differs from its cell mostly in hue.
-_QUALITIES = (86, 75, 60, 40, 20, 5)
+_QUALITIES = (82, 72, 60, 40, 20, 5)
 _TURNS = (None, *Image.Transpose)
 
 
@@ -33,6 +33,6 @@ def compose_sheet(tiles: Sequence[bytes], turns: Sequence[int], columns: int = 6
     for quality in _QUALITIES:
         encoded = io.BytesIO()
         sheet.save(encoded, "JPEG", quality=quality, subsampling="4:4:4")
-        if encoded.tell() <= MAX_BYTES_PER_TILE * rows * columns:
+        if encoded.tell() <= _MAX_BYTES_PER_TILE * rows * columns:
             break
     return encoded.getvalue()

@@ -12,9 +12,13 @@ __all__ = ["TILE", "decode_tile", "encode_tile", "render_tile", "stain"]
 
 # The cell's longer side. Library crops carry no scale, so every cell is drawn equally large.
 _SPAN = 120
-# Wide enough to melt the three-pixel stairs of NLM's masks, far narrower than a ring's dot.
-_OUTLINE_SIGMA = 2.5
-_EDGE_STEEPNESS = 4.0
+# At half size: six pixels of the tile, which melts the stairs and spurs of NLM's masks.
+_ROUNDING = cv2.getGaussianKernel(15, 3.0, cv2.CV_32F)
+# The edge lies where the rounded mask is 60% full: 2 pixels in, past the fringe of bare glass.
+_EDGE = np.interp(np.arange(256), (140, 166), (0, 255)).astype(np.uint8)
+# Anything with less than this share of the cell's green light may be a parasite, and is spared.
+_DARK = 0.85
+_BESIDE_DARK, _STEP = np.ones((5, 5), np.uint8), np.ones((3, 3), np.uint8)
 _JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, 94),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
@@ -25,7 +29,9 @@ _DARKEST_CELL = 24
 def render_tile(pixels: Pixels, mask: Mask) -> Pixels:
     """Draw the cell that `mask` marks in `pixels` as a (TILE, TILE, 3) uint8 RGB tile.
 
-    Nothing outside the mask is used, and colours are not changed.
+    Nothing outside the mask is used, and colours are not changed. The outline is rounded and
+    drawn in a little, so that it does not tell which program made the mask, except where that
+    would take away anything darker than the cell.
     """
     left, top, width, height = cv2.boundingRect(mask)
     window = np.s_[top : top + height, left : left + width]
@@ -33,26 +39,36 @@ def render_tile(pixels: Pixels, mask: Mask) -> Pixels:
     size = max(1, round(width * zoom)), max(1, round(height * zoom))
     cell = _centred(_resized(_spread(pixels[window], mask[window], zoom), size))
     cover = _centred(cv2.resize(mask[window] * np.uint8(255), size))
-    cover = cv2.GaussianBlur(cover, (11, 11), _OUTLINE_SIGMA, borderType=cv2.BORDER_CONSTANT)
-    alpha = cv2.addWeighted(cover, _EDGE_STEEPNESS, cover, 0, 128 * (1 - _EDGE_STEEPNESS))
+    alpha = _alpha(cover, cv2.extractChannel(cell, 1))
     return cv2.multiply(cell, cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB), scale=1 / 255)
 
 
+def _alpha(cover: Mask, green: Mask) -> Mask:
+    """How much of each pixel to show, 0 to 255. Worked out at half size, which is faster."""
+    half = (TILE // 2, TILE // 2)
+    cover, green = cv2.resize(cover, half), cv2.resize(green, half)
+    body = cv2.compare(cover, 200, cv2.CMP_GT)
+    dark = cv2.compare(green, _DARK * cv2.mean(green, body)[0], cv2.CMP_LT)
+    rounded = cv2.sepFilter2D(cover, -1, _ROUNDING, _ROUNDING, borderType=cv2.BORDER_CONSTANT)
+    spared = cv2.blur(cv2.min(cv2.dilate(dark & body, _BESIDE_DARK), cover), (3, 3))
+    # Nothing is drawn in a bay too deep for the rim's colours to have been spread over it.
+    level = cv2.min(cv2.max(rounded, spared), cv2.blur(cv2.dilate(body, _STEP), (3, 3)))
+    return cv2.LUT(cv2.resize(level, (TILE, TILE)), _EDGE)
+
+
 def _spread(pixels: Pixels, mask: Mask, zoom: float) -> Pixels:
-    """Continue the rim's colours outwards, so that smoothing the outline uncovers no black."""
+    """Continue the rim's colours outwards, so that rounding the outline uncovers no black."""
     cell = cv2.copyTo(pixels, mask)
-    reach = 2 * math.ceil(3 / zoom) + 1
-    spread = cv2.dilate(cell, np.ones((reach, reach), np.uint8))
-    return cv2.copyTo(cell, mask, spread)
+    reach = 2 * math.ceil(4 / zoom) + 1
+    return cv2.copyTo(cell, mask, cv2.dilate(cell, np.ones((reach, reach), np.uint8)))
 
 
 def _resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     zoom = size[0] / pixels.shape[1]
-    if zoom < 0.6:
+    if zoom < 0.5:
         return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
-    return cv2.resize(
-        pixels, size, interpolation=cv2.INTER_CUBIC if zoom > 1.3 else cv2.INTER_LINEAR
-    )
+    blend = cv2.INTER_CUBIC if zoom > 1.5 else cv2.INTER_LINEAR
+    return cv2.resize(pixels, size, interpolation=blend)
 
 
 def _centred(image: Pixels) -> Pixels:

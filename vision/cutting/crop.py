@@ -17,7 +17,6 @@ _BLACK_BORDER = 0.3
 # The cell's radius is tried at these shares of the crop's shorter side.
 _RADIUS_SHARES = (0.36, 0.2)
 _SEEDS = RADIUS * 0.3 * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)
-_LEAST_SUPPORT = 0.3
 _GOOD_SUPPORT = 0.6
 
 
@@ -42,10 +41,10 @@ def mask_on_black(pixels: Pixels) -> Mask | None:
     return mask
 
 
-def central_outline(pixels: Pixels) -> Floats | None:
+def central_outline(pixels: Pixels, least_support: float) -> Floats | None:
     """The outline, (points, 2) as x and y, of the cell at the middle of an unmasked crop."""
     height, width = pixels.shape[:2]
-    best, best_support = None, _LEAST_SUPPORT
+    best, best_support = None, least_support
     for share in _RADIUS_SHARES:
         outline, support = outline_at(pixels, width / 2, height / 2, share * min(height, width))
         if support > best_support:

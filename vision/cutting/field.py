@@ -9,7 +9,7 @@ from vision.arrays import Floats, Pixels
 from vision.cutting import quality
 from vision.cutting.centres import typical_radius
 from vision.cutting.outlines import RADIUS, Outlines
-from vision.cutting.rims import widen
+from vision.cutting.rims import take_in_strays, widen
 from vision.cutting.separating import separate
 from vision.cutting.sorting import are_red_cells
 from vision.cutting.view import (
@@ -58,8 +58,11 @@ def cut_field(pixels: Pixels) -> Cut:
     if not len(cells):
         raise Unusable(quality.EMPTY)
     stretch = np.array([width, height]) / smear.inside.shape[::-1]
-    placed = (widen(cells, smear) + 0.5) * stretch - 0.5 + (left, top)
-    return Cut(list(placed.astype(np.float32)), view, len(outlines) - len(cells))
+    placed = [
+        ((outline + 0.5) * stretch - 0.5 + (left, top)).astype(np.float32)
+        for outline in take_in_strays(widen(cells, smear), smear)
+    ]
+    return Cut(placed, view, len(outlines) - len(cells))
 
 
 def _cell_radius(pixels: Pixels, corners: Floats) -> float:

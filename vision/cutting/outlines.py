@@ -22,12 +22,12 @@ _DIRECTIONS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.flo
 _STEP = 1.055
 _REACH = (0.42 * RADIUS * _STEP ** np.arange(31)).astype(np.float32)
 # What the path pays, in edges followed, to move one and two steps in or out between rays.
-_BENDS = (0.10, 0.40)
+_BENDS = (0.07, 0.28)
 # An edge this steep, in density per pixel, counts half. A free cell's rim has about 0.3.
-_HALF_EDGE = 0.05
+_HALF_EDGE = 0.04
 _GLASS = 0.35
 _GLASS_COST = 0.35  # per pixel of bare glass that a ray crosses after it has met the cell
-_SIZE_COST = 0.25
+_SIZE_COST = 0.35
 _BATCH = 512
 
 
@@ -72,6 +72,10 @@ class Outlines:
         """The share of each convex hull that the outline leaves empty: high for a pair of cells."""
         hulls = np.array([cv2.contourArea(cv2.convexHull(points)) for points in self.points])
         return 1 - np.pi * self.radii**2 / hulls
+
+
+def circle(x: float, y: float, radius: float) -> Floats:
+    return (radius * _DIRECTIONS + (x, y)).astype(np.float32)
 
 
 def outwards(points: Floats) -> Floats:

@@ -28,8 +28,12 @@ _MOST_BLUR = 0.18  # real: 0.06 to 0.11, and one soft field at 0.17
 _SOFT = 0.14  # blur from which unclear outlines are put down to focus
 _LEAST_OPEN_GLASS = 0.13  # share of the view that is clear of cells; real: 0.17 to 0.79
 _CROWDED_COVER = 0.65
-_CLEAR_SUPPORT, _LEAST_IN_CLEAR_CELLS = 0.5, 0.5
-_LEAST_FILL = 0.6  # share of an outline that is stained; print is hollow
+_LAYERED = 0.52  # interquartile range of density; real, at such cover: 0.22 to 0.44
+_CLEAR_SUPPORT = 0.5
+# The share of the stain that must lie within clear outlines for a full field to be read anyway.
+_CLEAR_IF_LAYERED, _CLEAR_IF_PACKED = 0.7, 0.5
+_INK = 1.3  # absorbance of red; real: under 0.4
+_LEAST_FILL = 0.8  # share of an outline's rim that is stained; real: 1
 _MOST_BOXY = 0.87  # share of its bounding rectangle that an outline fills; an oval's is 0.79
 
 
@@ -42,9 +46,12 @@ def check_stain(smear: Smear) -> None:
 
 
 def has_stain_colour(smear: Smear) -> bool:
-    """Eosin and azure both stop green light, so cells are never green or yellow on their glass."""
+    """Eosin and azure both stop green light, so cells are never green, yellow or black.
+
+    The margins are wide because an overexposed photograph understates its brightest colour.
+    """
     red, green, blue, _ = cv2.mean(smear.absorbance, smear.stained)
-    return min(red, blue) <= 1.1 * green and blue <= 2 * green
+    return min(red, blue) <= 1.8 * green and blue <= 2.5 * green and red < _INK
 
 
 def check_outlines(outlines: Outlines, smear: Smear) -> None:
@@ -80,11 +87,15 @@ def _blur(outlines: Outlines, smear: Smear) -> float:
 
 def _is_crowded(outlines: Outlines, smear: Smear) -> bool:
     """Cells packed edge to edge are welcome, as long as most of them have a clear outline."""
-    open_glass = cv2.erode(smear.inside - smear.stained, disc(2)).sum() / smear.inside.sum()
-    if _cover(smear) < _CROWDED_COVER or open_glass >= _LEAST_OPEN_GLASS:
+    if _cover(smear) < _CROWDED_COVER:
         return False
-    clear = coverage(outlines[outlines.support >= _CLEAR_SUPPORT], smear.inside.shape)
-    return bool((clear & smear.stained).sum() < _LEAST_IN_CLEAR_CELLS * smear.stained.sum())
+    clear = coverage(outlines[outlines.support >= _CLEAR_SUPPORT].points, smear.inside.shape)
+    in_clear_cells = (clear & smear.stained).sum() / smear.stained.sum()
+    lower, upper = np.percentile(smear.density[smear.stained > 0], [25, 75])
+    if upper - lower > _LAYERED and in_clear_cells < _CLEAR_IF_LAYERED:
+        return True
+    open_glass = cv2.erode(smear.inside - smear.stained, disc(2)).sum() / smear.inside.sum()
+    return bool(open_glass < _LEAST_OPEN_GLASS and in_clear_cells < _CLEAR_IF_PACKED)
 
 
 def _are_cell_shaped(outlines: Outlines, smear: Smear) -> bool:

@@ -1,11 +1,13 @@
 """Widen traced outlines over what they clip: a cell's pointed tip, or a parasite on its rim."""
 
+import cv2
 import numpy as np
 
 from vision.arrays import Floats
-from vision.cutting.outlines import RADIUS, Outlines, outwards, sample_outwards
+from vision.cutting.centres import peaks
+from vision.cutting.outlines import RADIUS, Outlines, circle, outwards, sample_outwards
 from vision.cutting.separating import coverage
-from vision.cutting.view import STAINED, Smear
+from vision.cutting.view import STAINED, Smear, disc
 
 _STRIDE = 0.5  # working pixels
 _LONGEST_TIP = 0.6 * RADIUS
@@ -15,6 +17,9 @@ _WIDEST_DOT = 0.28 * RADIUS
 _DARK = 1.45
 _STEPS = np.arange(0, _LONGEST_TIP + _STRIDE, _STRIDE, dtype=np.float32)
 _JUST_INSIDE = np.array([-1.5], np.float32)
+# A chromatin dot is this much denser than the cell round it. Most rings' dots are above 1.
+_DOT = 0.6
+_FARTHEST_STRAY = 0.8 * RADIUS
 
 
 def widen(outlines: Outlines, smear: Smear) -> Floats:
@@ -24,7 +29,7 @@ def widen(outlines: Outlines, smear: Smear) -> Floats:
     density = smear.density * smear.inside
     dark = sample_outwards(density, rim, _STEPS) > _DARK
     stained = sample_outwards(smear.opacity * smear.inside, rim, _STEPS) > STAINED
-    claimed = sample_outwards(coverage(outlines, density.shape), rim, _STEPS) > 0
+    claimed = sample_outwards(coverage(outlines.points, density.shape), rim, _STEPS) > 0
     claimed &= _STEPS > 1  # The first pixel past an outline is still marked as its own.
     push = _run_length(stained & ~claimed)
 
@@ -39,6 +44,30 @@ def widen(outlines: Outlines, smear: Smear) -> Floats:
     for _ in range(2):
         push = (np.roll(push, 1, axis=1) + push + np.roll(push, -1, axis=1)) / 3
     return (rim + outwards(rim) * push[..., None]).astype(np.float32)
+
+
+def take_in_strays(outlines: Floats, smear: Smear) -> list[Floats]:
+    """Stretch the nearest outline over each dot that lies on a red cell but in no outline.
+
+    In a clump, some of a cell can fall between outlines. A parasite there must still be seen.
+    """
+    ground = cv2.morphologyEx(smear.density, cv2.MORPH_OPEN, disc(RADIUS / 5))
+    on_cell = cv2.erode(smear.stained, disc(RADIUS / 4)) & (ground < _DARK)
+    well_in_view = cv2.erode(smear.inside, np.ones((2 * int(RADIUS),) * 2), borderValue=(0,))
+    unseen = 1 - cv2.erode(coverage(outlines, ground.shape), disc(1))
+    dots = peaks((smear.density - ground) * (on_cell & well_in_view & unseen), _DOT, RADIUS / 4)
+    stretched = list(outlines)
+    for x, y in dots:
+        distances = np.linalg.norm(outlines - (x, y), axis=2).min(axis=1)
+        nearest = int(distances.argmin())
+        if distances[nearest] <= _FARTHEST_STRAY:
+            stretched[nearest] = with_spot(stretched[nearest], x, y, _WIDEST_DOT)
+    return stretched
+
+
+def with_spot(outline: Floats, x: float, y: float, radius: float) -> Floats:
+    """The convex outline that also holds a disc."""
+    return cv2.convexHull(np.concatenate([outline, circle(x, y, radius)]))[:, 0]
 
 
 def _run_length(along_steps: Floats) -> Floats:

@@ -8,13 +8,13 @@ from vision.cutting.centres import find_edges, peaks
 from vision.cutting.outlines import RADIUS, Outlines, Tracer
 from vision.cutting.view import Smear
 
-_SEED_RADII = (0.75, 1.0, 1.35)
+_SEED_RADII = (0.75, 1.0, 1.3, 1.65)
 _SEED_ROUNDNESS = 0.13
 _MIN_SUPPORT = 0.25
 _MIN_SUPPORT_OF_REST = 0.05
 _MAX_OVERLAP = 0.45
-_DENT_COST = 2.5
-_SMALL_COST = 1.0
+_DENT_COST = 5.0
+_SMALL_COST = 1.5
 
 
 def separate(smear: Smear) -> Outlines:
@@ -44,10 +44,10 @@ def footprint(points: Floats, shape: tuple[int, ...]) -> tuple[tuple[slice, slic
     return np.s_[top : top + mask.shape[0], left : left + mask.shape[1]], mask
 
 
-def coverage(outlines: Outlines, shape: tuple[int, ...]) -> Mask:
-    """The pixels that lie within any of the outlines."""
+def coverage(outlines: Floats, shape: tuple[int, ...]) -> Mask:
+    """The pixels that lie within any of (n, points, 2) outlines."""
     covered = np.zeros(shape, np.uint8)
-    for points in outlines.points:
+    for points in outlines:
         cv2.fillPoly(covered, [np.rint(points).astype(np.int32)], (1,))
     return covered
 

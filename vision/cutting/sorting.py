@@ -17,7 +17,8 @@ from vision.cutting.view import Smear, disc
 _SMALLEST = 0.62
 # A small outline must also be a clear one, or it is a scrap between the cells of a clump.
 _SMALL, _SMALL_SUPPORT = 0.8, 0.42
-_LEAST_IN_VIEW = 0.8
+# Shares of an outline's length. An eyepiece's rim also dims and smears what it does not hide.
+_MOST_OFF_FRAME, _MOST_ON_SURROUND = 0.35, 0.2
 
 # Nuclei measured 2.4 to 7 times a red cell's density, and 0.8 to 1.5 times its area.
 _NUCLEUS_RIM, _NUCLEUS_DENSITY = 2.1, 2.35
@@ -32,7 +33,7 @@ def are_red_cells(outlines: Outlines, smear: Smear) -> Mask:
     typical = typical_size(outlines)
     size = outlines.radii / typical
     keep: Mask = (size >= _SMALL) | ((size >= _SMALLEST) & (outlines.support >= _SMALL_SUPPORT))
-    keep &= share_in_view(outlines, smear) >= _LEAST_IN_VIEW
+    keep &= _are_in_view(outlines, smear)
     nuclei = _nuclei(smear, np.pi * typical**2)
     if nuclei.any():
         for index in np.flatnonzero(keep):
@@ -46,11 +47,14 @@ def typical_size(outlines: Outlines) -> float:
     return float(np.median(outlines.radii[outlines.support >= np.median(outlines.support)]))
 
 
-def share_in_view(outlines: Outlines, smear: Smear) -> Floats:
-    """The share of each outline's length that lies within the view."""
-    x, y = (np.ascontiguousarray(outlines.points[..., axis], np.float32) for axis in (0, 1))
-    share: Floats = cv2.remap(smear.inside, x, y, cv2.INTER_NEAREST).mean(axis=1)
-    return share
+def _are_in_view(outlines: Outlines, smear: Smear) -> Mask:
+    x, y = cv2.split(outlines.points.astype(np.float32))
+    hidden = cv2.remap(smear.inside, x, y, cv2.INTER_NEAREST) == 0
+    surround = (
+        cv2.remap(smear.inside, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) == 0
+    )
+    enough: Mask = hidden.mean(axis=1) <= _MOST_OFF_FRAME
+    return enough & (surround.mean(axis=1) <= _MOST_ON_SURROUND)
 
 
 def _nuclei(smear: Smear, cell_area: float) -> Mask:

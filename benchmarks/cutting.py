@@ -1,0 +1,219 @@
+"""Cells found in real fields, as taken and after changes that another laboratory might bring."""
+
+import csv
+import resource
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from benchmarks.data import LIBRARY, SHARED, UNSEEN
+from benchmarks.report import Figure, print_figures, print_table
+from vision.arrays import Pixels
+from vision.extraction import FoundCell
+from vision.intake import extract
+from vision.reading import Unusable, read_image
+from vision.sheets import compose_sheet
+from vision.sources import walk
+
+_MATCH_WITHIN = {"nlm": 80, "iml": 30}  # pixels, as the data's notes give them
+Change = Callable[[Pixels], Pixels]
+
+
+class Mark(NamedTuple):
+    x: float
+    y: float
+    label: str
+
+
+@dataclass(frozen=True)
+class CutField:
+    name: str
+    marks: list[Mark]
+    cells: Sequence[FoundCell]  # empty if the field was refused
+    matches: dict[int, int]  # index of a mark to index of its cell
+
+    def cells_marked(self, label: str) -> list[FoundCell]:
+        return [self.cells[c] for m, c in self.matches.items() if self.marks[m].label == label]
+
+
+class Tally(NamedTuple):
+    marked: int
+    found: int
+    matched: int
+    infected: int
+    infected_found: int
+    refused: int
+
+    @classmethod
+    def of(cls, fields: Sequence[CutField]) -> "Tally":
+        return cls(
+            sum(len(field.marks) for field in fields),
+            sum(len(field.cells) for field in fields),
+            sum(len(field.matches) for field in fields),
+            sum(mark.label == "infected" for field in fields for mark in field.marks),
+            sum(len(field.cells_marked("infected")) for field in fields),
+            sum(not field.cells for field in fields),
+        )
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.matched / (self.marked + self.found)
+
+
+def cut_laboratory(name: str, change: Change | None = None, every: int = 1) -> list[CutField]:
+    """Cut a laboratory's fields, and pair found cells one to one with its marked red cells."""
+    folder = SHARED / "fields" / name
+    marks = defaultdict(list)
+    with (folder / "cells.csv").open() as file:
+        for row in csv.DictReader(file):
+            if row["label"] != "white_cell":
+                marks[row["file"]].append(Mark(float(row["x"]), float(row["y"]), row["label"]))
+    fields = []
+    for image in sorted(marks)[::every]:
+        data, zoom = (folder / image).read_bytes(), 1.0
+        if change:
+            pixels = read_image(data)
+            changed = change(pixels)
+            zoom = changed.shape[1] / pixels.shape[1]
+            data = cv2.imencode(".jpg", cv2.cvtColor(changed, cv2.COLOR_RGB2BGR))[1].tobytes()
+        try:
+            cells = extract(data, picture=False).cells
+        except Unusable:
+            cells = ()
+        matches = _match(marks[image], cells, zoom, _MATCH_WITHIN[name])
+        fields.append(CutField(image, marks[image], cells, matches))
+    return fields
+
+
+def _match(
+    marks: list[Mark], cells: Sequence[FoundCell], zoom: float, within: float
+) -> dict[int, int]:
+    found = np.array([(cell.x, cell.y) for cell in cells]).reshape(-1, 2) / zoom
+    distances = np.linalg.norm(np.array([mark[:2] for mark in marks])[:, None] - found, axis=2)
+    pairs = zip(*linear_sum_assignment(np.where(distances <= within, distances, 1e9)), strict=True)
+    return {int(mark): int(cell) for mark, cell in pairs if distances[mark, cell] <= within}
+
+
+def _bytes(values: Pixels) -> Pixels:
+    return np.clip(values, 0, 255).astype(np.uint8)
+
+
+def _scaled(zoom: float) -> Change:
+    return lambda pixels: cv2.resize(pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+
+
+def _curve(gains: tuple[float, float, float], gamma: float = 1.0) -> Change:
+    table = _bytes(255 * np.linspace(0, 1, 256)[:, None, None] ** gamma * gains)
+    return lambda pixels: cv2.LUT(pixels, table)
+
+
+def _unevenly_lit(pixels: Pixels) -> Pixels:
+    y, x = np.mgrid[-1:1:64j, -1:1:64j]
+    light = (1 - 0.25 * ((x - 0.4) ** 2 + y**2)).clip(0.3).astype(np.float32)
+    return _bytes(pixels * cv2.resize(light, pixels.shape[1::-1])[..., None])
+
+
+def _noisy(pixels: Pixels) -> Pixels:
+    return _bytes(pixels + 10 * np.random.default_rng(0).standard_normal(pixels.shape, np.float32))
+
+
+def _compressed(pixels: Pixels) -> Pixels:
+    jpeg = cv2.imencode(".jpg", pixels[..., ::-1], (cv2.IMWRITE_JPEG_QUALITY, 25))[1]
+    return read_image(jpeg.tobytes())
+
+
+CHANGES: dict[str, Change | None] = {
+    "None": None,
+    "Scaled to 0.35": _scaled(0.35),
+    "Scaled to 1.5": _scaled(1.5),
+    "Blue cast": _curve((0.7, 0.9, 1.15)),
+    "Red and blue swapped": lambda pixels: np.ascontiguousarray(pixels[..., ::-1]),
+    "Pale stain": _curve((1, 1, 1), gamma=0.4),
+    "Heavy stain": _curve((1, 1, 1), gamma=2),
+    "Underexposed": _curve((0.35, 0.35, 0.35)),
+    "Overexposed": _curve((1.4, 1.4, 1.4)),
+    "Uneven light": _unevenly_lit,
+    "Soft focus": lambda pixels: cv2.GaussianBlur(pixels, (0, 0), pixels.shape[1] / 500),
+    "Noise": _noisy,
+    "JPEG at quality 25": _compressed,
+}
+
+
+def _speed() -> Iterator[Figure]:
+    seconds = []
+    for path in sorted((SHARED / "fields" / "nlm").glob("*.jpg")):
+        data = path.read_bytes()
+        start = time.process_time()
+        cells = extract(data, picture=False).cells
+        seconds.append(time.process_time() - start)
+    typical = statistics.median(seconds)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+    yield Figure("Cutting a 16-megapixel field, CPU", f"{typical:.2f} s", "≤ 1 s", typical <= 1)
+    yield Figure("Peak memory", f"{peak:.0f} MB", "< 1 GB", peak < 1000)
+
+    start = time.process_time()
+    sheets = [compose_sheet([c.tile for c in cells[i : i + 24]], [i % 8] * 24) for i in range(100)]
+    each, largest = (time.process_time() - start) / len(sheets), max(map(len, sheets)) / 1e3
+    yield Figure("Composing a sheet of 24, CPU", f"{each * 1e3:.1f} ms")
+    yield Figure("Largest sheet", f"{largest:.0f} KB", "< 100 KB", largest < 100)
+
+
+def _crops() -> Iterator[Figure]:
+    start, total, wrong = time.process_time(), 0, 0
+    for source in (*walk(LIBRARY), *walk(UNSEEN)):
+        total += 1
+        try:
+            wrong += extract(source.read()).kind != "crop"
+        except Unusable:
+            wrong += 1
+    yield Figure(
+        "Crops to tiles, one core", f"{total / (time.process_time() - start):,.0f} a second"
+    )
+    yield Figure("Crops refused or taken for fields", f"{wrong} of {total:,}", "0", wrong == 0)
+
+
+def _accuracy() -> Iterator[Figure]:
+    nlm, iml = Tally.of(cut_laboratory("nlm")), Tally.of(cut_laboratory("iml"))
+    recall, ratio = iml.matched / iml.marked, iml.found / iml.marked
+    yield Figure("`nlm`: F1 of cells found", f"{nlm.f1:.3f}", "≥ 0.95", nlm.f1 >= 0.95)
+    yield Figure("`iml`: marked cells found", f"{recall:.1%}", "≥ 96%", recall >= 0.96)
+    yield Figure("`iml`: found per marked", f"{ratio:.2f}", "≤ 1.25", ratio <= 1.25)
+    for name, tally, target, least in (("nlm", nlm, "≥ 18", 18 / 19), ("iml", iml, "≥ 95%", 0.95)):
+        share = tally.infected_found / tally.infected
+        measured = f"{tally.infected_found} of {tally.infected} ({share:.1%})"
+        yield Figure(f"`{name}`: infected cells found", measured, target, share >= least)
+
+
+def _robustness() -> Iterator[tuple[object, ...]]:
+    for name, change in CHANGES.items():
+        nlm = Tally.of(cut_laboratory("nlm", change, every=2))
+        iml = Tally.of(cut_laboratory("iml", change, every=5))
+        yield (
+            name,
+            f"{nlm.f1:.3f}",
+            f"{iml.matched / iml.marked:.1%}",
+            f"{iml.found / iml.marked:.2f}",
+            f"{nlm.infected_found + iml.infected_found} of {nlm.infected + iml.infected}",
+            nlm.refused + iml.refused,
+        )
+
+
+def main() -> None:
+    # Speed comes first, while the process's peak memory is still the cutter's own.
+    print_figures("Cutting", [*_speed(), *_accuracy(), *_crops()])
+    print("## Cutting changed fields (3 of `nlm`, 24 of `iml`)\n")
+    print_table(
+        ["Change", "`nlm` F1", "`iml` found", "Per marked", "Infected found", "Fields refused"],
+        _robustness(),
+    )
+
+
+if __name__ == "__main__":
+    main()
