@@ -13,6 +13,7 @@ import { playSound } from "./sound.js";
  * @property {boolean} passed
  * @property {boolean} failed
  * @property {number} seen
+ * @property {number} total
  * @property {number} mistakes
  * @property {number} mistakes_left
  * @property {number | null} accuracy
@@ -57,9 +58,12 @@ function mistakeItem({ tile, infected }) {
   return element("li", "", picture, caption);
 }
 
-/** @returns {Promise<Gate>} The gate as it stands after one more frame. */
-async function playFrame() {
-  const banked = await session.playFrame();
+/**
+ * @param {Gate} before
+ * @returns {Promise<Gate>} The gate as it stands after one more frame.
+ */
+async function playFrame(before) {
+  const banked = await session.playFrame(before.total - before.seen);
   if (!banked) return fetchGate();
   const result = await banked.result;
   if (result instanceof ApiError) throw result;
@@ -113,7 +117,7 @@ async function run() {
     } else {
       showScreen(".game");
       renderHud(gate);
-      gate = await playFrame().catch(catchUp);
+      gate = await playFrame(gate).catch(catchUp);
     }
   }
   celebrate(find(".emblem", showOutcome(gate)));

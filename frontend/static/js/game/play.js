@@ -4,17 +4,19 @@ import { ApiError } from "../api.js";
 import { element } from "../dom.js";
 import { judge } from "./answers.js";
 import { magnify } from "./magnifier.js";
+import { Scoreboard } from "./scoreboard.js";
 import { Session } from "./session.js";
 
 /** @import { Truth } from "./answers.js" */
 /** @import { Banked } from "./session.js" */
-/** @typedef {{scored: number, right: number, wrong: number, points: number, truth: Truth[]}} Result */
+/** @typedef {{scored: number, right: number, wrong: number, points: number, good: boolean, truth: Truth[]}} Result */
 
 /** Refusals that have a page of their own. @type {Record<string, string>} */
-const DETOURS = { gate_required: "/gate/" };
+const DETOURS = { gate_required: "/gate/", practice_required: "/practice/" };
 
 const session = new Session("play");
 const { table } = session;
+const scoreboard = new Scoreboard(session.courier);
 const signed = new Intl.NumberFormat(document.documentElement.lang, { signDisplay: "exceptZero" });
 
 /** @param {Banked} banked */
@@ -26,6 +28,7 @@ async function report(banked) {
     else table.say("warn", "alert", gettext("The last frame could not be counted."));
     return;
   }
+  scoreboard.add(result);
   const { scored, right, wrong, points } = result;
   const score = interpolate(gettext("Controls: %(right)s of %(scored)s"), { right, scored }, true);
   const words = [element("b", "num", signed.format(points)), score, ...reviewButton(banked, result.truth)];

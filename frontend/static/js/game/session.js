@@ -36,14 +36,15 @@ export class Session {
   /**
    * Play the next frame. Resolves as it is banked, before the server has answered; or with null
    * if it was banked in another tab or withdrawn. Afterwards the caller sweeps the table.
+   * @param {number} [cellsLeft] In a round of fixed length, so that nothing is fetched past its end.
    * @returns {Promise<Banked | null>}
    * @throws {ApiError} When the server will deal no frame.
    */
-  async playFrame() {
+  async playFrame(cellsLeft = Infinity) {
     const frame = await this.#takeFrame();
-    const { id } = frame.deal;
+    const { id, size } = frame.deal;
     // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
-    this.#upcoming = this.courier.fetchFrame(this.#mode, [id]).catch(() => null);
+    this.#upcoming = cellsLeft > size ? this.courier.fetchFrame(this.#mode, [id]).catch(() => null) : null;
 
     this.#inPlay = id;
     const answers = await this.table.play(frame.pictures, {
