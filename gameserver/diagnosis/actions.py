@@ -15,17 +15,20 @@ from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.diagnosis.admitting import admit_cells
 from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
+from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.machine import actions as machine_actions
 from gameserver.slides import actions as slide_actions
 from gameserver.slides.actions import Receipt, lock_slide
 from gameserver.slides.cutting import add_marked_cell
-from gameserver.slides.models import Image, Kind, Slide
+from gameserver.slides.models import Image, Kind, ReportState, Slide
 
 
 @transaction.atomic
 def open_slide(actor: User | None, clinic: Clinic, **details: Any) -> Slide:
     slide = slide_actions.create_slide(actor, clinic, **details)
-    Reading.objects.create(slide=slide, clinic=clinic)
+    reading = Reading(slide=slide, clinic=clinic)
+    reading.rank = worklist_rank(reading)
+    reading.save()
     return slide
 
 
@@ -81,6 +84,14 @@ def stop_reading(slide: Slide) -> Reading | None:
     lock_slide(slide.pk)
     Reading.objects.filter(slide=slide).update(reads_until=timezone.now())
     return judge_slide(slide.pk)
+
+
+def set_report_state(reading: Reading, state: ReportState) -> None:
+    """Move the slide on the worklist. The caller holds the slide's lock."""
+    reading.slide.report_state = state
+    reading.slide.save(update_fields=["report_state"])
+    reading.rank = worklist_rank(reading)
+    reading.save(update_fields=["rank"])
 
 
 def recheck_slides(clinic: Clinic | None = None) -> None:

@@ -19,6 +19,7 @@ from gameserver.diagnosis import queueing
 from gameserver.diagnosis.deciding import Decisions, Facts, Floats, decide
 from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Diagnosis, Ending, Method, Phase, Reading, Status
+from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.tallying import tally_votes
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import Slide
@@ -74,6 +75,7 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
     else:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
     _schedule(reading)
+    reading.rank = worklist_rank(reading)
     has_finished = reading.finished_at is not None
     reading.has_news |= has_finished and _news(reading) != before
     reading.save()

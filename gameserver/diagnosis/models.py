@@ -81,6 +81,7 @@ class Reading(models.Model):
     votes_wanted = models.PositiveIntegerField(default=0, help_text="At least this many more.")
     confirmed = models.PositiveIntegerField(default=0, help_text="Infected, by a person's review.")
     judged_at = models.DateTimeField(null=True)
+    rank = models.BigIntegerField(default=0, help_text="Its place on the worklist, lowest first.")
 
     # Work that is owed.
     check_at = models.DateTimeField(null=True, db_index=True)
@@ -92,6 +93,8 @@ class Reading(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["rank"], name="worklist"),
+            models.Index(fields=["clinic", "rank"], name="worklist_of_clinic"),
             models.Index(fields=["slide"], condition=Q(needs_scores=True), name="slides_to_score"),
             models.Index(fields=["slide"], condition=Q(has_news=True), name="slides_with_news"),
         ]

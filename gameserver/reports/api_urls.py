@@ -1,1 +1,32 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from gameserver.reports.api import cells, clinics, pictures, reports, slides
+
+_of_a_slide = [
+    path("", slides.SlideView.as_view(), name="api-slide"),
+    path("files/", slides.FilesView.as_view()),
+    path("images/", slides.ImagesView.as_view()),
+    path("images/<int:image>/picture/", pictures.PictureView.as_view(), name="api-picture"),
+    path("images/<int:image>/thumbnail/", pictures.ThumbnailView.as_view(), name="api-thumbnail"),
+    path("images/<int:image>/marks/", cells.MarksView.as_view(), name="api-marks"),
+    path("cells/", cells.CellsView.as_view()),
+    path("cells/<int:cell>/", cells.CellView.as_view()),
+    path("cells/<int:cell>/tile/", pictures.TileView.as_view(), name="api-tile"),
+    path(
+        "cells/<int:cell>/surroundings/",
+        pictures.SurroundingsView.as_view(),
+        name="api-surroundings",
+    ),
+    path("reviews/", cells.ReviewsView.as_view(), name="api-reviews"),
+    path("reports/", reports.ReportsView.as_view()),
+    path("reports/<int:version>/", reports.ReportView.as_view()),
+    path("cells.csv", reports.CsvView.as_view(), name="api-csv"),
+    path("export.json", reports.ExportView.as_view(), name="api-export"),
+    path("fhir.json", reports.FhirView.as_view(), name="api-fhir"),
+]
+
+urlpatterns = [
+    path("slides/", slides.SlidesView.as_view(), name="api-slides"),
+    path("slides/<int:id>/", include(_of_a_slide)),
+    path("clinics/<int:id>/settings/", clinics.ClinicSettingsView.as_view()),
+]

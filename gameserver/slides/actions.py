@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.core.files import File
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -15,16 +17,16 @@ from gameserver.accounts.models import Clinic, User
 from gameserver.accounts.refusal import Refused
 from gameserver.cells.actions import erase_cells
 from gameserver.jobs.owed import wake
-from gameserver.slides.models import Image, Kind, Slide, Upload
+from gameserver.slides.models import Image, Kind, Slide, Upload, storage_folder
 from vision.errors import Unusable
 from vision.limits import MAX_IMAGE_BYTES, MEGABYTE
-from vision.sources import check_archive, is_archive
+from vision.sources import check_archive, is_archive, walk
 
 
 @dataclass(frozen=True)
 class Receipt:
     name: str
-    status: Literal["accepted", "repeated", "refused"]
+    status: Literal["accepted", "repeated", "skipped", "refused"]
     problem: str = ""
 
 
@@ -46,21 +48,19 @@ def add_files(
     receipts, uploads, refused = [], [], []
     try:
         for file in files:
-            name, digest = _display_name(file), _digest(file)
-            if digest in known:
-                receipts.append(Receipt(name, "repeated"))
-                continue
-            known.add(digest)
-            try:
-                _check_limits(file)
-            except Unusable as error:
-                receipts.append(Receipt(name, "refused", str(error)))
-                refused.append(Image(slide=slide, name=name, problem=str(error)))
-                continue
-            upload = Upload(slide=slide, name=name, digest=digest, kind=kind)
-            upload.file.save(name, file, save=False)
-            uploads.append(upload)
-            receipts.append(Receipt(name, "accepted"))
+            receipt = _inspect(file)
+            if receipt.status == "refused":
+                refused.append(Image(slide=slide, name=receipt.name, problem=receipt.problem))
+            elif receipt.status == "accepted":
+                digest = _digest(file)
+                if digest in known:
+                    receipt = Receipt(receipt.name, "repeated")
+                else:
+                    known.add(digest)
+                    upload = Upload(slide=slide, name=receipt.name, digest=digest, kind=kind)
+                    upload.file.save("upload", file, save=False)
+                    uploads.append(upload)
+            receipts.append(receipt)
         surplus = _register(actor, slide, uploads, refused)
     except BaseException:
         _remove_files(uploads)
@@ -75,33 +75,39 @@ def lock_slide(slide_id: int) -> Slide:
     return slides.get(pk=slide_id)
 
 
+def lock_live_slide(slide_id: int) -> Slide:
+    """The same, for a person's change, which is refused if a deletion got in first."""
+    slide = lock_slide(slide_id)
+    if slide.deleted_at:
+        raise Refused(_("This slide has been deleted."), "deleted")
+    return slide
+
+
 @transaction.atomic
 def erase_slide(actor: User, slide: Slide) -> None:
     """Erase the pixels and all that could name a patient. The cells' anonymous votes stay."""
     slide = lock_slide(slide.pk)
     erase_cells(slide.cells.values_list("cell", flat=True))
     slide.cells.all().delete()
-    slide.accession = slide.patient_reference = slide.notes = ""
+    slide.accession = slide.patient_reference = slide.notes = slide.stain = slide.request_key = ""
     slide.collected_at = slide.red_cell_count = None
     slide.deleted_at, slide.has_files_to_remove = timezone.now(), True
     slide.save()
-    # The rows that point to files stay, nameless, until a worker has removed the files.
-    slide.images.filter(picture="").delete()
-    slide.images.update(name="", digest="")
-    slide.uploads.filter(file="").delete()
-    slide.uploads.update(name="", is_cut=True)
+    slide.images.all().delete()
+    slide.uploads.all().delete()
     audit.record(actor, "slide.deleted", slide)
     wake("slides.remove_files", slide.pk)
 
 
 def remove_files(slide: Slide) -> None:
-    """Finish erasing a deleted slide."""
-    for image in slide.images.all():
-        image.picture.delete(save=False)
-        image.delete()
-    for upload in slide.uploads.all():
-        upload.file.delete(save=False)
-        upload.delete()
+    """Finish erasing a deleted slide.
+
+    This goes by the folder, since a process that was killed may have left a file with no row.
+    """
+    folder = storage_folder(slide.pk)
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(folder)[1]:
+            default_storage.delete(f"{folder}/{name}")
     Slide.objects.filter(pk=slide.pk).update(has_files_to_remove=False)
 
 
@@ -110,8 +116,7 @@ def _register(
     actor: User | None, slide: Slide, uploads: list[Upload], refused: list[Image]
 ) -> list[Upload]:
     """Write the rows. Returns the uploads that a simultaneous retry has already added."""
-    if lock_slide(slide.pk).deleted_at:
-        raise Refused(_("This slide has been deleted."), "deleted")
+    lock_live_slide(slide.pk)
     known = set(slide.uploads.values_list("digest", "kind"))
     new = [upload for upload in uploads if (upload.digest, upload.kind) not in known]
     Upload.objects.bulk_create(new, batch_size=500)
@@ -123,19 +128,29 @@ def _register(
     return [upload for upload in uploads if (upload.digest, upload.kind) in known]
 
 
-def _check_limits(file: File) -> None:
-    check_archive(file)
-    if file.size > MAX_IMAGE_BYTES and not is_archive(file):
-        raise Unusable(f"The file is larger than the limit of {MAX_IMAGE_BYTES // MEGABYTE} MB.")
+def _inspect(file: File) -> Receipt:
+    """What can be told of a file without decoding it."""
+    name = (file.name or "upload")[-255:]
+    try:
+        check_archive(file)
+    except Unusable as error:
+        return Receipt(name, "refused", str(error))
+    holds_something = any(walk(file, name))
+    if is_archive(file):
+        problem = "" if holds_something else _("The zip holds no images.")
+    elif not holds_something:
+        return Receipt(name, "skipped")  # Litter, such as Thumbs.db.
+    elif file.size > MAX_IMAGE_BYTES:
+        limit = MAX_IMAGE_BYTES // MEGABYTE
+        problem = _("The file is larger than the limit of %(limit)s MB.") % {"limit": limit}
+    else:
+        problem = "" if file.size else _("The file is empty.")
+    return Receipt(name, "refused" if problem else "accepted", problem)
 
 
 def _remove_files(uploads: list[Upload]) -> None:
     for upload in uploads:
         upload.file.delete(save=False)
-
-
-def _display_name(file: File) -> str:
-    return (file.name or "upload")[-255:]
 
 
 def _digest(file: File) -> str:

@@ -18,7 +18,7 @@ from gameserver.cells.models import Cell
 from gameserver.jobs.apart import Crashed, run_apart
 from gameserver.jobs.owed import wake
 from gameserver.slides import extracting, queries
-from gameserver.slides.actions import lock_slide
+from gameserver.slides.actions import lock_live_slide, lock_slide
 from gameserver.slides.models import Image, Slide, SlideCell, Upload
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
@@ -66,7 +66,7 @@ def add_marked_cell(image: Image, x: float, y: float) -> SlideCell:
         place = (x, y, radii[len(radii) // 2], image.picture_scale)
         found = run_apart(extracting.cut_marked, file.read(), *place, seconds=_BATCH_SECONDS)
     with transaction.atomic():
-        return _add_cells(lock_slide(image.slide_id), [(image, found)], is_marked=True)[0]
+        return _add_cells(lock_live_slide(image.slide_id), [(image, found)], is_marked=True)[0]
 
 
 def _items(uploads: Sequence[Upload]) -> Iterator[_Item]:
@@ -75,6 +75,8 @@ def _items(uploads: Sequence[Upload]) -> Iterator[_Item]:
         try:
             file = upload.file.storage.open(str(upload.file.name))
         except FileNotFoundError:
+            # Without its digest, the same file will not be taken for a repeat.
+            Upload.objects.filter(pk=upload.pk).update(digest=f"lost {upload.pk}")
             yield _Item(upload, upload.name, problem="The stored file is missing. Send it again.")
         else:
             with file:

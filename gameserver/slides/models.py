@@ -9,9 +9,19 @@ from gameserver.accounts.models import Clinic, User
 from gameserver.cells.models import Cell
 
 
+def storage_folder(slide_id: int) -> str:
+    return f"slides/{slide_id}"
+
+
 def storage_name(row: "Upload | Image", _given: str) -> str:
     """Random, because a file's own name may hold a patient's."""
-    return f"slides/{row.slide_id}/{uuid.uuid4().hex}"
+    return f"{storage_folder(row.slide_id)}/{uuid.uuid4().hex}"
+
+
+class ReportState(models.TextChoices):
+    UNSIGNED = "unsigned", _("Not signed")
+    SIGNED = "signed", _("Signed")
+    CONTRADICTED = "contradicted", _("Report contradicted")
 
 
 class Slide(models.Model):
@@ -29,11 +39,28 @@ class Slide(models.Model):
         validators=[MinValueValidator(0.3), MaxValueValidator(10)],
         help_text=_("In millions per µL, such as 4.2. If left empty, 5 is assumed."),
     )
+    stain = models.CharField(_("stain"), max_length=40, blank=True, default="Giemsa")
     notes = models.TextField(_("notes"), max_length=2000, blank=True)
+    request_key = models.CharField(
+        max_length=64,
+        blank=True,
+        editable=False,
+        help_text="So that a retry opens no second slide.",
+    )
+    report_state = models.CharField(
+        max_length=12, choices=ReportState, default=ReportState.UNSIGNED, editable=False
+    )
     deleted_at = models.DateTimeField(null=True, editable=False)
     has_files_to_remove = models.BooleanField(default=False, editable=False)
 
     class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["clinic", "request_key"],
+                condition=~Q(request_key=""),
+                name="one_slide_per_request",
+            )
+        ]
         indexes = [
             models.Index(fields=["clinic", "patient_reference"], name="slides_by_patient"),
             models.Index(fields=["clinic", "accession"], name="slides_by_accession"),
@@ -93,6 +120,7 @@ class Image(models.Model):
                 fields=["slide", "digest"], condition=~Q(digest=""), name="one_image_per_pixels"
             )
         ]
+        indexes = [models.Index(fields=["slide"], condition=~Q(problem=""), name="failed_images")]
 
 
 class SlideCell(models.Model):

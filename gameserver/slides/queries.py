@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 
 from gameserver.accounts.models import User
-from gameserver.slides.models import Slide, SlideCell, Upload
+from gameserver.slides.models import Image, Kind, Slide, SlideCell, Upload
 
 
 def visible_slides(user: User) -> QuerySet[Slide]:
@@ -10,6 +10,15 @@ def visible_slides(user: User) -> QuerySet[Slide]:
     if user.is_admin:
         return slides
     return slides.filter(clinic=user.clinic_id) if user.is_clinician else slides.none()
+
+
+def fields_of(slide: Slide) -> QuerySet[Image]:
+    return slide.images.filter(kind=Kind.FIELD).order_by("pk")
+
+
+def failed_images() -> QuerySet[Image]:
+    """Files, and entries of zips, that gave no cells."""
+    return Image.objects.exclude(problem="")
 
 
 def stored_uploads() -> QuerySet[Upload]:

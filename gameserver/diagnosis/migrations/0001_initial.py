@@ -5,77 +5,260 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('cells', '0001_initial'),
-        ('game', '0001_initial'),
-        ('slides', '0001_initial'),
+        ("accounts", "0001_initial"),
+        ("cells", "0001_initial"),
+        ("game", "0001_initial"),
+        ("slides", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Method',
+            name="Method",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('sure', models.FloatField()),
-                ('vote_cap', models.PositiveSmallIntegerField()),
-                ('min_cells', models.PositiveIntegerField()),
-                ('hybrid', models.CharField(choices=[('clearing', 'The machine clears healthy cells once the clinic has a threshold'), ('paper', "The 2012 paper's rule: people read only the machine's least sure cells"), ('off', 'People read every cell, and the machine takes no part')], max_length=8)),
-                ('audit_share', models.FloatField()),
-                ('machine_version', models.BigIntegerField(help_text='The model that gave the scores.', null=True)),
-                ('threshold', models.FloatField(help_text='The machine clears cells scored below it.', null=True)),
-                ('drawn_controls', models.BooleanField(help_text='Players were weighed on drawn cells.')),
-                ('fit', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='game.crowdfit')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sure", models.FloatField()),
+                ("vote_cap", models.PositiveSmallIntegerField()),
+                ("min_cells", models.PositiveIntegerField()),
+                (
+                    "hybrid",
+                    models.CharField(
+                        choices=[
+                            (
+                                "clearing",
+                                "The machine clears healthy cells once the clinic has a threshold",
+                            ),
+                            (
+                                "paper",
+                                "The 2012 paper's rule: people read only the machine's least sure cells",
+                            ),
+                            ("off", "People read every cell, and the machine takes no part"),
+                        ],
+                        max_length=8,
+                    ),
+                ),
+                ("audit_share", models.FloatField()),
+                (
+                    "machine_version",
+                    models.BigIntegerField(help_text="The model that gave the scores.", null=True),
+                ),
+                (
+                    "threshold",
+                    models.FloatField(
+                        help_text="The machine clears cells scored below it.", null=True
+                    ),
+                ),
+                (
+                    "drawn_controls",
+                    models.BooleanField(help_text="Players were weighed on drawn cells."),
+                ),
+                (
+                    "fit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="game.crowdfit",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Diagnosis',
+            name="Diagnosis",
             fields=[
-                ('cell', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, primary_key=True, related_name='diagnosis', serialize=False, to='cells.cell')),
-                ('votes', models.PositiveSmallIntegerField(default=0, help_text='Abstentions included.')),
-                ('infected_votes', models.PositiveSmallIntegerField(default=0)),
-                ('healthy_votes', models.PositiveSmallIntegerField(default=0)),
-                ('flags', models.PositiveSmallIntegerField(default=0, help_text='A bad crop, or not a red cell.')),
-                ('informative_votes', models.PositiveSmallIntegerField(default=0)),
-                ('weight_sum', models.FloatField(default=0)),
-                ('experts_infected', models.PositiveSmallIntegerField(default=0)),
-                ('experts_healthy', models.PositiveSmallIntegerField(default=0)),
-                ('ballots', models.JSONField(default=list, help_text='Each vote as [player, answer, weight].')),
-                ('status', models.CharField(choices=[('waiting', 'Waiting for votes'), ('sure', 'Settled by players'), ('expert', 'Settled by experts'), ('machine', 'Settled by the machine'), ('reviewed', 'Reviewed'), ('unsure', 'Unsure'), ('unread', 'Not read'), ('rejected', 'Not a readable red cell')], default='waiting', max_length=8)),
-                ('infected', models.BooleanField(help_text='Empty while nothing is known.', null=True)),
-                ('evidence', models.FloatField(help_text='The calibrated log-likelihood ratio.', null=True)),
-                ('suspicion', models.FloatField(default=0, help_text="For ranking only: the evidence, with an untrusted machine's too.")),
-                ('slide', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='diagnoses', to='slides.slide')),
-                ('method', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='diagnosis.method')),
+                (
+                    "cell",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="diagnosis",
+                        serialize=False,
+                        to="cells.cell",
+                    ),
+                ),
+                (
+                    "votes",
+                    models.PositiveSmallIntegerField(default=0, help_text="Abstentions included."),
+                ),
+                ("infected_votes", models.PositiveSmallIntegerField(default=0)),
+                ("healthy_votes", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "flags",
+                    models.PositiveSmallIntegerField(
+                        default=0, help_text="A bad crop, or not a red cell."
+                    ),
+                ),
+                ("informative_votes", models.PositiveSmallIntegerField(default=0)),
+                ("weight_sum", models.FloatField(default=0)),
+                ("experts_infected", models.PositiveSmallIntegerField(default=0)),
+                ("experts_healthy", models.PositiveSmallIntegerField(default=0)),
+                (
+                    "ballots",
+                    models.JSONField(
+                        default=list, help_text="Each vote as [player, answer, weight]."
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting for votes"),
+                            ("sure", "Settled by players"),
+                            ("expert", "Settled by experts"),
+                            ("machine", "Settled by the machine"),
+                            ("reviewed", "Reviewed"),
+                            ("unsure", "Unsure"),
+                            ("unread", "Not read"),
+                            ("rejected", "Not a readable red cell"),
+                        ],
+                        default="waiting",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "infected",
+                    models.BooleanField(help_text="Empty while nothing is known.", null=True),
+                ),
+                (
+                    "evidence",
+                    models.FloatField(help_text="The calibrated log-likelihood ratio.", null=True),
+                ),
+                (
+                    "suspicion",
+                    models.FloatField(
+                        default=0,
+                        help_text="For ranking only: the evidence, with an untrusted machine's too.",
+                    ),
+                ),
+                (
+                    "slide",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="diagnoses",
+                        to="slides.slide",
+                    ),
+                ),
+                (
+                    "method",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="diagnosis.method",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Reading',
+            name="Reading",
             fields=[
-                ('slide', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='reading', serialize=False, to='slides.slide')),
-                ('reads_until', models.DateTimeField(help_text='Empty for no deadline.', null=True)),
-                ('phase', models.CharField(choices=[('empty', 'No cells'), ('cutting', 'Finding cells'), ('reading', 'Being read'), ('finished', 'Finished')], db_index=True, default='empty', max_length=8)),
-                ('ending', models.CharField(blank=True, choices=[('complete', 'Every cell has had the votes that it needs.'), ('precise', 'The count is precise enough, so the remaining cells were left unread.'), ('no_readers', 'No player is left who has not read its unsure cells.'), ('closed', 'Reading stopped at the deadline or at signing.')], max_length=10)),
-                ('finished_at', models.DateTimeField(null=True)),
-                ('verdict', models.CharField(default='too_few', max_length=12)),
-                ('estimate_values', models.JSONField(null=True)),
-                ('cell_counts', models.JSONField(default=dict, help_text="By the cells' status.")),
-                ('votes', models.PositiveIntegerField(default=0)),
-                ('votes_wanted', models.PositiveIntegerField(default=0, help_text='At least this many more.')),
-                ('confirmed', models.PositiveIntegerField(default=0, help_text="Infected, by a person's review.")),
-                ('judged_at', models.DateTimeField(null=True)),
-                ('check_at', models.DateTimeField(db_index=True, null=True)),
-                ('scored_with', models.BigIntegerField(null=True)),
-                ('needs_scores', models.BooleanField(default=False)),
-                ('has_news', models.BooleanField(default=False, help_text='It has finished, or its result has changed since.')),
-                ('clinic', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='accounts.clinic')),
-                ('method', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='diagnosis.method')),
+                (
+                    "slide",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="reading",
+                        serialize=False,
+                        to="slides.slide",
+                    ),
+                ),
+                (
+                    "reads_until",
+                    models.DateTimeField(help_text="Empty for no deadline.", null=True),
+                ),
+                (
+                    "phase",
+                    models.CharField(
+                        choices=[
+                            ("empty", "No cells"),
+                            ("cutting", "Finding cells"),
+                            ("reading", "Being read"),
+                            ("finished", "Finished"),
+                        ],
+                        db_index=True,
+                        default="empty",
+                        max_length=8,
+                    ),
+                ),
+                (
+                    "ending",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("complete", "Every cell has had the votes that it needs."),
+                            (
+                                "precise",
+                                "The count is precise enough, so the remaining cells were left unread.",
+                            ),
+                            ("no_readers", "No player is left who has not read its unsure cells."),
+                            ("closed", "Reading stopped at the deadline or at signing."),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("verdict", models.CharField(default="too_few", max_length=12)),
+                ("estimate_values", models.JSONField(null=True)),
+                ("cell_counts", models.JSONField(default=dict, help_text="By the cells' status.")),
+                ("votes", models.PositiveIntegerField(default=0)),
+                (
+                    "votes_wanted",
+                    models.PositiveIntegerField(default=0, help_text="At least this many more."),
+                ),
+                (
+                    "confirmed",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Infected, by a person's review."
+                    ),
+                ),
+                ("judged_at", models.DateTimeField(null=True)),
+                ("check_at", models.DateTimeField(db_index=True, null=True)),
+                ("scored_with", models.BigIntegerField(null=True)),
+                ("needs_scores", models.BooleanField(default=False)),
+                (
+                    "has_news",
+                    models.BooleanField(
+                        default=False, help_text="It has finished, or its result has changed since."
+                    ),
+                ),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="accounts.clinic",
+                    ),
+                ),
+                (
+                    "method",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="diagnosis.method",
+                    ),
+                ),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('needs_scores', True)), fields=['slide'], name='slides_to_score'), models.Index(condition=models.Q(('has_news', True)), fields=['slide'], name='slides_with_news')],
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("needs_scores", True)),
+                        fields=["slide"],
+                        name="slides_to_score",
+                    ),
+                    models.Index(
+                        condition=models.Q(("has_news", True)),
+                        fields=["slide"],
+                        name="slides_with_news",
+                    ),
+                ],
             },
         ),
     ]

@@ -2,9 +2,10 @@
 
 import django.core.validators
 import django.db.models.deletion
-import gameserver.slides.models
 from django.conf import settings
 from django.db import migrations, models
+
+import gameserver.slides.models
 
 
 class Migration(migrations.Migration):

@@ -1,0 +1,82 @@
+"""A slide's cells, their pictures, and a person's review of them."""
+
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.http import validated
+from gameserver.accounts.paging import Pages
+from gameserver.diagnosis.models import Status
+from gameserver.reports import reviewing, suspects
+from gameserver.reports.api import serializers as out
+from gameserver.reports.api.base import MAX_ID, REFUSED, ClinicView
+from gameserver.reports.overview import overview_of
+from gameserver.slides.queries import fields_of
+
+_MAX_REVIEWS = 5_000
+
+
+class CellFilterSerializer(serializers.Serializer):
+    status = serializers.ChoiceField(Status.choices, required=False)
+    image = serializers.IntegerField(required=False, min_value=1, max_value=MAX_ID)
+
+
+class ReviewSerializer(serializers.Serializer):
+    cell = serializers.IntegerField(min_value=1, max_value=MAX_ID)
+    infected = serializers.BooleanField(allow_null=True, help_text="Null takes a review back.")
+
+
+class ReviewsSerializer(serializers.Serializer):
+    reviews = serializers.ListField(child=ReviewSerializer(), min_length=1, max_length=_MAX_REVIEWS)
+
+
+class MarkSerializer(serializers.Serializer):
+    x = serializers.IntegerField(min_value=0, help_text="In pixels of the upright image.")
+    y = serializers.IntegerField(min_value=0)
+
+
+class CellsView(ClinicView):
+    pagination_class = Pages
+
+    @extend_schema(parameters=[CellFilterSerializer], responses=out.CellSerializer(many=True))
+    def get(self, request: Request, **_: Any) -> Response:
+        """Each cell's diagnosis: confirmed parasites first, then the most suspect."""
+        cells = suspects.cells_of(self.reading())
+        wanted = validated(CellFilterSerializer, request.query_params)
+        page = self.paginate_queryset(cells.filter(**wanted))
+        return self.get_paginated_response(out.CellSerializer(page, many=True).data)
+
+
+class CellView(ClinicView):
+    @extend_schema(responses=out.ExplainedCellSerializer)
+    def get(self, request: Request, cell: int, **_: Any) -> Response:
+        """Why a cell has its diagnosis: the machine's score, and each vote with its weight."""
+        found = get_object_or_404(suspects.cells_of(self.reading()), cell__pk=cell)
+        return Response(out.ExplainedCellSerializer(found).data)
+
+
+class ReviewsView(ClinicView):
+    @extend_schema(request=ReviewsSerializer, responses={200: out.SlideSerializer, **REFUSED})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Confirm or reject cells. Answers with the slide as it now stands."""
+        slide, sent = self.reading().slide, validated(ReviewsSerializer, request.data)
+        labels = {review["cell"]: review["infected"] for review in sent["reviews"]}
+        reviewing.review_cells(user_of(request), slide, labels)
+        return Response(out.SlideSerializer(overview_of(self.reading())).data)
+
+
+class MarksView(ClinicView):
+    @extend_schema(request=MarkSerializer, responses={200: out.CellSerializer, **REFUSED})
+    def post(self, request: Request, image: int, **_: Any) -> Response:
+        """Confirm a parasite at a point of a field. A cell that the cutter missed is added."""
+        field = get_object_or_404(fields_of(self.reading().slide), pk=image)
+        cell = reviewing.mark_parasite(
+            user_of(request), field, **validated(MarkSerializer, request.data)
+        )
+        marked = get_object_or_404(suspects.cells_of(self.reading()), cell__pk=cell)
+        return Response(out.CellSerializer(marked).data)

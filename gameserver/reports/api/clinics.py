@@ -1,0 +1,82 @@
+"""A clinic's own settings."""
+
+from typing import Any
+
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.http import validated
+from gameserver.accounts.models import Audience, Clinic
+from gameserver.machine.queries import clearing
+from gameserver.reports import clinics, queries
+from gameserver.reports.api.base import ClinicView
+
+
+class ClinicChoicesSerializer(serializers.Serializer):
+    audience = serializers.ChoiceField(Audience.choices, help_text="Who may be dealt its cells.")
+    shares_cells = serializers.BooleanField(
+        help_text="Reviewed cells may become controls, teach other clinics and be exported."
+    )
+    mailed = serializers.ListField(
+        child=serializers.IntegerField(), help_text="The clinicians who are mailed, by id."
+    )
+
+
+class ColleagueSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    nickname = serializers.CharField()
+
+
+class MachineStandingSerializer(serializers.Serializer):
+    threshold = serializers.FloatField(allow_null=True, help_text="Null while it clears no cells.")
+    confirmed = serializers.IntegerField(help_text="Parasites confirmed, toward the `needed`.")
+    needed = serializers.IntegerField()
+    audited = serializers.IntegerField(help_text="Cleared cells that people read anyway.")
+    missed = serializers.IntegerField(help_text="Those of them that were infected.")
+
+
+class ClinicSettingsSerializer(ClinicChoicesSerializer):
+    name = serializers.CharField()
+    clinicians = ColleagueSerializer(many=True)
+    clearing = MachineStandingSerializer()
+
+
+class ClinicSettingsView(ClinicView):
+    @extend_schema(responses=ClinicSettingsSerializer)
+    def get(self, request: Request, **_kwargs: Any) -> Response:
+        """Who reads the clinic's slides, its consent, who is mailed, and the machine's standing."""
+        clinic = self._clinic()
+        settings = {
+            "name": clinic.name,
+            "audience": clinic.audience,
+            "shares_cells": clinic.shares_cells,
+            "clinicians": clinics.clinicians_of(clinic),
+            "mailed": clinics.mailed_clinicians(clinic).values_list("pk", flat=True),
+            "clearing": clearing(clinic),
+        }
+        return Response(ClinicSettingsSerializer(settings).data)
+
+    @extend_schema(request=ClinicChoicesSerializer, responses=ClinicSettingsSerializer)
+    def patch(self, request: Request, **_kwargs: Any) -> Response:
+        """Change them. Withdrawing consent takes the clinic's cells out of the controls at once."""
+        user, clinic = user_of(request), self._clinic()
+        choices = validated(ClinicChoicesSerializer, request.data, partial=True)
+        mailed = choices.pop("mailed", None)
+        if set(mailed or ()) - {each.pk for each in clinics.clinicians_of(clinic)}:
+            message = _("Only the clinic's own clinicians can be mailed.")
+            raise serializers.ValidationError({"mailed": [message]})
+        with transaction.atomic():
+            clinics.update_clinic(user, clinic, **choices)
+            if mailed is not None:
+                clinics.set_mailed(user, clinic, mailed)
+        return self.get(request)
+
+    def _clinic(self) -> Clinic:
+        visible = queries.visible_clinics(user_of(self.request))
+        return get_object_or_404(visible, pk=self.kwargs["id"])

@@ -1,0 +1,47 @@
+"""Pixels, for those who may see the slide."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from gameserver.accounts.http import JPEG, FileView, image_response
+from gameserver.cells.models import Tile
+from gameserver.reports.api.base import ClinicView
+from gameserver.slides import pictures
+from gameserver.slides.models import Kind
+from gameserver.slides.queries import fields_of
+
+
+class TileView(FileView, ClinicView):
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, cell: int, **_: Any) -> HttpResponse:
+        """The cell as players see it."""
+        tile = get_object_or_404(Tile, cell__pk=cell, cell__place__slide=self.reading().slide)
+        return image_response(bytes(tile.jpeg))
+
+
+class SurroundingsView(FileView, ClinicView):
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, cell: int, **_: Any) -> HttpResponse:
+        """The part of its field around the cell. A crop has none."""
+        in_fields = self.reading().slide.cells.filter(image__kind=Kind.FIELD)
+        return image_response(pictures.surroundings(get_object_or_404(in_fields, cell__pk=cell)))
+
+
+class PictureView(FileView, ClinicView):
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
+        """A field, upright and without metadata. A very large one is scaled down."""
+        field = get_object_or_404(fields_of(self.reading().slide), pk=image)
+        return image_response(pictures.whole(field))
+
+
+class ThumbnailView(FileView, ClinicView):
+    @extend_schema(responses=JPEG)
+    def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
+        """A small picture of a field."""
+        field = get_object_or_404(fields_of(self.reading().slide), pk=image)
+        return image_response(pictures.thumbnail(field))

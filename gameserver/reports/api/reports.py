@@ -1,0 +1,110 @@
+"""Signing, and results out."""
+
+from typing import Any
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.http import FileView, validated
+from gameserver.accounts.models import SiteSettings
+from gameserver.reports import fhir, queries, signing, suspects
+from gameserver.reports.api import serializers as out
+from gameserver.reports.api.base import REFUSED, ClinicView
+from gameserver.reports.findings import findings_of
+from gameserver.reports.models import Report, Species
+from gameserver.reports.overview import overview_of
+from gameserver.reports.spreadsheet import csv_response
+
+_FHIR_JSON = "application/fhir+json"
+_CSV_COLUMNS = (
+    *("id", "file", "x", "y", "diagnosis", "probability", "status"),
+    *("votes", "infected_votes", "healthy_votes", "machine_score"),
+)
+
+
+class SignatureSerializer(serializers.ModelSerializer):
+    confirmed = serializers.IntegerField(
+        required=False, min_value=0, help_text="If given, the result's must be the same."
+    )
+    species = serializers.ListField(child=serializers.ChoiceField(Species.choices), required=False)
+
+    class Meta:
+        model = Report
+        fields = ["outcome", "confirmed", "species", "gametocytes", "comment", "reason"]
+        extra_kwargs = {
+            "outcome": {"help_text": "What you are signing. The result's must be the same."},
+            "reason": {"help_text": "Required for an amendment."},
+        }
+
+
+class VersionSerializer(serializers.Serializer):
+    version = serializers.IntegerField(
+        required=False, min_value=1, help_text="Default: the latest."
+    )
+
+
+class ReportsView(ClinicView):
+    @extend_schema(responses=out.ReportSerializer(many=True))
+    def get(self, request: Request, **_: Any) -> Response:
+        """Every signed version, oldest first."""
+        reports = self.reading().slide.reports.order_by("version")
+        return Response(out.ReportSerializer(reports, many=True).data)
+
+    @extend_schema(request=SignatureSerializer, responses={201: out.ReportSerializer, **REFUSED})
+    def post(self, request: Request, **_: Any) -> Response:
+        """Sign the result as it stands, or amend the signed report. Players stop reading."""
+        slide, signature = self.reading().slide, validated(SignatureSerializer, request.data)
+        report = signing.sign(user_of(request), slide, **signature)
+        return Response(out.ReportSerializer(report).data, status.HTTP_201_CREATED)
+
+
+class ReportView(ClinicView):
+    @extend_schema(responses=out.ReportSerializer)
+    def get(self, request: Request, version: int, **_: Any) -> Response:
+        """One version, as it was signed."""
+        report = get_object_or_404(self.reading().slide.reports, version=version)
+        return Response(out.ReportSerializer(report).data)
+
+
+class CsvView(FileView, ClinicView):
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    def get(self, request: Request, **_: Any) -> HttpResponse:
+        """One row for each cell, suspects first. It is safe to open in a spreadsheet."""
+        reading = self.reading()
+        cells = out.CellSerializer(suspects.cells_of(reading), many=True).data
+        rows = ([cell[column] for column in _CSV_COLUMNS] for cell in cells)
+        return csv_response(f"slide-{reading.slide_id}-cells.csv", _CSV_COLUMNS, rows)
+
+
+class ExportView(ClinicView):
+    @extend_schema(responses=out.ExportSerializer)
+    def get(self, request: Request, **_: Any) -> Response:
+        """The slide, its reports and all its cells in one document."""
+        reading = self.reading()
+        export = {
+            "slide": overview_of(reading),
+            "reports": reading.slide.reports.order_by("version"),
+            "cells": suspects.cells_of(reading),
+        }
+        return Response(out.ExportSerializer(export).data)
+
+
+class FhirView(FileView, ClinicView):
+    @extend_schema(
+        parameters=[VersionSerializer], responses={(200, _FHIR_JSON): OpenApiTypes.OBJECT}
+    )
+    def get(self, request: Request, **_: Any) -> HttpResponse:
+        """A FHIR R4 bundle of the signed report or, until there is one, a preliminary result."""
+        reading, wanted = self.reading(), validated(VersionSerializer, request.query_params)
+        slide = reading.slide
+        report = (
+            get_object_or_404(slide.reports, **wanted) if wanted else queries.latest_report(slide)
+        )
+        findings = report.findings if report else findings_of(reading, SiteSettings.current())
+        return JsonResponse(fhir.bundle_of(slide, findings, report), content_type=_FHIR_JSON)

@@ -1,0 +1,251 @@
+"""What the clinic's endpoints answer. Each lists its fields, so that nothing leaks by default."""
+
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+from rest_framework.serializers import (
+    BooleanField,
+    CharField,
+    ChoiceField,
+    DateTimeField,
+    FloatField,
+    IntegerField,
+    ListField,
+    Serializer,
+    SerializerMethodField,
+)
+
+from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
+from gameserver.game.models import Answer
+from gameserver.reports import suspects, wording
+from gameserver.reports.findings import Caveat, Findings, MachineRole
+from gameserver.reports.models import Gametocytes, Species
+from gameserver.reports.results import Outcome, Result, Severity
+from gameserver.reports.worklist import Entry
+from gameserver.slides.models import Image, Kind, ReportState
+
+
+def _values(options: Any) -> list[str]:
+    return [option.value for option in options]
+
+
+class ResultSerializer(Serializer):
+    outcome = ChoiceField(Outcome.choices, help_text="Only a person's review gives `detected`.")
+    headline = SerializerMethodField()
+    cells = IntegerField(help_text="Red cells on the slide, without the rejected ones.")
+    cells_read = IntegerField(help_text="By players, a reviewer or a validated machine.")
+    cells_reviewed = IntegerField()
+    cells_rejected = IntegerField(help_text="Flagged by players as bad crops or not red cells.")
+    confirmed = IntegerField(help_text="Infected cells that a reviewer confirmed.")
+    infected = IntegerField(allow_null=True, help_text="The estimated number of infected cells.")
+    percent = FloatField(allow_null=True, help_text="Parasitemia, if detected or suspected.")
+    percent_low = FloatField(allow_null=True, help_text="The 95% interval.")
+    percent_high = FloatField(allow_null=True)
+    per_ul = IntegerField(allow_null=True)
+    per_ul_low = IntegerField(allow_null=True)
+    per_ul_high = IntegerField(allow_null=True)
+    is_minimum = BooleanField(help_text="Too little is read for a count: it is at least this.")
+    upper_percent = FloatField(allow_null=True, help_text="Otherwise, the one-sided 95% bound.")
+    upper_per_ul = IntegerField(allow_null=True)
+    red_cell_count = FloatField(
+        allow_null=True, help_text="Millions per µL. If null, 5 is assumed."
+    )
+    severity = ChoiceField(
+        Severity.values, allow_null=True, help_text='Against `severe_percent`. Null is not "mild".'
+    )
+    severe_percent = FloatField()
+    min_cells = IntegerField()
+
+    def get_headline(self, result: Result) -> str:
+        return wording.headline(result)
+
+
+class BasisSerializer(Serializer):
+    field_images = IntegerField(source="fields")
+    crop_images = IntegerField(source="crops")
+    repeated_images = IntegerField(source="repeats")
+    failed_files = IntegerField()
+    left_out = IntegerField(help_text="Objects in the fields that are not whole red cells.")
+    votes = IntegerField()
+    cells_by_machine = IntegerField(help_text="Settled by the machine alone.")
+    rule = CharField(allow_blank=True)
+    machine_version = IntegerField(allow_null=True)
+    machine_role = ChoiceField(_values(MachineRole))
+    is_calibrated = BooleanField()
+
+
+class CaveatSerializer(Serializer):
+    code = ChoiceField(_values(Caveat))
+    text = CharField()
+
+
+@extend_schema_field(CaveatSerializer(many=True))
+class CaveatsField(serializers.Field):
+    def to_representation(self, value: Findings) -> list[dict[str, str]]:
+        pairs = zip(value.basis.caveats, wording.caveats(value), strict=True)
+        return [{"code": code, "text": text} for code, text in pairs]
+
+
+class SlideSummarySerializer(Serializer):
+    """Takes a worklist entry."""
+
+    id = IntegerField(source="slide.pk")
+    clinic = IntegerField(source="slide.clinic_id")
+    is_sample = BooleanField(source="slide.clinic.is_sample", help_text="Its cells are drawn.")
+    accession = CharField(source="slide.accession")
+    patient_reference = CharField(source="slide.patient_reference", allow_blank=True)
+    collected_at = DateTimeField(source="slide.collected_at", allow_null=True)
+    is_urgent = BooleanField(source="slide.is_urgent")
+    red_cell_count = FloatField(source="slide.red_cell_count", allow_null=True)
+    stain = CharField(source="slide.stain", allow_blank=True)
+    notes = CharField(source="slide.notes", allow_blank=True)
+    created_at = DateTimeField(source="slide.created_at")
+    phase = ChoiceField(Phase.choices, source="reading.phase")
+    ending = ChoiceField(Ending.choices, source="reading.ending", allow_blank=True)
+    is_provisional = BooleanField(help_text="The result may still move: it is not finished.")
+    is_stuck = BooleanField(help_text="Its processing failed, and waits for an admin.")
+    progress = FloatField(help_text="From 0 to 1.")
+    votes = IntegerField(source="reading.votes")
+    cells_waiting = IntegerField()
+    wait_seconds = SerializerMethodField(help_text="Null unless people are reading it now.")
+    reads_until = DateTimeField(source="reading.reads_until", allow_null=True)
+    failed_files = IntegerField()
+    result = ResultSerializer(help_text="As things stand. A signed report has its own.")
+    report_state = ChoiceField(ReportState.choices, source="slide.report_state")
+    report_version = IntegerField(source="report.version", allow_null=True)
+
+    def get_wait_seconds(self, entry: Entry) -> int | None:
+        return None if entry.wait is None else round(entry.wait.total_seconds())
+
+
+class ProblemSerializer(Serializer):
+    file = CharField(source="name")
+    problem = CharField()
+
+
+class SlideSerializer(SlideSummarySerializer):
+    """Takes an overview."""
+
+    basis = BasisSerializer(source="findings.basis")
+    caveats = CaveatsField(source="findings")
+    advice = ChoiceField(_values(suspects.Advice), help_text="Whether to review more cells.")
+    problems = ProblemSerializer(many=True, help_text="The first 100 files that gave no cells.")
+
+
+class ReceiptSerializer(Serializer):
+    file = CharField(source="name")
+    status = ChoiceField(["accepted", "repeated", "skipped", "refused"])
+    problem = CharField(allow_blank=True)
+
+
+class ReceiptsSerializer(Serializer):
+    files = ReceiptSerializer(many=True, help_text="In the order sent.")
+
+
+class NewSlideSerializer(SlideSerializer):
+    files = SerializerMethodField()
+
+    @extend_schema_field(ReceiptSerializer(many=True))
+    def get_files(self, _: Entry) -> Any:
+        return ReceiptSerializer(self.context["receipts"], many=True).data
+
+
+class CellSerializer(Serializer):
+    """Takes a row of `suspects.cells_of`."""
+
+    id = IntegerField(source="cell_id")
+    file = CharField(help_text="For an entry of a zip, `ZIP/ENTRY`.")
+    image = IntegerField()
+    x = IntegerField(help_text="In pixels of the upright image.")
+    y = IntegerField()
+    radius = IntegerField()
+    diagnosis = SerializerMethodField()
+    probability = SerializerMethodField(help_text="Of being infected. 0 or 1 only if reviewed.")
+    status = ChoiceField(Status.choices)
+    votes = IntegerField(help_text="Abstentions included.")
+    infected_votes = IntegerField()
+    healthy_votes = IntegerField()
+    machine_score = FloatField(allow_null=True, help_text="A log-likelihood ratio.")
+    is_marked = BooleanField(help_text="The cutter missed it, and a reviewer marked it.")
+    tile = SerializerMethodField()
+
+    @extend_schema_field(ChoiceField(["infected", "healthy"], allow_null=True))
+    def get_diagnosis(self, cell: Diagnosis) -> str | None:
+        return {True: "infected", False: "healthy", None: None}[cell.infected]
+
+    def get_probability(self, cell: Diagnosis) -> float | None:
+        return suspects.stated_probability(cell)
+
+    def get_tile(self, cell: Diagnosis) -> str:
+        return reverse("api-tile", args=[cell.slide_id, cell.cell_id])
+
+
+class BallotSerializer(Serializer):
+    answer = ChoiceField(Answer.choices)
+    weight = FloatField(help_text="What it adds to the log-likelihood ratio, before calibration.")
+    by_expert = BooleanField()
+    is_simulated = BooleanField()
+
+
+class ExplainedCellSerializer(CellSerializer):
+    evidence = FloatField(allow_null=True, help_text="The calibrated log-likelihood ratio.")
+    ballots = SerializerMethodField()
+
+    @extend_schema_field(BallotSerializer(many=True))
+    def get_ballots(self, cell: Diagnosis) -> Any:
+        return BallotSerializer(suspects.ballots_of(cell), many=True).data
+
+
+class ImageSerializer(Serializer):
+    id = IntegerField()
+    file = CharField(source="name")
+    kind = ChoiceField([Kind.CROP.value, Kind.FIELD.value], allow_blank=True)
+    problem = CharField(allow_blank=True, help_text="Why it gave no cells.")
+    is_repeat = BooleanField(help_text="The same pixels were already counted.")
+    width = IntegerField()
+    height = IntegerField()
+    cells = IntegerField(source="cell_count")
+    left_out = IntegerField()
+    picture = SerializerMethodField(help_text="Only a field has one.")
+
+    def get_picture(self, image: Image) -> str | None:
+        return reverse("api-picture", args=[image.slide_id, image.pk]) if image.picture else None
+
+
+class SpecimenSerializer(Serializer):
+    clinic = CharField()
+    accession = CharField()
+    patient_reference = CharField(allow_blank=True)
+    collected_at = DateTimeField(allow_null=True)
+    received_at = DateTimeField()
+    stain = CharField(allow_blank=True)
+    is_urgent = BooleanField()
+
+
+class ShownCellSerializer(Serializer):
+    id = IntegerField()
+    infected = BooleanField(source="review", allow_null=True, help_text="Null if not reviewed.")
+
+
+class ReportSerializer(Serializer):
+    version = IntegerField()
+    status = ChoiceField(["final", "amended"])
+    signer = CharField()
+    signed_at = DateTimeField()
+    specimen = SpecimenSerializer(source="findings.specimen")
+    result = ResultSerializer(source="findings.result")
+    basis = BasisSerializer(source="findings.basis")
+    caveats = CaveatsField(source="findings")
+    cells = ShownCellSerializer(source="findings.cells", many=True)
+    species = ListField(child=ChoiceField(Species.choices))
+    gametocytes = ChoiceField(Gametocytes.choices)
+    comment = CharField(allow_blank=True)
+    reason = CharField(allow_blank=True)
+
+
+class ExportSerializer(Serializer):
+    slide = SlideSerializer()
+    reports = ReportSerializer(many=True)
+    cells = CellSerializer(many=True)

@@ -1,0 +1,165 @@
+"""All that a report states: the specimen, the result, what it rests on, and the cells to show."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import Count, Q, Sum
+
+from gameserver.accounts.models import SiteSettings, User
+from gameserver.diagnosis.models import Phase, Reading, Status
+from gameserver.game.queries import slide_votes
+from gameserver.reports import suspects
+from gameserver.reports.results import Result, result_of
+from gameserver.slides.models import Kind
+
+
+class Caveat(StrEnum):
+    DRAWN_SLIDE = "drawn_slide"
+    SIMULATED_VOTES = "simulated_votes"
+    STILL_CUTTING = "still_cutting"
+    FEW_CELLS = "few_cells"
+    UNREVIEWED_SUSPECTS = "unreviewed_suspects"
+    UNVALIDATED_MACHINE = "unvalidated_machine"
+    DRAWN_CONTROLS = "drawn_controls"
+    UNCALIBRATED = "uncalibrated"
+    FAILED_FILES = "failed_files"
+
+
+class MachineRole(StrEnum):
+    NONE = "none"
+    RANKING = "ranking"
+    EVIDENCE = "evidence"
+
+
+@dataclass(frozen=True)
+class Specimen:
+    clinic: str
+    accession: str
+    patient_reference: str
+    collected_at: datetime | None
+    received_at: datetime
+    stain: str
+    is_urgent: bool
+
+
+@dataclass(frozen=True)
+class Basis:
+    fields: int
+    crops: int
+    repeats: int
+    failed_files: int
+    left_out: int
+    votes: int
+    cells_by_machine: int
+    rule: str
+    machine_version: int | None
+    machine_role: str
+    is_calibrated: bool
+    caveats: list[str]
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    id: int
+    review: bool | None
+
+
+@dataclass(frozen=True)
+class Findings:
+    """Signed reports store this. A field that is added, at any depth, needs a default."""
+
+    specimen: Specimen
+    result: Result
+    basis: Basis
+    cells: list[ShownCell]
+
+    def to_json(self) -> dict[str, Any]:
+        values = asdict(self)
+        for name in _TIMES:
+            if time := values["specimen"][name]:
+                values["specimen"][name] = time.isoformat()
+        return values
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Findings":
+        specimen = values["specimen"]
+        times = {name: datetime.fromisoformat(specimen[name]) for name in _TIMES if specimen[name]}
+        return cls(
+            Specimen(**specimen | times),
+            Result(**values["result"]),
+            Basis(**values["basis"]),
+            [ShownCell(**cell) for cell in values["cells"]],
+        )
+
+
+_TIMES = ("collected_at", "received_at")
+
+
+def findings_of(reading: Reading, site: SiteSettings) -> Findings:
+    slide, result = reading.slide, result_of(reading, site)
+    specimen = Specimen(
+        clinic=slide.clinic.name,
+        accession=slide.accession,
+        patient_reference=slide.patient_reference,
+        collected_at=slide.collected_at,
+        received_at=slide.created_at,
+        stain=slide.stain,
+        is_urgent=slide.is_urgent,
+    )
+    shown = [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(reading)]
+    return Findings(specimen, result, _basis(reading, result), shown)
+
+
+def _basis(reading: Reading, result: Result) -> Basis:
+    files = reading.slide.images.aggregate(
+        fields=Count("pk", filter=Q(kind=Kind.FIELD)),
+        crops=Count("pk", filter=Q(kind=Kind.CROP)),
+        repeats=Count("pk", filter=Q(is_repeat=True)),
+        failed_files=Count("pk", filter=~Q(problem="")),
+        left_out=Sum("left_out", default=0),
+    )
+    method = reading.method
+    return Basis(
+        **files,
+        votes=reading.votes,
+        cells_by_machine=reading.cell_counts.get(Status.MACHINE, 0),
+        rule=str(method.rule) if method else "",
+        machine_version=method.machine_version if method else None,
+        machine_role=machine_role(reading).value,
+        is_calibrated=bool(method and method.is_calibrated),
+        caveats=_caveats(reading, result, files["failed_files"]),
+    )
+
+
+def machine_role(reading: Reading) -> MachineRole:
+    if reading.method is None or reading.method.machine_version is None:
+        return MachineRole.NONE
+    return MachineRole.EVIDENCE if reading.method.trusts_machine else MachineRole.RANKING
+
+
+def _caveats(reading: Reading, result: Result, failed_files: int) -> list[str]:
+    method, role = reading.method, machine_role(reading)
+    # Once a person has reviewed every cell, neither the votes nor the machine count for anything.
+    is_inferred = result.cells_reviewed < result.cells
+    uses_votes = is_inferred and reading.votes > 0
+    uses_probabilities = uses_votes or (is_inferred and role == MachineRole.EVIDENCE)
+    applies = {
+        Caveat.DRAWN_SLIDE: reading.slide.clinic.is_sample,
+        Caveat.SIMULATED_VOTES: uses_votes and _has_simulated_votes(reading),
+        Caveat.STILL_CUTTING: reading.phase == Phase.CUTTING,
+        Caveat.FEW_CELLS: 0 < result.cells_read < result.min_cells,
+        Caveat.UNREVIEWED_SUSPECTS: suspects.unreviewed_at_the_top(reading),
+        Caveat.UNVALIDATED_MACHINE: role == MachineRole.RANKING
+        and result.cells_read < result.cells,
+        Caveat.DRAWN_CONTROLS: uses_votes and method and method.drawn_controls,
+        Caveat.UNCALIBRATED: uses_probabilities and method and not method.is_calibrated,
+        Caveat.FAILED_FILES: failed_files,
+    }
+    return [caveat.value for caveat, holds in applies.items() if holds]
+
+
+def _has_simulated_votes(reading: Reading) -> bool:
+    votes = slide_votes().filter(cell__diagnosis__slide=reading.slide_id)
+    return User.objects.filter(is_simulated=True, pk__in=votes.values("player")).exists()

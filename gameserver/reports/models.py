@@ -1,0 +1,115 @@
+import uuid
+from functools import cached_property
+
+from django.core.validators import URLValidator
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from gameserver.accounts.models import Clinic, User
+from gameserver.reports.findings import Findings
+from gameserver.reports.results import Outcome
+from gameserver.slides.models import Slide
+
+
+class Species(models.TextChoices):
+    FALCIPARUM = "falciparum", "P. falciparum"
+    VIVAX = "vivax", "P. vivax"
+    OVALE = "ovale", "P. ovale"
+    MALARIAE = "malariae", "P. malariae"
+    KNOWLESI = "knowlesi", "P. knowlesi"
+
+
+class Gametocytes(models.TextChoices):
+    NOT_ASSESSED = "not_assessed", _("Not assessed")
+    NOT_SEEN = "not_seen", _("Not seen")
+    SEEN = "seen", _("Seen")
+
+
+class Report(models.Model):
+    """What a person signed. It never changes, except that deleting its slide empties it."""
+
+    slide = models.ForeignKey(Slide, models.PROTECT, related_name="reports", db_index=False)
+    version = models.PositiveIntegerField(help_text="Versions after the first are amendments.")
+    signed_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    signer = models.CharField(max_length=310, help_text="Their name when they signed.")
+    signed_at = models.DateTimeField(auto_now_add=True)
+    outcome = models.CharField(max_length=12, choices=Outcome)
+    findings_values = models.JSONField()
+    species = models.JSONField(default=list)
+    gametocytes = models.CharField(
+        max_length=12, choices=Gametocytes, default=Gametocytes.NOT_ASSESSED
+    )
+    # Both are as long as still fits the report on one page.
+    comment = models.CharField(max_length=500, blank=True)
+    reason = models.CharField(max_length=200, blank=True, help_text="Why it was amended.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["slide", "version"], name="one_report_per_version")
+        ]
+
+    @cached_property
+    def findings(self) -> Findings:
+        return Findings.from_json(self.findings_values)
+
+    @property
+    def status(self) -> str:
+        return "final" if self.version == 1 else "amended"
+
+    @property
+    def species_names(self) -> list[str]:
+        return [Species(each).label for each in self.species]
+
+
+class Webhook(models.Model):
+    clinic = models.OneToOneField(Clinic, models.CASCADE, primary_key=True, related_name="webhook")
+    url = models.CharField(
+        _("address"), max_length=500, validators=[URLValidator(schemes=["http", "https"])]
+    )
+    secret = models.CharField(max_length=80, editable=False)
+
+
+class MailMute(models.Model):
+    """A clinician who is not mailed when a result is ready."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="mail_mute")
+
+
+class Event(models.TextChoices):
+    READY = "result.ready"
+    CHANGED = "result.changed"
+    SIGNED = "report.signed"
+    CONTRADICTED = "report.contradicted"
+
+
+class Notice(models.Model):
+    """Something that a clinic was told of a slide. It holds no patient details."""
+
+    key = models.UUIDField(default=uuid.uuid4, editable=False)
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="notices")
+    event = models.CharField(max_length=20, choices=Event)
+    outcome = models.CharField(max_length=12, choices=Outcome)
+    report_version = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Delivery(models.Model):
+    """One notice on its way to one person's mail or, with no recipient, to the webhook."""
+
+    notice = models.ForeignKey(Notice, models.CASCADE, related_name="deliveries")
+    recipient = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    due_at = models.DateTimeField(null=True, help_text="Empty once delivered or given up.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    error = models.CharField(max_length=200, blank=True)
+    delivered_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="to_deliver"),
+            models.Index(fields=["id"], condition=~Q(error=""), name="failing_deliveries"),
+        ]
+
+    @property
+    def has_failed(self) -> bool:
+        return self.due_at is None and self.delivered_at is None

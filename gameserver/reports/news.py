@@ -1,0 +1,96 @@
+"""Deciding what a clinic must be told when a slide finishes or its result changes."""
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import Role, SiteSettings, User
+from gameserver.diagnosis.actions import set_report_state
+from gameserver.diagnosis.models import Phase, Reading
+from gameserver.jobs.owed import wake
+from gameserver.reports import clinics, queries
+from gameserver.reports.models import Delivery, Event, Notice, Report, Webhook
+from gameserver.reports.results import Outcome, Result, Severity, result_of
+from gameserver.slides.actions import lock_slide
+from gameserver.slides.models import ReportState, Slide
+
+
+@transaction.atomic
+def tell_news(slide_id: int) -> None:
+    lock_slide(slide_id)
+    reading = queries.readings().filter(slide=slide_id, has_news=True).first()
+    if reading is None:
+        return
+    result = result_of(reading, SiteSettings.current())
+    if report := queries.latest_report(reading.slide):
+        _check_report(reading, report, result)
+    elif reading.phase == Phase.FINISHED:
+        _announce_result(reading, result)
+    Reading.objects.filter(slide=slide_id).update(has_news=False)
+
+
+def contradicts(now: Result, signed: Result) -> bool:
+    """Whether someone who acts on the signed result would be misled. More certainty never is."""
+    if now.is_positive != signed.is_positive:
+        return True
+    if not signed.is_positive:
+        return signed.outcome == Outcome.NONE_SEEN and now.outcome != Outcome.NONE_SEEN
+    if signed.outcome == Outcome.DETECTED and now.outcome != Outcome.DETECTED:
+        return True
+    if now.severity == Severity.ABOVE and signed.severity is None:
+        return True
+    percent = now.percent or 0
+    if signed.is_minimum:
+        return (now.infected or 0) < (signed.infected or 0)
+    is_below = not now.is_minimum and percent < (signed.percent_low or 0)
+    return is_below or percent > (signed.percent_high or 0)
+
+
+def announce(slide: Slide, event: Event, outcome: str, report: Report | None = None) -> None:
+    """Record a notice and owe its deliveries. Call it inside the transaction that causes it."""
+    notice = Notice.objects.create(
+        slide=slide, event=event, outcome=outcome, report_version=report.version if report else None
+    )
+    recipients: list[User | None] = [*_people_to_mail(notice, report)]
+    if Webhook.objects.filter(clinic=slide.clinic_id).exists():
+        recipients.append(None)
+    for recipient in recipients:
+        owed = Delivery.objects.create(notice=notice, recipient=recipient, due_at=timezone.now())
+        wake("reports.deliver", owed.pk)
+
+
+def _announce_result(reading: Reading, result: Result) -> None:
+    last = reading.slide.notices.order_by("pk").last()
+    if last is None or (reading.finished_at and reading.finished_at > last.created_at):
+        announce(reading.slide, Event.READY, result.outcome)
+    elif last.outcome != result.outcome:
+        announce(reading.slide, Event.CHANGED, result.outcome)
+
+
+def _check_report(reading: Reading, report: Report, result: Result) -> None:
+    slide = reading.slide
+    if not contradicts(result, report.findings.result):
+        set_report_state(reading, ReportState.SIGNED)
+        return
+    set_report_state(reading, ReportState.CONTRADICTED)
+    told = slide.notices.filter(event=Event.CONTRADICTED, report_version=report.version)
+    # A result that wavers between two outcomes is announced once for each.
+    if not told.filter(outcome=result.outcome).exists():
+        audit.record(None, "report.contradicted", slide, version=report.version)
+        announce(slide, Event.CONTRADICTED, result.outcome, report)
+
+
+def _people_to_mail(notice: Notice, report: Report | None) -> list[User]:
+    # Signing, and confirming a parasite, are the clinic's own doing.
+    is_own_doing = notice.event == Event.SIGNED or (
+        notice.event == Event.CHANGED and notice.outcome != Outcome.SUSPECTED
+    )
+    if is_own_doing or not settings.SENDS_MAIL:
+        return []
+    clinic = notice.slide.clinic
+    wanted = Q(pk__in=clinics.mailed_clinicians(clinic).values("pk"))
+    if report:  # Its signer is told of a contradiction even if they get no other mail.
+        wanted |= Q(pk=report.signed_by_id) & (Q(clinic=clinic) | Q(role=Role.ADMIN))
+    return list(User.objects.filter(wanted, is_active=True).exclude(email=""))

@@ -1,0 +1,45 @@
+"""Everything that is said of one slide."""
+
+from dataclasses import dataclass
+
+from gameserver.accounts.models import SiteSettings
+from gameserver.diagnosis.models import Reading
+from gameserver.reports import suspects
+from gameserver.reports.findings import Findings, findings_of
+from gameserver.reports.worklist import Entry, entries_of
+from gameserver.slides.models import Image
+from gameserver.slides.queries import failed_images
+
+_PROBLEMS_LISTED = 100
+
+
+@dataclass(frozen=True)
+class Overview(Entry):
+    findings: Findings
+    advice: suspects.Advice
+    problems: list[Image]
+
+    @property
+    def has_changed_since_signing(self) -> bool:
+        """In what a reader of the report would notice; a late vote alone is not such a change."""
+        if self.report is None:
+            return False
+        return _gist(self.report.findings) != _gist(self.findings)
+
+
+def overview_of(reading: Reading) -> Overview:
+    site = SiteSettings.current()
+    (entry,) = entries_of([reading], site)
+    problems = failed_images().filter(slide=reading.slide_id).order_by("pk")
+    return Overview(
+        **vars(entry),
+        findings=findings_of(reading, site),
+        advice=suspects.advice_for(reading, entry.result),
+        problems=list(problems[:_PROBLEMS_LISTED]),
+    )
+
+
+def _gist(findings: Findings) -> tuple[object, ...]:
+    result = findings.result
+    counts = (result.cells, result.confirmed, result.cells_reviewed, result.red_cell_count)
+    return findings.specimen, result.outcome, counts

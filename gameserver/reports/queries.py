@@ -1,0 +1,36 @@
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from gameserver.accounts.models import Clinic, User
+from gameserver.diagnosis.models import Reading
+from gameserver.reports.models import Report
+from gameserver.slides.models import Slide
+
+
+def readings() -> QuerySet[Reading]:
+    """With all that a result needs. A deleted slide has no reading."""
+    return Reading.objects.select_related("slide__clinic", "method__fit")
+
+
+def visible_readings(user: User) -> QuerySet[Reading]:
+    """An admin sees every slide, a clinician their own clinic's, and anyone else none."""
+    if user.is_admin:
+        return readings()
+    return readings().filter(clinic=user.clinic_id) if user.is_clinician else readings().none()
+
+
+def visible_clinics(user: User) -> QuerySet[Clinic]:
+    clinics = Clinic.objects.order_by("is_sample", "name")
+    if user.is_admin:
+        return clinics
+    return clinics.filter(pk=user.clinic_id or 0) if user.is_clinician else clinics.none()
+
+
+def latest_report(slide: Slide) -> Report | None:
+    return slide.reports.order_by("version").last()
+
+
+def latest_reports(slide_ids: Collection[int]) -> dict[int, Report]:
+    reports = Report.objects.filter(slide__in=slide_ids).order_by("slide", "version")
+    return {report.slide_id: report for report in reports}

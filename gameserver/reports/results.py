@@ -1,0 +1,149 @@
+"""A slide's result in the laboratory's terms. Making one needs no query."""
+
+from dataclasses import dataclass, replace
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from fusion.prevalence import Estimate
+from gameserver.accounts.models import SiteSettings
+from gameserver.diagnosis.models import Reading, Status
+
+ASSUMED_RED_CELL_COUNT = 5.0  # Millions per µL.
+
+# Cells are read most suspect first. Until about a page of them has been found healthy, nothing
+# shows where the infected ones end.
+_HEALTHY_CELLS_FOR_A_COUNT = 20
+
+
+class Outcome(models.TextChoices):
+    """None of these is "negative": a thin film cannot rule malaria out."""
+
+    DETECTED = "detected", _("Parasites detected")
+    SUSPECTED = "suspected", _("Parasites suspected")
+    NONE_SEEN = "none_seen", _("No parasites seen")
+    INCONCLUSIVE = "inconclusive", _("Inconclusive")
+    TOO_FEW = "too_few", _("Too few cells read")
+    PENDING = "pending", _("Not read yet")
+
+
+class Severity(models.TextChoices):
+    ABOVE = "above"
+    POSSIBLE = "possible"
+
+
+@dataclass(frozen=True)
+class Result:
+    """Signed reports store these fields. A field that is added needs a default.
+
+    A positive result has a `percent` with its 95% interval or, if `is_minimum`, with none. Any
+    other result has only `upper_percent`, the one-sided 95% bound.
+    """
+
+    outcome: str
+    cells: int
+    cells_read: int
+    cells_reviewed: int
+    cells_rejected: int
+    confirmed: int
+    min_cells: int
+    severe_percent: float
+    red_cell_count: float | None
+    infected: int | None = None
+    percent: float | None = None
+    percent_low: float | None = None
+    percent_high: float | None = None
+    is_minimum: bool = False
+    upper_percent: float | None = None
+
+    @property
+    def label(self) -> str:
+        return str(Outcome(self.outcome).label)
+
+    @property
+    def is_positive(self) -> bool:
+        return self.outcome in (Outcome.DETECTED, Outcome.SUSPECTED)
+
+    @property
+    def severity(self) -> Severity | None:
+        """Where the count stands to the threshold. None never means "not severe"."""
+        if self.percent is None:
+            return None
+        if self.percent > self.severe_percent:
+            return Severity.ABOVE
+        may_be_above = self.percent_high is None or self.percent_high > self.severe_percent
+        return Severity.POSSIBLE if may_be_above else None
+
+    @property
+    def per_ul(self) -> int | None:
+        return self._per_ul(self.percent)
+
+    @property
+    def per_ul_low(self) -> int | None:
+        return self._per_ul(self.percent_low)
+
+    @property
+    def per_ul_high(self) -> int | None:
+        return self._per_ul(self.percent_high)
+
+    @property
+    def upper_per_ul(self) -> int | None:
+        return self._per_ul(self.upper_percent)
+
+    def _per_ul(self, percent: float | None) -> int | None:
+        if percent is None:
+            return None
+        return round(percent * 10_000 * (self.red_cell_count or ASSUMED_RED_CELL_COUNT))
+
+
+def result_of(reading: Reading, site: SiteSettings) -> Result:
+    """The result as things stand. Select the reading's `slide` and `method` with it."""
+    estimate = reading.estimate
+    result = Result(
+        outcome=_outcome(reading, estimate).value,
+        cells=estimate.tasks if estimate else 0,
+        cells_read=estimate.read if estimate else 0,
+        cells_reviewed=reading.cell_counts.get(Status.REVIEWED, 0),
+        cells_rejected=reading.cell_counts.get(Status.REJECTED, 0),
+        confirmed=reading.confirmed,
+        min_cells=reading.method.min_cells if reading.method else site.min_cells,
+        severe_percent=site.severe_percent,
+        red_cell_count=reading.slide.red_cell_count,
+    )
+    if estimate is None or result.outcome == Outcome.PENDING:
+        return result
+    if not result.is_positive:
+        return replace(result, upper_percent=_percent(estimate.upper_bound))
+    if not _is_counted(reading, result):
+        least = reading.confirmed or estimate.count_low
+        percent = _percent(least / result.cells)
+        return replace(result, infected=least, percent=percent, is_minimum=True)
+    return replace(
+        result,
+        infected=estimate.count,
+        percent=_percent(estimate.prevalence),
+        percent_low=_percent(estimate.rate_low),
+        percent_high=_percent(estimate.rate_high),
+    )
+
+
+def _outcome(reading: Reading, estimate: Estimate | None) -> Outcome:
+    if reading.confirmed:
+        return Outcome.DETECTED
+    return Outcome(estimate.verdict) if estimate and estimate.read else Outcome.PENDING
+
+
+def _is_counted(reading: Reading, result: Result) -> bool:
+    """Whether the cells that were read can speak for those that were not."""
+    if result.cells_read == result.cells:
+        return True
+    if result.cells_read - result.confirmed < _HEALTHY_CELLS_FOR_A_COUNT:
+        return False
+    if not result.confirmed or (reading.method and reading.method.machine_version is not None):
+        return True
+    # With no ranking to allow for it, parasites picked by eye from a field would swamp a few cells.
+    return result.cells_read >= min(result.min_cells, result.cells / 2)
+
+
+def _percent(share: float) -> float:
+    return round(100 * share, 6)

@@ -1,0 +1,79 @@
+"""Freezing a slide's findings as a report."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import SiteSettings, User
+from gameserver.accounts.refusal import Refused
+from gameserver.diagnosis import actions as diagnosis
+from gameserver.reports import news, queries, sharing
+from gameserver.reports.findings import findings_of
+from gameserver.reports.models import Event, Gametocytes, Report, Species
+from gameserver.reports.results import Outcome, Result
+from gameserver.slides.actions import lock_live_slide
+from gameserver.slides.models import ReportState, Slide
+
+_CONTENT = ("signed_by_id", "findings_values", "species", "gametocytes", "comment", "reason")
+
+
+@transaction.atomic
+def sign(
+    actor: User,
+    slide: Slide,
+    *,
+    outcome: str,
+    confirmed: int | None = None,
+    species: Collection[str] = (),
+    gametocytes: str = Gametocytes.NOT_ASSESSED,
+    comment: str = "",
+    reason: str = "",
+) -> Report:
+    """Stop the reading and sign. `outcome` and `confirmed` are what the signer last saw.
+
+    Signing the same thing twice, as a retry does, returns the first report.
+    """
+    lock_live_slide(slide.pk)
+    diagnosis.stop_reading(slide)
+    reading = queries.readings().get(slide=slide)
+    findings = findings_of(reading, SiteSettings.current())
+    _check_result(findings.result, outcome, confirmed)
+    if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
+        message = _("Confirm a parasite before you report a species or gametocytes.")
+        raise Refused(message, "nothing_confirmed")
+
+    previous = queries.latest_report(slide)
+    report = Report(
+        slide=reading.slide,
+        version=previous.version + 1 if previous else 1,
+        signed_by=actor,
+        signer=actor.get_full_name() or actor.nickname,
+        outcome=outcome,
+        findings_values=findings.to_json(),
+        species=[each for each in Species.values if each in species],
+        gametocytes=gametocytes,
+        comment=" ".join(comment.split()),
+        reason=" ".join(reason.split()) if previous else "",
+    )
+    if previous and all(getattr(report, name) == getattr(previous, name) for name in _CONTENT):
+        return previous
+    if previous and not report.reason:
+        message = _("This slide already has a signed report. Give a reason for amending it.")
+        raise Refused(message, "reason_required")
+
+    report.save()
+    diagnosis.set_report_state(reading, ReportState.SIGNED)
+    audit.record(actor, "report.signed", slide, version=report.version)
+    sharing.lend(slide=slide)
+    news.announce(reading.slide, Event.SIGNED, outcome, report)
+    return report
+
+
+def _check_result(result: Result, outcome: str, confirmed: int | None) -> None:
+    if result.outcome == Outcome.PENDING:
+        raise Refused(_("No cell has been read yet. Review some before you sign."), "nothing_read")
+    if outcome != result.outcome or confirmed not in (None, result.confirmed):
+        message = _("The result has changed since you saw it. Check it, then sign again.")
+        raise Refused(message, "result_changed")

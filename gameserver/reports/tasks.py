@@ -1,0 +1,25 @@
+from collections.abc import Iterable
+
+from gameserver.diagnosis.models import Reading
+from gameserver.jobs.owed import owed_task
+from gameserver.reports import deliveries, news
+
+
+def _slides_with_news() -> Iterable[int]:
+    return Reading.objects.filter(has_news=True).values_list("slide", flat=True)
+
+
+@owed_task("reports.tell_news", queue="fusion", owed=_slides_with_news)
+def tell_news(slide_id: int) -> None:
+    news.tell_news(slide_id)
+
+
+def _deliveries_due() -> Iterable[int]:
+    return deliveries.due().values_list("pk", flat=True)
+
+
+# Not on the fusion queue, where waiting for a slow server would hold up every slide's votes.
+@owed_task("reports.deliver", queue="vision", owed=_deliveries_due)
+def deliver(delivery_id: int) -> None:
+    if delivery := deliveries.due().filter(pk=delivery_id).first():
+        deliveries.attempt(delivery)

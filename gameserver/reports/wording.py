@@ -1,0 +1,184 @@
+"""How results are put into words, the same on pages, on paper and in exports."""
+
+from decimal import Decimal
+
+from django.utils.formats import number_format
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from gameserver.accounts.models import Rule
+from gameserver.reports.findings import Caveat, Findings, MachineRole
+from gameserver.reports.results import ASSUMED_RED_CELL_COUNT, Outcome, Result, Severity
+
+
+def count(number: int) -> str:
+    return number_format(number, force_grouping=True)
+
+
+def rounded(number: float) -> str:
+    """To two significant figures, which is all that a count of cells supports."""
+    figures = Decimal(f"{number:.1e}") if number else Decimal()
+    return number_format(f"{figures:f}", force_grouping=True)
+
+
+def percent(number: float) -> str:
+    return _("%(number)s%%") % {"number": rounded(number)}
+
+
+def probability(chance: float) -> str:
+    """Never 0% or 100%: only a person's review is taken as certain."""
+    if 0.01 <= chance <= 0.99:
+        return _("%(number)s%%") % {"number": round(100 * chance)}
+    return _("%(number)s%%") % {"number": "<1" if chance < 0.01 else ">99"}
+
+
+def headline(result: Result) -> str:
+    if result.outcome == Outcome.NONE_SEEN:
+        return _("No parasites seen in %(cells)s cells") % {"cells": count(result.cells_read)}
+    return result.label
+
+
+def statement(result: Result) -> str:
+    """The sentence under the headline."""
+    values = {
+        "confirmed": count(result.confirmed),
+        "cells": count(result.cells),
+        "read": count(result.cells_read),
+    }
+    sentences = {
+        Outcome.DETECTED: ngettext(
+            "A reviewer confirmed %(confirmed)s infected cell among %(cells)s red cells.",
+            "A reviewer confirmed %(confirmed)s infected cells among %(cells)s red cells.",
+            result.confirmed,
+        ),
+        Outcome.SUSPECTED: _("The reading points to parasites, but no reviewer has confirmed one."),
+        Outcome.NONE_SEEN: _("This does not rule malaria out."),
+        Outcome.INCONCLUSIVE: _("The reading neither shows parasites nor makes them unlikely."),
+        Outcome.TOO_FEW: _(
+            "No parasite is confirmed. Cells read: %(read)s of %(cells)s. "
+            "This does not rule malaria out."
+        ),
+        Outcome.PENDING: _("No person has read any of its cells, so there is no result."),
+    }
+    return sentences[Outcome(result.outcome)] % values
+
+
+def parasitemia(result: Result) -> str:
+    """The figures in one sentence, for where there is no room for a table."""
+    values = {
+        name: show(value)
+        for show, names in (
+            (percent, ("percent", "percent_low", "percent_high", "upper_percent")),
+            (rounded, ("per_ul", "upper_per_ul")),
+        )
+        for name in names
+        if (value := getattr(result, name)) is not None
+    }
+    if result.is_minimum:
+        return _("Parasitemia is at least %(percent)s, or %(per_ul)s/µL.") % values
+    if result.percent is not None:
+        sentence = _(
+            "Parasitemia is %(percent)s (95%% interval %(percent_low)s to %(percent_high)s), "
+            "or about %(per_ul)s/µL."
+        )
+    elif result.upper_percent is not None:
+        sentence = _(
+            "Parasitemia could still be up to %(upper_percent)s, or %(upper_per_ul)s/µL "
+            "(one-sided 95%% bound)."
+        )
+    else:
+        return ""
+    return sentence % values
+
+
+def red_cells(result: Result) -> str:
+    if result.red_cell_count is None:
+        assumed = {"count": round(ASSUMED_RED_CELL_COUNT)}
+        return _("assuming %(count)s million red cells/µL") % assumed
+    measured = {"count": number_format(round(result.red_cell_count, 2))}
+    return _("at the patient's %(count)s million red cells/µL") % measured
+
+
+def severity(result: Result) -> str:
+    threshold = {"threshold": _("%(number)s%%") % {"number": _plain(result.severe_percent)}}
+    if result.severity == Severity.ABOVE:
+        return _("Above the %(threshold)s threshold for severe malaria.") % threshold
+    if result.severity == Severity.POSSIBLE:
+        return _("May be above the %(threshold)s threshold for severe malaria.") % threshold
+    return ""
+
+
+def guidance(result: Result) -> str:
+    if result.outcome == Outcome.PENDING:
+        return ""
+    if not result.is_positive:
+        return _("Examine a thick film, and repeat after 12–24 hours, three times in all.")
+    return _(
+        "A low count does not rule out severe malaria. "
+        "The count names no species and does not leave out gametocytes."
+    )
+
+
+def caveats(findings: Findings) -> list[str]:
+    result, basis = findings.result, findings.basis
+    sentences = {
+        Caveat.DRAWN_SLIDE: _("This is the sample clinic: its cells are drawn, not a patient's."),
+        Caveat.SIMULATED_VOTES: _("The result rests on the votes of simulated players."),
+        Caveat.STILL_CUTTING: _("Some files are not yet cut into cells, and are not counted."),
+        Caveat.FEW_CELLS: _("Only %(read)s of the %(needed)s cells that a count needs were read."),
+        Caveat.UNREVIEWED_SUSPECTS: _("Not all of the most suspect cells have been reviewed."),
+        Caveat.UNVALIDATED_MACHINE: _(
+            "Unread cells are estimated from the machine's ranking, which is not yet validated "
+            "for this clinic."
+        ),
+        Caveat.DRAWN_CONTROLS: _("Players were weighed on drawn control cells, not real ones."),
+        Caveat.UNCALIBRATED: _(
+            "Probabilities are uncalibrated: this site has too few control votes."
+        ),
+        Caveat.FAILED_FILES: ngettext(
+            "%(failed)s file could not be used.",
+            "%(failed)s files could not be used.",
+            basis.failed_files,
+        ),
+    }
+    values = {
+        "read": count(result.cells_read),
+        "needed": count(result.min_cells),
+        "failed": count(basis.failed_files),
+    }
+    return [sentences[Caveat(caveat)] % values for caveat in basis.caveats]
+
+
+def method(findings: Findings) -> str:
+    basis = findings.basis
+    values = {
+        "version": basis.machine_version,
+        "cleared": count(basis.cells_by_machine),
+        "votes": count(basis.votes),
+        "rule": dict(Rule.choices).get(basis.rule, basis.rule),
+        "reviewed": count(findings.result.cells_reviewed),
+    }
+    machine = {
+        MachineRole.NONE: _("No machine took part."),
+        MachineRole.RANKING: _("Machine version %(version)s only ranked the cells."),
+        MachineRole.EVIDENCE: _(
+            "Machine version %(version)s scored the cells, and settled %(cleared)s alone."
+        ),
+    }
+    sentences = [
+        _("Light microscopy of a thin blood film, from photographs."),
+        machine[MachineRole(basis.machine_role)],
+        _("Players' votes: %(votes)s, fused by the rule “%(rule)s”.")
+        if basis.votes
+        else _("No players voted."),
+        _("Cells reviewed by the clinic: %(reviewed)s."),
+    ]
+    return " ".join(sentence % values for sentence in sentences)
+
+
+def disclaimer() -> str:
+    return _("Ringhunt supports a trained reader's decision. It is not a certified medical device.")
+
+
+def _plain(number: float) -> str:
+    return number_format(f"{number:g}")

@@ -1,0 +1,111 @@
+"""Lists of slides, in a fixed number of queries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Count, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from gameserver.accounts.models import SiteSettings, User
+from gameserver.diagnosis.models import Phase, Reading, Status
+from gameserver.diagnosis.ranking import FIRST_SIGNED
+from gameserver.jobs.models import Failure
+from gameserver.reports import queries
+from gameserver.reports.models import Report
+from gameserver.reports.results import Result, result_of
+from gameserver.reports.waiting import waits_of
+from gameserver.slides.models import ReportState, Slide
+from gameserver.slides.queries import failed_images
+
+_SLIDE_TASKS = ["slides.cut", "diagnosis.admit", "diagnosis.check"]
+
+
+class Show(models.TextChoices):
+    ALL = "all", _("All")
+    OPEN = "open", _("To sign")
+    URGENT = "urgent", _("Urgent")
+    POSITIVE = "positive", _("Suspected or detected")
+    FAILED = "failed", _("With failed files")
+    SIGNED = "signed", _("Signed")
+
+
+@dataclass(frozen=True)
+class Entry:
+    reading: Reading
+    result: Result
+    report: Report | None
+    wait: timedelta | None
+    failed_files: int
+    is_stuck: bool  # Its work failed so often that it waits for an admin.
+
+    @property
+    def slide(self) -> Slide:
+        return self.reading.slide
+
+    @property
+    def standing_result(self) -> Result:
+        """The signed result while it stands, and otherwise the latest."""
+        if self.report and self.slide.report_state == ReportState.SIGNED:
+            return self.report.findings.result
+        return self.result
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.reading.phase != Phase.FINISHED
+
+    @property
+    def cells_waiting(self) -> int:
+        return int(self.reading.cell_counts.get(Status.WAITING, 0))
+
+    @property
+    def progress(self) -> float:
+        """The share of its votes that have come in."""
+        if self.reading.phase != Phase.READING:
+            return float(self.reading.phase == Phase.FINISHED)
+        return self.reading.votes / max(self.reading.votes + self.reading.votes_wanted, 1)
+
+
+def search(
+    user: User, *, q: str = "", show: str = Show.ALL, clinic: int | None = None
+) -> QuerySet[Reading]:
+    """The slides that the user may see, in the worklist's order."""
+    filters: dict[str, Q] = {
+        Show.OPEN: Q(rank__lt=FIRST_SIGNED),
+        Show.URGENT: Q(slide__is_urgent=True),
+        Show.POSITIVE: Q(verdict="suspected"),
+        Show.FAILED: Q(slide__in=failed_images().values("slide")),
+        Show.SIGNED: Q(rank__gte=FIRST_SIGNED),
+    }
+    readings = queries.visible_readings(user).filter(filters.get(show, Q()))
+    if clinic:
+        readings = readings.filter(clinic=clinic)
+    if q:
+        named = Q(slide__accession__icontains=q) | Q(slide__patient_reference__icontains=q)
+        # Mail names a slide only by its number.
+        readings = readings.filter(named | Q(slide=q) if _is_number(q) else named)
+    return readings.order_by("rank")
+
+
+def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
+    ids = [reading.slide_id for reading in readings]
+    reports, waits = queries.latest_reports(ids), waits_of(readings, site)
+    failed = dict(failed_images().filter(slide__in=ids).values_list("slide").annotate(Count("pk")))
+    stopped = Failure.objects.filter(task__in=_SLIDE_TASKS, key__in=ids, retry_at=None)
+    stuck = set(stopped.values_list("key", flat=True))
+    return [
+        Entry(
+            reading=reading,
+            result=result_of(reading, site),
+            report=reports.get(slide),
+            wait=waits.get(slide),
+            failed_files=failed.get(slide, 0),
+            is_stuck=slide in stuck,
+        )
+        for slide, reading in zip(ids, readings, strict=True)
+    ]
+
+
+def _is_number(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < 12
