@@ -74,7 +74,7 @@ def read_slides(
     readings = []
     for number in range(slides):
         site = deepcopy(sites[number % len(sites)])
-        site.rng = np.random.default_rng([number, site.rng.integers(2**32)])
+        site.rng = np.random.default_rng([number, int(site.rng.integers(2**32))])
         cheats = dict.fromkeys(range(CHEATS), habit) if habit != "honest" else {}
         if not from_round:
             for player in cheats:

@@ -56,7 +56,7 @@ def slide_figures(readings: Sequence[Reading], *, judged: bool) -> Iterator[Figu
 
 
 def shown(readings: Iterable[Reading]) -> list[bool]:
-    """For each parasite, whether fewer than 24 healthy cells rank as high. Ties count against it."""
+    """For each parasite, whether fewer than 24 healthy cells rank as high. A tie is a miss."""
     return [
         bool(parasite > np.sort(reading.evidence[~reading.truth])[-SHOWN_FOR_REVIEW])
         for reading in readings

@@ -168,7 +168,9 @@ def _stages(task: Ints, weights: Floats, truth: Bools, machine: Floats) -> _Stag
     running = np.cumsum(weights, dtype=np.float64)
     total = running - (running - weights)[np.arange(len(task)) - rank]
     score = np.clip(machine[order], -_MAX_MACHINE, _MAX_MACHINE)
-    return _Stages(task, total, rank + 1.0, truth[order], score).where(np.isin(rank + 1, _STAGES))
+    return _Stages(task, total, rank.astype(np.float64) + 1, truth[order], score).where(
+        np.isin(rank + 1, _STAGES)
+    )
 
 
 def _fit_votes(stages: _Stages) -> Calibration:

@@ -6,14 +6,15 @@ suspects as reading errors alone would produce. The sum is repeated for several 
 evidence might be miscalibrated, and the posteriors are averaged.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
-from fusion._arrays import Floats, binary, require_columns, sum_by
+from fusion._arrays import Floats, binary, require_columns
+from fusion._posterior import CHANCE_CLEAN, MAX_EVIDENCE, Posterior
+from fusion._unread import Unread, among_unread
 from fusion.stopping import DEFAULT_POLICY, Policy
 
 __all__ = ["VERDICTS", "Estimate", "Verdict", "estimate", "is_precise"]
@@ -21,9 +22,6 @@ __all__ = ["VERDICTS", "Estimate", "Verdict", "estimate", "is_precise"]
 Verdict = Literal["suspected", "none_seen", "inconclusive", "too_few"]
 VERDICTS: tuple[Verdict, ...] = ("suspected", "none_seen", "inconclusive", "too_few")
 
-# Before reading, half of all batches hold no positive. The rest have a rate that is about
-# log-uniform down to one task in the batch, and flat below that.
-_CHANCE_CLEAN = 0.5
 # P(any positive) from which a batch is suspected, and up to which none is seen.
 # About 1% and 3% of simulated clean batches of 2,000 lie above them.
 _SUSPECTED = 0.8
@@ -33,22 +31,6 @@ _NONE_SEEN = 0.65
 _USEFUL_BOUND = 0.005
 _USEFUL_BOUND_TASKS = 12
 _FLOOR_STRENGTH = 10
-
-# True evidence is taken to be scale · evidence + shift. The deviations of shift and log(scale)
-# are a judgement; `benchmarks.fusion_slides` measures the coverage that they give.
-_DOUBT_CALIBRATED = (0.25, 0.08)
-_DOUBT_UNCALIBRATED = (0.5, 0.2)
-# Seven points that match a two-dimensional standard normal up to its fifth moments.
-_ANGLES = np.arange(6) * np.pi / 3
-_SHIFTS = np.append(2 * np.cos(_ANGLES), 0)
-_LOG_SCALES = np.append(2 * np.sin(_ANGLES), 0)
-_SCENARIO_WEIGHTS = np.append(np.full(6, 1 / 12), 1 / 2)
-
-_MAX_EVIDENCE = 14.0
-_BIN_WIDTH = 0.25
-_GRID = 64
-# Rates whose log-likelihood is this far below the best are left off the grid.
-_NEGLIGIBLE = 12.0
 
 
 @dataclass(frozen=True)
@@ -85,6 +67,7 @@ def estimate(
     evidence: ArrayLike,
     known: ArrayLike | None = None,
     *,
+    ranking: ArrayLike | None = None,
     calibrated: bool = False,
     min_count: int = 1000,
     policy: Policy = DEFAULT_POLICY,
@@ -93,42 +76,37 @@ def estimate(
 
     `known` is 1 or 0 where a task's label is certain, and NaN (or None) elsewhere. Intervals are
     wider unless the evidence is `calibrated`. With fewer than `min_count` tasks read, the verdict
-    is "too_few" unless it is "suspected". Which tasks are unread must not depend on their labels.
+    is "too_few" unless it is "suspected".
+
+    The tasks read must be a fair sample, unless they were chosen by `ranking`: an untrusted
+    log-likelihood ratio for each task, NaN where there is none. It serves only to extend the count
+    to unread tasks. It never makes a batch suspected, and has no effect once all are read.
     """
     found = np.asarray(evidence, dtype=np.float64)
-    labels = np.full(found.shape, np.nan) if known is None else np.asarray(known, dtype=np.float64)
-    require_columns(evidence=found, known=labels)
-    certain = binary(labels[~np.isnan(labels)], "known")
-    found = found[np.isnan(labels) & ~np.isnan(found) & (found != 0)]
-    tasks, read = len(labels), len(found) + len(certain)
-    if not read:
-        return _unread(tasks, policy)
-
-    batch = _summarise(found, int(certain.sum()), len(certain), tasks, calibrated)
-    posterior = _Posterior(batch)
-    count_low, count, count_high = posterior.count_quantiles([0.025, 0.5, 0.975])
-    upper_bound, rate_high = posterior.upper_rates([0.95, 0.975])
-    verdict = _verdict(posterior.p_any, upper_bound, read, min_count)
-    if verdict == "none_seen":
-        count = 0
-    # The prior acts as if a few more tasks had been read at the floor, so it cannot run away.
-    expected = count / tasks * read + _FLOOR_STRENGTH * policy.prior_floor
-    return Estimate(
-        verdict=verdict,
-        tasks=tasks,
-        read=read,
-        count=count,
-        count_low=count_low,
-        count_high=count_high,
-        prevalence=count / tasks,
-        low=count_low / tasks,
-        high=count_high / tasks,
-        rate_low=min(posterior.lower_rate(0.025), count_low / tasks),
-        rate_high=max(rate_high, count_high / tasks),
-        upper_bound=upper_bound,
-        p_any=posterior.p_any,
-        prior=float(policy.floored(expected / (read + _FLOOR_STRENGTH))),
+    labels, scores = (
+        np.full(found.shape, np.nan) if column is None else np.asarray(column, dtype=np.float64)
+        for column in (known, ranking)
     )
+    require_columns(evidence=found, known=labels, ranking=scores)
+    is_known = ~np.isnan(labels)
+    is_read = is_known | (~np.isnan(found) & (found != 0))
+    positives = int(binary(labels[is_known], "known").sum())
+    reading = _Reading(
+        found[is_read & ~is_known],
+        positives,
+        int(is_known.sum()) - positives,
+        len(found),
+        calibrated,
+    )
+    if not reading.read:
+        return _nothing_read(reading.tasks, policy)
+    if is_read.all() or np.isnan(scores).all():
+        figures = reading.figures()
+    else:
+        heard = np.where(is_known, (2 * labels - 1) * MAX_EVIDENCE, found)
+        heard = np.clip(heard, -MAX_EVIDENCE, MAX_EVIDENCE)
+        figures = reading.figures_with(among_unread(heard, is_read, scores))
+    return _conclude(figures, reading.tasks, reading.read, min_count, policy)
 
 
 def is_precise(estimate: Estimate, *, within: float = 0.25, min_count: int = 1000) -> bool:
@@ -144,7 +122,95 @@ def is_precise(estimate: Estimate, *, within: float = 0.25, min_count: int = 100
     )
 
 
-def _unread(tasks: int, policy: Policy) -> Estimate:
+@dataclass(frozen=True)
+class _Figures:
+    counts: tuple[int, int, int]
+    rates: tuple[float, float]
+    upper_bound: float
+    p_any: float
+    suspected: bool
+
+
+@dataclass(frozen=True)
+class _Reading:
+    found: Floats
+    positives: int
+    negatives: int
+    tasks: int
+    calibrated: bool
+
+    @property
+    def read(self) -> int:
+        return len(self.found) + self.positives + self.negatives
+
+    def figures(self) -> _Figures:
+        """If the tasks read are a fair sample."""
+        posterior = Posterior(
+            self.found, self.positives, self.negatives, self.tasks, self.calibrated
+        )
+        low, count, high = posterior.count_quantiles([0.025, 0.5, 0.975])
+        upper_bound, rate_high = posterior.upper_rates([0.95, 0.975])
+        rates = posterior.lower_rate(0.025), rate_high
+        p_any = posterior.p_any
+        return _Figures((low, count, high), rates, upper_bound, p_any, p_any >= _SUSPECTED)
+
+    def figures_with(self, unread: Unread) -> _Figures:
+        """If the tasks read are the likeliest positives.
+
+        Those include the negatives that best fool people, so they are judged against the false
+        alarms of the whole batch: the unread tasks first count as negative.
+        """
+        seen = replace(self, negatives=self.negatives + unread.tasks).figures()
+        low, middle, bound, high = map(unread.quantile, (0.025, 0.5, 0.95, 0.975))
+        p_any = 1 - (1 - seen.p_any) * (CHANCE_CLEAN + (1 - CHANCE_CLEAN) * unread.at_most(0))
+        if seen.suspected:
+            negatives = self.negatives + unread.tasks - middle
+            base = replace(self, positives=self.positives + middle, negatives=negatives).figures()
+        else:
+            base, low, middle = seen, 0, 0
+        # The two intervals are added end to end, since a miscalibration moves both the same way.
+        fewer, more = low - middle, high - middle
+        # Where people found nothing, only what they read themselves may rule anything out.
+        least_bound = 0.0 if seen.suspected else 1 - 0.05 ** (1 / self.read)
+        upper_bound = min(max(base.upper_bound + (bound - middle) / self.tasks, least_bound), 1.0)
+        return _Figures(
+            (base.counts[0] + fewer, base.counts[1], base.counts[2] + more),
+            (
+                max(base.rates[0] + fewer / self.tasks, seen.rates[0]),
+                min(max(base.rates[1] + more / self.tasks, upper_bound), 1.0),
+            ),
+            upper_bound,
+            p_any,
+            seen.suspected,
+        )
+
+
+def _conclude(figures: _Figures, tasks: int, read: int, min_count: int, policy: Policy) -> Estimate:
+    verdict = _verdict(figures, read, min_count)
+    count_low, count, count_high = figures.counts
+    if verdict == "none_seen":
+        count = 0
+    # The prior acts as if a few more tasks had been read at the floor, so it cannot run away.
+    expected = count / tasks * read + _FLOOR_STRENGTH * policy.prior_floor
+    return Estimate(
+        verdict=verdict,
+        tasks=tasks,
+        read=read,
+        count=count,
+        count_low=count_low,
+        count_high=count_high,
+        prevalence=count / tasks,
+        low=count_low / tasks,
+        high=count_high / tasks,
+        rate_low=min(figures.rates[0], count_low / tasks),
+        rate_high=max(figures.rates[1], count_high / tasks),
+        upper_bound=figures.upper_bound,
+        p_any=figures.p_any,
+        prior=float(policy.floored(expected / (read + _FLOOR_STRENGTH))),
+    )
+
+
+def _nothing_read(tasks: int, policy: Policy) -> Estimate:
     return Estimate(
         verdict="too_few",
         tasks=tasks,
@@ -158,133 +224,15 @@ def _unread(tasks: int, policy: Policy) -> Estimate:
         rate_low=0.0,
         rate_high=1.0,
         upper_bound=1.0,
-        p_any=1 - _CHANCE_CLEAN,
+        p_any=1 - CHANCE_CLEAN,
         prior=policy.prior_floor,
     )
 
 
-def _verdict(p_any: float, upper_bound: float, read: int, min_count: int) -> Verdict:
-    if p_any >= _SUSPECTED:
+def _verdict(figures: _Figures, read: int, min_count: int) -> Verdict:
+    if figures.suspected:
         return "suspected"
     if read < min_count:
         return "too_few"
-    if p_any <= _NONE_SEEN and upper_bound <= max(_USEFUL_BOUND, _USEFUL_BOUND_TASKS / read):
-        return "none_seen"
-    return "inconclusive"
-
-
-@dataclass(frozen=True)
-class _Batch:
-    """Tasks of like evidence share a bin, so the cost hardly grows with the batch."""
-
-    ratios: Floats  # (scenarios, 1, bins)
-    sizes: Floats  # (bins,)
-    positives: int
-    negatives: int
-    tasks: int
-
-    @property
-    def unread(self) -> float:
-        return float(self.tasks - self.positives - self.negatives - self.sizes.sum())
-
-    def log_likelihood(self, rates: Floats) -> Floats:
-        """Of rates shaped (scenarios, grid). Where none is known positive, it is 0 at rate 0."""
-        uncertain = np.log(1 + rates[..., None] * (self.ratios - 1)) @ self.sizes
-        certain = self.positives * np.log(rates) + self.negatives * np.log1p(-rates)
-        return np.asarray(uncertain + certain)
-
-
-def _summarise(found: Floats, positives: int, known: int, tasks: int, calibrated: bool) -> _Batch:
-    found = np.clip(found, -_MAX_EVIDENCE, _MAX_EVIDENCE)
-    bins = ((found + _MAX_EVIDENCE) / _BIN_WIDTH).astype(np.intp)
-    sizes = np.bincount(bins).astype(np.float64)
-    centres = sum_by(bins, found, len(sizes))[sizes > 0] / sizes[sizes > 0]
-    shift, log_scale = _DOUBT_CALIBRATED if calibrated else _DOUBT_UNCALIBRATED
-    doubted = np.outer(np.exp(log_scale * _LOG_SCALES), centres) + shift * _SHIFTS[:, None]
-    return _Batch(np.exp(doubted)[:, None], sizes[sizes > 0], positives, known - positives, tasks)
-
-
-class _Posterior:
-    """The rate on a grid for each scenario. Arrays are (scenarios, grid)."""
-
-    def __init__(self, batch: _Batch) -> None:
-        self._batch = batch
-        self._edges = _grid(batch)
-        angles = (self._edges[:, 1:] + self._edges[:, :-1]) / 2
-        self._rates = rates = np.sin(angles) ** 2
-        log_likelihood = batch.log_likelihood(rates)
-        at_zero = -np.inf if batch.positives else 0.0
-        peak = np.maximum(log_likelihood.max(1, keepdims=True), at_zero)
-        self._likelihood = np.exp(log_likelihood - peak) * np.diff(np.sin(self._edges) ** 2)
-
-        density = 1 / ((rates + 1 / batch.tasks) * np.log1p(batch.tasks))
-        mass = (1 - _CHANCE_CLEAN) * density * self._likelihood
-        clean = _CHANCE_CLEAN * np.exp(at_zero - peak)
-        share = _SCENARIO_WEIGHTS[:, None] / (mass.sum(1, keepdims=True) + clean)
-        self._mass, self._clean = mass * share, float((clean * share).sum())
-        # At a given rate, P(no positive) = (1 − rate)^tasks / likelihood.
-        none = np.exp(np.minimum(batch.tasks * np.log1p(-rates) - log_likelihood, 0))
-        self._none = np.zeros_like(none) if batch.positives else none
-        self.p_any = min(float((self._mass * (1 - self._none)).sum()), 1.0)
-
-    def count_quantiles(self, levels: list[float]) -> list[int]:
-        """At a given rate the count is a sum of independent coins: exact at 0, normal above."""
-        batch, rates = self._batch, self._rates
-        odds = (rates / (1 - rates))[..., None] * batch.ratios
-        p = odds / (1 + odds)
-        mean = (batch.positives + p @ batch.sizes + batch.unread * rates).ravel()
-        variance = (p * (1 - p)) @ batch.sizes + batch.unread * rates * (1 - rates)
-        deviation = np.sqrt(variance.ravel() + 1e-9)
-        none, mass = self._none.ravel(), self._mass.ravel()
-        at_zero = ndtr((0.5 - mean) / deviation)
-        low = np.full(len(levels), batch.positives)
-        high = np.full(len(levels), batch.tasks - batch.negatives)
-        while (low < high).any():
-            middle = (low + high) // 2
-            normal = ndtr((middle[:, None] + 0.5 - mean) / deviation)
-            given_any = (normal - at_zero) / np.maximum(1 - at_zero, 1e-12)
-            reached = self._clean + (none + (1 - none) * given_any) @ mass >= levels
-            high = np.where(reached, middle, high)
-            low = np.where(reached, low, np.minimum(middle + 1, high))
-        return [int(count) for count in low]
-
-    def upper_rates(self, levels: list[float]) -> list[float]:
-        """Under the prior 1 / (1 − rate), which gives the Clopper–Pearson upper limit."""
-        if self._batch.positives and not (self._batch.negatives or len(self._batch.sizes)):
-            return [1.0] * len(levels)
-        return self._quantiles(self._likelihood / (1 - self._rates), levels)
-
-    def lower_rate(self, level: float) -> float:
-        """Under the prior 1 / rate, which gives the lower one; 0 if there may be none."""
-        if 1 - self.p_any >= level:
-            return 0.0
-        return self._quantiles(self._likelihood / self._rates, [level])[0]
-
-    def _quantiles(self, mass: Floats, levels: list[float]) -> list[float]:
-        cumulative = np.cumsum(np.column_stack([np.zeros(len(mass)), mass]), axis=1)
-        angles = np.unique(self._edges)
-        mixed = _SCENARIO_WEIGHTS @ [
-            np.interp(angles, edges, curve / curve[-1])
-            for edges, curve in zip(self._edges, cumulative, strict=True)
-        ]
-        return [float(np.sin(angle) ** 2) for angle in np.interp(levels, mixed, angles)]
-
-
-def _grid(batch: _Batch) -> Floats:
-    """Cell edges in arcsin √rate, where the likelihood is about equally wide at every rate.
-
-    The likelihood has one peak, so two coarse passes can close in on it.
-    """
-    low, high = np.zeros(len(_SCENARIO_WEIGHTS)), np.full(len(_SCENARIO_WEIGHTS), np.pi / 2)
-    cells = _GRID // 2
-    for _ in range(2):
-        width = (high - low) / cells
-        angles = low[:, None] + width[:, None] * (np.arange(cells) + 0.5)
-        log_likelihood = batch.log_likelihood(np.sin(angles) ** 2)
-        matters = log_likelihood > log_likelihood.max(1, keepdims=True) - _NEGLIGIBLE
-        first, last = matters.argmax(1), cells - 1 - matters[:, ::-1].argmax(1)
-        low, high = (
-            np.maximum(low + width * (first - 0.5), low),
-            np.minimum(low + width * (last + 1.5), high),
-        )
-    return np.linspace(low, high, _GRID + 1, axis=1)
+    is_useful = figures.upper_bound <= max(_USEFUL_BOUND, _USEFUL_BOUND_TASKS / read)
+    return "none_seen" if figures.p_any <= _NONE_SEEN and is_useful else "inconclusive"
