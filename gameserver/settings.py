@@ -36,13 +36,22 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 
+# Ringhunt does not speak TLS itself, so an https address means that one proxy stands before it.
+BEHIND_TLS_PROXY = SITE_URL.startswith("https://")
+if BEHIND_TLS_PROXY:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^(healthz|readyz|metrics)$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
     "django.contrib.messages",
     "django.contrib.sessions",
-    "django.contrib.staticfiles",
+    "gameserver.operations.apps.StaticFilesConfig",
     "axes",
     "rest_framework",
     "drf_spectacular",
@@ -62,6 +71,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "gameserver.operations.limits.refuse_large_requests",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
@@ -126,13 +136,8 @@ CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "fusion"
-CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(REDIS_URL)  # For `celery inspect ping`.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
-SWEEP_SECONDS = 1.0
-CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "jobs.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 10}}
-}
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 
 # Files
 
@@ -142,8 +147,15 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [FRONTEND_DIR / "static"]
 STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "gameserver.slides.storage.DurableFileSystemStorage"},
-    "staticfiles": {"BACKEND": "whitenoise.storage.CompressedStaticFilesStorage"},
+    "staticfiles": {"BACKEND": "gameserver.operations.static.GzippedStaticFilesStorage"},
 }
+if env.str("S3_URL", ""):
+    # The bucket's address. The keys come from boto3's usual variables.
+    _endpoint, _, _bucket = env.str("S3_URL").rstrip("/").rpartition("/")
+    STORAGES["default"] = {
+        "BACKEND": "gameserver.operations.s3.BucketStorage",
+        "OPTIONS": {"endpoint_url": _endpoint, "bucket_name": _bucket},
+    }
 FILE_UPLOAD_PERMISSIONS = 0o600
 DATA_UPLOAD_MAX_NUMBER_FILES = 10_000
 MAX_REQUEST_BYTES = 1024**3
@@ -168,6 +180,7 @@ AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_USERNAME_CALLABLE = "gameserver.accounts.lockout.attempted_name"
 AXES_LOCKOUT_CALLABLE = "gameserver.accounts.lockout.locked_out"
+AXES_CLIENT_IP_CALLABLE = "gameserver.accounts.rates.client_address"
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 
@@ -201,6 +214,12 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "gameserver.accounts.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "gameserver.accounts.http.handle_exception",
+    "NUM_PROXIES": int(BEHIND_TLS_PROXY),
+    "DEFAULT_THROTTLE_RATES": {
+        "sign_up": env.str("SIGN_UP_RATE", "500/hour"),
+        "reset": "60/hour",
+        "upload": env.str("UPLOAD_RATE", "1200/minute"),
+    },
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 SPECTACULAR_SETTINGS: dict[str, Any] = {

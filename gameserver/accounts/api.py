@@ -12,6 +12,7 @@ from gameserver.accounts import forms, invitations, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, user_of
 from gameserver.accounts.http import require_valid, validated
 from gameserver.accounts.models import ApiToken, User
+from gameserver.accounts.rates import ResetRate, SignUpRate
 
 
 class AccountSerializer(serializers.ModelSerializer):
@@ -65,6 +66,8 @@ class _PublicView(APIView):
 
 
 class RegisterView(_PublicView):
+    throttle_classes = [SignUpRate]
+
     @extend_schema(request=RegistrationSerializer, responses={201: SignedInSerializer})
     def post(self, request: Request) -> Response:
         """Create a player's account."""
@@ -98,6 +101,8 @@ class SignInView(_PublicView):
 
 
 class ResetRequestView(_PublicView):
+    throttle_classes = [ResetRate]
+
     @extend_schema(request=ResetRequestSerializer, responses={202: None})
     def post(self, request: Request) -> Response:
         """Ask for a password reset link. The answer is the same whether the account exists."""

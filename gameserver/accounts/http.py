@@ -1,9 +1,12 @@
 """What every API endpoint shares: checking input, the shape of errors, and serving files."""
 
+import logging
 from typing import Any
 
+from django.db import InterfaceError, OperationalError
 from django.forms import BaseForm
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -11,6 +14,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from gameserver.accounts.refusal import Refused
+
+logger = logging.getLogger(__name__)
 
 JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 """For `extend_schema(responses=...)`."""
@@ -24,6 +29,10 @@ class RefusalSerializer(serializers.Serializer):
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
         return Response({"detail": str(error), "code": error.code}, status.HTTP_409_CONFLICT)
+    if isinstance(error, OSError | OperationalError | InterfaceError):
+        logger.error("A request failed for want of storage or the database", exc_info=error)
+        body = {"detail": _("This could not be stored. Try again shortly."), "code": "unavailable"}
+        return Response(body, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "5"})
     return exception_handler(error, context)
 
 

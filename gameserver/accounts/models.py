@@ -9,6 +9,8 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
+from fusion.stopping import DEFAULT_POLICY
+
 
 class Audience(models.TextChoices):
     """Who may be dealt a cell."""
@@ -145,12 +147,12 @@ class SiteSettings(models.Model):
 
     rule = models.CharField(max_length=16, choices=Rule, default=Rule.CALIBRATED)
     sure = models.FloatField(
-        default=0.97,
+        default=DEFAULT_POLICY.sure,
         validators=_between(0.8, 0.9999),
         help_text=_("A cell needs no more votes at this probability, either way."),
     )
     vote_cap = models.PositiveSmallIntegerField(
-        default=12,
+        default=DEFAULT_POLICY.cap,
         validators=_between(2, 50),
         help_text=_("A cell that is still unsure after this many votes goes to an expert."),
     )

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 from gameserver.accounts import forms, invitations, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.accounts.models import User
+from gameserver.accounts.rates import ResetRate, SignUpRate, limited_to
 
 
 def _form_page(
@@ -37,6 +38,7 @@ def landing(request: HttpRequest) -> HttpResponse:
 
 
 @open_to(Anyone)
+@limited_to(SignUpRate)
 def register(request: HttpRequest) -> HttpResponse:
     form = forms.RegisterForm(request.POST or None)
     if form.is_valid():
@@ -65,6 +67,7 @@ def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
 
 
 @open_to(Anyone)
+@limited_to(ResetRate)
 def request_reset(request: HttpRequest) -> HttpResponse:
     form = forms.ResetRequestForm(request.POST or None)
     if form.is_valid():

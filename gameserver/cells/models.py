@@ -28,6 +28,7 @@ class Cell(models.Model):
         blank=True,
         help_text="Equal for one patient's cells; validation splits by it.",
     )
+    batch = models.BigIntegerField(null=True, help_text="Equal for the cells of one slide.")
     stain = models.FloatField(default=0.5)
     shuffle = models.FloatField(help_text="A fixed random place in 0..1.")
 

@@ -1,17 +1,11 @@
 """Celery workers and the sweep as threads of the web process, for `up`."""
 
-import logging
 import threading
-import time
 from typing import Any, get_args
-
-from django.conf import settings
-from django.db import close_old_connections
 
 from gameserver.jobs import owed
 from gameserver.jobs.celery import create_app
-
-logger = logging.getLogger(__name__)
+from gameserver.jobs.sweeping import sweep_for_ever
 
 
 def start_workers() -> None:
@@ -31,14 +25,4 @@ def start_workers() -> None:
             use_eventloop=False,
         )
         threading.Thread(target=worker.start, name=queue, daemon=True).start()
-    threading.Thread(target=_sweep_for_ever, name="sweep", daemon=True).start()
-
-
-def _sweep_for_ever() -> None:
-    while True:
-        try:
-            close_old_connections()
-            owed.sweep()
-        except Exception:
-            logger.exception("The sweep failed")
-        time.sleep(settings.SWEEP_SECONDS)
+    threading.Thread(target=sweep_for_ever, name="sweep", daemon=True).start()

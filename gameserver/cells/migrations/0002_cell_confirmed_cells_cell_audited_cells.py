@@ -4,19 +4,22 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0001_initial'),
-        ('cells', '0001_initial'),
+        ("accounts", "0001_initial"),
+        ("cells", "0001_initial"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='cell',
-            index=models.Index(condition=models.Q(('reference', True)), fields=['clinic'], name='confirmed_cells'),
+            model_name="cell",
+            index=models.Index(
+                condition=models.Q(("reference", True)), fields=["clinic"], name="confirmed_cells"
+            ),
         ),
         migrations.AddIndex(
-            model_name='cell',
-            index=models.Index(condition=models.Q(('is_audited', True)), fields=['clinic'], name='audited_cells'),
+            model_name="cell",
+            index=models.Index(
+                condition=models.Q(("is_audited", True)), fields=["clinic"], name="audited_cells"
+            ),
         ),
     ]

@@ -10,8 +10,7 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from gameserver.jobs.embedded import start_workers
-from gameserver.operations import first_start, serving
-from gameserver.simulation.sample import create_sample
+from gameserver.operations import serving
 
 _THREADS = 6
 _CONNECTIONS = 900  # A browser keeps several open; the usual limit on open files is 1,024.
@@ -34,7 +33,7 @@ class Command(BaseCommand):
             ).close()  # A port in use should not cost a first start's wait.
         except (OSError, OverflowError) as error:
             raise CommandError(f"Cannot listen on {host} port {port}: {error}") from error
-        self._prepare(library)
+        call_command("prepare", library=library)
 
         listener = serving.listen(host, port)
         addresses = serving.addresses(host, listener.getsockname()[1])
@@ -46,26 +45,10 @@ class Command(BaseCommand):
             sockets=[listener],
             threads=_THREADS,
             connection_limit=_CONNECTIONS,
+            clear_untrusted_proxy_headers=not settings.BEHIND_TLS_PROXY,
             max_request_body_size=settings.MAX_REQUEST_BYTES,
         )
-        admin = first_start.create_first_admin()
         start_workers()
         self.stdout.write(f"Ringhunt is at {' and '.join(addresses)}")
-        if admin:
-            self.stdout.write(f"Admin nickname: {admin[0]}\nAdmin password: {admin[1]}")
-            self._notice("The password is shown only this once. `changepassword` sets another.")
         self.stdout.flush()
         server.run()
-
-    def _prepare(self, library: str | None) -> None:
-        self._notice(f"Data folder: {settings.DATA_DIR}")
-        call_command("migrate", verbosity=0)
-        call_command("collectstatic", verbosity=0, interactive=False, clear=True)
-        if library:
-            call_command("load_library", library, stdout=self.stderr)
-        elif not first_start.has_cells():
-            self._notice("First start: drawing practice cells and a sample clinic...")
-            create_sample()
-
-    def _notice(self, text: str) -> None:
-        self.stderr.write(text, style_func=str)

@@ -1,0 +1,94 @@
+# The scaled set-up. docs/operators.md explains it. There is no default secret:
+#   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env && docker compose up
+name: ringhunt
+
+x-ringhunt: &ringhunt
+  build: .
+  init: true
+  restart: unless-stopped
+  volumes: ["data:/data"]
+  environment:
+    DATABASE_URL: postgres://ringhunt:${POSTGRES_PASSWORD:?set it in .env}@postgres/ringhunt
+    REDIS_URL: redis://redis/0
+    RINGHUNT_URL: ${RINGHUNT_URL:-http://localhost:8000}
+    # Passed on only if they are set.
+    AWS_ACCESS_KEY_ID:
+    AWS_DEFAULT_REGION:
+    AWS_SECRET_ACCESS_KEY:
+    EMAIL_FROM:
+    EMAIL_URL:
+    S3_URL:
+    SECRET_KEY:
+    TIME_ZONE:
+  depends_on:
+    prepare: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+x-worker-check: &worker-check
+  test: ["CMD-SHELL", "celery -A gameserver.jobs inspect ping --timeout 10 -d celery@$$(hostname)"]
+  interval: 60s
+  timeout: 30s
+
+services:
+  # Migrates, and on a first start prints the admin's password: `docker compose logs prepare`.
+  prepare:
+    <<: *ringhunt
+    command: ringhunt prepare
+    restart: "no"
+    healthcheck: {disable: true}
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *ringhunt
+    command: gunicorn gameserver.wsgi --bind 0.0.0.0:8000 --workers 2 --threads 4 --timeout 300
+    ports: ["${RINGHUNT_LISTEN:-127.0.0.1:8000}:8000"]
+    healthcheck:
+      test:
+        - CMD
+        - python
+        - -c
+        - import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')
+      interval: 15s
+
+  fusion-worker:
+    <<: *ringhunt
+    command: celery -A gameserver.jobs worker --queues fusion --pool threads --concurrency 2
+    healthcheck: *worker-check
+
+  # Threads, because each task does its pixel work in a child process of its own.
+  vision-worker:
+    <<: *ringhunt
+    command: celery -A gameserver.jobs worker --queues vision --pool threads --concurrency 2
+    healthcheck: *worker-check
+
+  scheduler:
+    <<: *ringhunt
+    command: ringhunt sweep --heartbeat /tmp/swept
+    healthcheck:
+      test: ["CMD-SHELL", "find /tmp/swept -mmin -1 | grep -q ."]
+
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    environment:
+      POSTGRES_USER: ringhunt
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    healthcheck:
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "ringhunt"]
+      interval: 5s
+      retries: 12
+
+  # It holds only hints to wake a worker, so it keeps nothing on disk.
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: ["redis-server", "--save", ""]
+    healthcheck:
+      test: ["CMD", "redis-cli", "ping"]
+      interval: 5s
+
+volumes:
+  data:
+  postgres:

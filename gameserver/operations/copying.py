@@ -1,0 +1,86 @@
+"""Copying every row from one database to another, of either kind.
+
+`dumpdata` would round times to milliseconds, and `loaddata` takes a query or two for each row.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.apps import apps
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connections, transaction
+from django.db.models import Model
+
+_BATCH = 500
+_ALIAS = "backup"
+
+
+@contextmanager
+def sqlite_file(path: Path) -> Iterator[str]:
+    """Open an SQLite file as a second database, migrated to this release. Yields its alias."""
+    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
+    connections.settings[_ALIAS] = connections.configure_settings({"default": file})["default"]
+    try:
+        call_command("migrate", database=_ALIAS, verbosity=0)
+        yield _ALIAS
+    finally:
+        connections[_ALIAS].close()
+        del connections[_ALIAS], connections.settings[_ALIAS]
+
+
+@contextmanager
+def snapshot(alias: str) -> Iterator[None]:
+    """Reads inside see the database as of one moment, and hold up no writer."""
+    connection = connections[alias]
+    level = "ISOLATION LEVEL REPEATABLE READ" if connection.vendor == "postgresql" else "DEFERRED"
+    with connection.cursor() as cursor:
+        cursor.execute(f"BEGIN {level}")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def copy_rows(source: str, target: str) -> int:
+    """Replace all the target's rows by the source's, or none. Returns how many there are."""
+    connection = connections[target]
+    models = apps.get_models(include_auto_created=True)
+    copied = 0
+    with transaction.atomic(target), connection.cursor() as cursor:
+        for statement in connection.ops.sql_flush(no_style(), [m._meta.db_table for m in models]):
+            cursor.execute(statement)
+        for model in models:
+            for rows in _batches(model, source):
+                _insert(model, rows, target)
+                copied += len(rows)
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    return copied
+
+
+def _batches(model: type[Model], alias: str) -> Iterator[list[Any]]:
+    columns = [field.attname for field in model._meta.concrete_fields]
+    rows = model._base_manager.using(alias).order_by("pk").values_list("pk", *columns)
+    batch = list(rows[:_BATCH])
+    while batch:
+        yield [row[1:] for row in batch]
+        batch = list(rows.filter(pk__gt=batch[-1][0])[:_BATCH])
+
+
+def _insert(model: type[Model], rows: list[Any], alias: str) -> None:
+    """Unlike `bulk_create`, this leaves `auto_now` times as they were."""
+    connection, fields = connections[alias], model._meta.concrete_fields
+    quote = connection.ops.quote_name
+    columns = ", ".join(quote(str(field.column)) for field in fields)
+    placeholders = ", ".join([f"({', '.join(['%s'] * len(fields))})"] * len(rows))
+    values = [
+        field.get_db_prep_save(value, connection)
+        for row in rows
+        for field, value in zip(fields, row, strict=True)
+    ]
+    with connection.cursor() as cursor:
+        table = quote(model._meta.db_table)
+        cursor.execute(f"INSERT INTO {table} ({columns}) VALUES {placeholders}", values)

@@ -1,0 +1,47 @@
+import secrets
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.core.management.base import BaseCommand
+from django.db import transaction
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import Role, User
+from gameserver.cells.models import Cell
+from gameserver.simulation.sample import create_sample
+
+
+class Command(BaseCommand):
+    help = "Make the site ready to serve: migrate, and give a new site its library and admin."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--library", metavar="PATH", help="labelled crops to load, or `nlm`")
+
+    def handle(self, *args: Any, library: str | None, **options: Any) -> None:
+        self._notice(f"Data folder: {settings.DATA_DIR}")
+        call_command("migrate", verbosity=0)
+        call_command("collectstatic", verbosity=0, interactive=False, clear=True)
+        if library:
+            call_command("load_library", library, stdout=sys.stderr)
+        elif not Cell.objects.exists():
+            self._notice("First start: drawing practice cells and a sample clinic...")
+            create_sample()
+        # Last, so that a start that fails cannot leave an admin whose password nobody saw.
+        if not User.objects.filter(role=Role.ADMIN).exists():
+            self._create_admin()
+
+    @transaction.atomic
+    def _create_admin(self) -> None:
+        is_taken = User.objects.filter(username__iexact="admin").exists()
+        nickname = f"admin-{secrets.token_hex(2)}" if is_taken else "admin"
+        password = secrets.token_hex(10)
+        audit.record(None, "admin.created", User.objects.create_superuser(nickname, "", password))
+        self.stdout.write(f"Admin nickname: {nickname}\nAdmin password: {password}")
+        self.stdout.flush()
+        self._notice("The password is shown only this once. `changepassword` sets another.")
+
+    def _notice(self, text: str) -> None:
+        self.stderr.write(text, style_func=str)
