@@ -8,8 +8,10 @@ crowd's.
 Beliefs have the shape (tasks, 2 classes, kinds), and counts (voters, 2 answers, 2 classes, kinds).
 """
 
+from functools import reduce
+
 import numpy as np
-from scipy.special import expit, logsumexp
+from scipy.special import expit
 
 from fusion import _counts
 from fusion._arrays import Floats, Ints
@@ -47,11 +49,13 @@ class LatentModel:
         for _ in range(_ROUNDS):
             counts = self._count(beliefs)
             rates = _rates(counts, counts.sum(1, keepdims=True), _prior(counts))
-            scores = self._answers @ np.log(rates).reshape(-1, 2 * kinds)
-            beliefs = self._believe(scores.reshape(beliefs.shape) + np.log(beliefs.sum(0) + 0.5))
+            scores = (self._answers @ np.log(rates).reshape(-1, 2 * kinds)).reshape(beliefs.shape)
+            scores += np.log(beliefs.sum(0) + 0.5)
+            beliefs = self._believe(scores)
         sizes = beliefs.sum(0) + 1 / kinds
-        scores = self._left_out(beliefs) + np.log(sizes / sizes.sum(1, keepdims=True))
-        by_class = logsumexp(scores, axis=2)
+        scores = self._left_out(beliefs)
+        scores += np.log(sizes / sizes.sum(1, keepdims=True))
+        by_class = np.logaddexp.reduce(scores, axis=2)
         return by_class[:, 1] - by_class[:, 0], float(sizes[1].sum() / sizes.sum())
 
     def _first_beliefs(self, start: Floats, kinds: int) -> Floats:
@@ -64,16 +68,18 @@ class LatentModel:
             centred = start - np.average(start, weights=belief)
             standard = centred / np.sqrt(np.average(centred**2, weights=belief) + 1e-9)
             nearness = -((standard[:, None] - bands) ** 2)
-            scores[:, label] = nearness - logsumexp(nearness, axis=1, keepdims=True)
+            scores[:, label] = nearness - np.logaddexp.reduce(nearness, axis=1, keepdims=True)
             scores[:, label] += np.log(belief)[:, None]
         return self._believe(scores)
 
     def _believe(self, scores: Floats) -> Floats:
         """Normalise log-probabilities in place, holding controls to their labels."""
         scores[self._controls, 1 - self._truth] = -np.inf
-        scores -= scores.max((1, 2), keepdims=True)
+        # Column by column, because NumPy is slow to reduce a short last axis.
+        columns = scores.reshape(len(scores), -1).T
+        scores -= reduce(np.maximum, columns)[:, None, None]
         np.exp(scores, out=scores)
-        scores /= scores.sum((1, 2), keepdims=True)
+        scores /= reduce(np.add, columns)[:, None, None]
         return scores
 
     def _count(self, beliefs: Floats) -> Floats:

@@ -50,10 +50,10 @@ class Calibration:
     slope: float = 1.0
     correlation: float = 0.45
     intercept: float = 0.0
-    joint_slope: float = 0.8
+    joint_slope: float = 0.5
     joint_correlation: float = 0.45
     joint_intercept: float = 0.0
-    machine_weight: float = 0.4
+    machine_weight: float = 0.55
     calibrated: bool = False
     joint_calibrated: bool = False
     controls: int = 0
@@ -79,7 +79,10 @@ class Calibration:
 
 
 DEFAULT_CALIBRATION = Calibration()
-"""One vote is taken at face value, and the correlation is typical of real crowds."""
+"""One vote is taken at face value, and the correlation is at the top of real crowds' range.
+
+The joint coefficients are those fitted to the simulated crowd and a machine that errs with it.
+"""
 
 
 def fit_calibration(

@@ -16,6 +16,13 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
+def pytest_itemcollected(item):
+    if not {"db", "transactional_db"} & set(item.fixturenames) and not item.get_closest_marker(
+        "django_db"
+    ):
+        item.add_marker("once")
+
+
 @pytest.fixture(autouse=True)
 def _seeded():
     """The dealer draws from the standard generator."""

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from vision import network, trees, validation
-from vision.classifiers import Classifier, Trained, bounded
+from vision.classifiers import Classifier, Trained, tempered, untempered
 from vision.trees import Labels, Scores
 
 _FOLDS = 4
@@ -28,7 +28,7 @@ def adapt(
 ) -> Trained | None:
     """Blend `base` with a classifier of the local cells. None without two of each class.
 
-    `base_scores` are the base's scores of those cells, held out if it learned from them.
+    `base_scores` are the base's evidence for those cells, held out if it learned from them.
     `population` has the features of a fair sample of the laboratory's cells, labelled or not.
     """
     folds = validation.split(labels, patients, _FOLDS)
@@ -43,7 +43,7 @@ def adapt(
     members = folds.fit(fit)
     say = labels.sum() / (labels.sum() + _EQUAL_SAY)
     local_scores = folds.held_out([member.raw for member in members], features)
-    scores = (1 - say) * base_scores + say * local_scores
+    scores = (1 - say) * untempered(base_scores) + say * local_scores
     blend = base.scaled(1 - say) + reduce(add, members).scaled(say / len(members))
 
     # People mostly look at what the machine suspects, so labelled cells are richer in parasites
@@ -53,5 +53,5 @@ def adapt(
     intercept += logit(labels.mean())
     chances = expit(slope * blend.raw(population) + intercept)
     intercept -= logit((chances.sum() + 0.5) / (len(chances) + 1))
-    held_out = bounded(slope * scores + intercept)
+    held_out = tempered(slope * scores + intercept)
     return Trained(blend.scaled(slope, intercept), held_out, folds.by_patient)

@@ -5,6 +5,7 @@ laboratory's pale centres, sharp rims and dust for parasites, and pass over larg
 Everything here adds optical densities, as layers of dye do. Colours are blue, green, red.
 """
 
+import math
 from typing import Any
 
 import cv2
@@ -29,11 +30,13 @@ _NOISE = np.random.default_rng(0).standard_normal((8 * SIDE, 8 * SIDE), dtype=np
 
 def vary(cell: Density, rng: np.random.Generator) -> Density:
     """The same cell, with the same label, in another laboratory."""
-    density = cell.density * _between(rng, 0.55, 1.6)
+    density = cell.density * _between(rng, 0.75, 1.4)
     haemoglobin = _colour(_HAEMOGLOBIN, rng, 0.3)
     density += haemoglobin * _thickness(cell, rng)
     if rng.random() < 0.3:
         density += haemoglobin * _neighbour(rng)
+    if rng.random() < 0.08:
+        density += haemoglobin * _gap(rng)
     if rng.random() < 0.2:
         density += _colour(_DUST, rng, 0.2) * _speck(rng)
     return Density(centred(_photograph(density, rng), cell.depth > 0), cell.depth)
@@ -46,12 +49,13 @@ def with_large_stage(cell: Density, rng: np.random.Generator) -> Density:
     mottle = _texture(rng, rng.uniform(1.5, 3.0))
     granules = np.maximum(_texture(rng, rng.uniform(0.9, 2.0)) - 0.5, 0)
     stippling = _texture(rng, rng.uniform(0.7, 1.2))
+    cytoplasm = rng.uniform(-0.05, 0.2) + rng.uniform(0.01, 0.08) * mottle
     stage = (
-        _colour(_CYTOPLASM, rng) * body * (rng.uniform(-0.05, 0.2) + rng.uniform(0.01, 0.08) * mottle)
+        _colour(_CYTOPLASM, rng) * body * cytoplasm
         + _colour(_PIGMENT, rng) * body * granules * rng.uniform(0.02, 0.2)
         + _colour(_CHROMATIN, rng) * body * _texture(rng, 1.8) * rng.uniform(0.02, 0.1)
         + _colour(_CHROMATIN, rng) * stippling * rng.uniform(0, 0.05)
-    )  # fmt: skip
+    )
     return Density(centred(cell.density + stage, cell.depth > 0), cell.depth)
 
 
@@ -79,8 +83,8 @@ def _texture(rng: np.random.Generator, grain: float) -> _Map:
 def _thickness(cell: Density, rng: np.random.Generator) -> _Map:
     """A pale centre, an uneven dark rim, and the background that a loose outline takes in."""
     depth = cv2.GaussianBlur(cell.depth, (0, 0), 1.5) + rng.uniform(0, 1.2) * _texture(rng, 5.0)
-    strength = _between(rng, 0.04, 0.6)
-    pallor = 1 / (1 + np.exp((rng.uniform(5, 20) - depth) / rng.uniform(1.2, 4)))
+    strength = _between(rng, 0.04, 1.0)
+    pallor = 1 / (1 + np.exp((rng.uniform(4, 25) - depth) / rng.uniform(1.2, 4)))
     margin = 1 / (1 + np.exp(np.minimum((depth - rng.uniform(-2, 3.5)) / 0.8, 30)))
     thickness: _Map = -strength * (rng.random() * pallor + 1.5 * rng.random() * margin)
     return thickness
@@ -88,12 +92,21 @@ def _thickness(cell: Density, rng: np.random.Generator) -> _Map:
 
 def _neighbour(rng: np.random.Generator) -> _Map:
     """The edge of a touching cell: darker where it overlaps, with a pale or dark seam."""
-    angle, reach = rng.uniform(0, 2 * np.pi), rng.uniform(48, 60)
+    angle, reach = rng.uniform(0, 2 * np.pi), rng.uniform(46, 60)
     beyond = _distance_from(SIDE / 2 + reach * np.cos(angle), SIDE / 2 + reach * np.sin(angle)) - 30
     overlap = np.clip(0.5 - beyond / 3, 0, 1)
     seam = np.maximum(1 - abs(beyond) / 2.5, 0)
     neighbour: _Map = rng.uniform(0, 0.25) * overlap + rng.uniform(-0.2, 0.1) * seam
     return neighbour
+
+
+def _gap(rng: np.random.Generator) -> _Map:
+    """The bright line between two cells that were cut as one."""
+    angle = rng.uniform(0, 2 * np.pi)
+    across = (_COLUMNS - SIDE / 2) * math.cos(angle) + (_ROWS - SIDE / 2) * math.sin(angle)
+    offset = abs(across - rng.uniform(0, 20) + 2 * _texture(rng, 5.0)) / rng.uniform(1, 3)
+    gap: _Map = _between(rng, 0.05, 0.4) * (0.25 * np.exp(-offset / 3) - np.exp(-(offset**2)))
+    return gap
 
 
 def _speck(rng: np.random.Generator) -> _Map:
@@ -105,11 +118,11 @@ def _speck(rng: np.random.Generator) -> _Map:
 
 def _photograph(density: _Map, rng: np.random.Generator) -> _Map:
     """Another camera: its colour response, focus or sharpening, and sensor noise."""
-    saturation = _between(rng, 0.5, 1.3)
+    saturation = _between(rng, 0.65, 1.2)
     response = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.07, (3, 3))
     planes = (response.astype(np.float32) @ density.reshape(3, -1)).reshape(density.shape)
-    softness = rng.uniform(-0.5, 1.0)
-    noise = _between(rng, 0.001, 0.012)
+    softness = rng.uniform(-0.4, 0.7)
+    noise = _between(rng, 0.001, 0.018)
     grain = noise * _texture(rng, 0.7)
     for plane in planes:
         plane += softness * (cv2.GaussianBlur(plane, (7, 7), 1.2) - plane)

@@ -18,13 +18,17 @@ NAMES = (DEFAULT, PAPER)
 # and classifiers of another format are not used, and are made again.
 FORMAT = 1
 
-# No validation set of a few thousand cells can vouch for odds longer than about 20,000 to 1.
-_MOST_EVIDENCE = 10.0
+# Some healthy cells carry a platelet or a grain of stain that passes for a parasite, and a few
+# infected ones show nothing. The first share is about half of the healthy labels that vetting
+# doubts in NLM's crops; the second is below what a few thousand parasites can measure.
+_LOOK_ALIKES = 1 / 150
+_INVISIBLE = 1 / 1000
+_LONGEST_ODDS = 25.0  # beyond this, `tempered` could not be undone in double precision
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """log P(cell | infected) / P(cell | healthy) = forest + network + intercept."""
+    """log P(cell | infected) / P(cell | healthy) = tempered(forest + network + intercept)."""
 
     name: str
     forest: Forest
@@ -36,7 +40,7 @@ class Classifier:
 
     def llr(self, features: NDArray[np.float32]) -> Scores:
         """The evidence for each row of `describe(self.name, tiles)`, free of any prevalence."""
-        return bounded(self.raw(features))
+        return tempered(self.raw(features))
 
     def scaled(self, slope: float, shift: float = 0.0) -> Self:
         forest, network = self.forest.scaled(slope), self.network.scaled(slope)
@@ -85,9 +89,20 @@ class Trained:
     by_patient: bool  # False if the patients were too few to hold any out whole
 
 
-def bounded(llr: Scores) -> Scores:
-    """Unchanged near zero, and bent smoothly under the limit so that the order of cells is kept."""
-    return _MOST_EVIDENCE * llr / (_MOST_EVIDENCE**4 + llr**4) ** 0.25
+def tempered(raw: Scores) -> Scores:
+    """Evidence that allows for cells which look just like the other class. The order is kept.
+
+    With r = exp(raw), it is log ((1 − δ)·r + δ) / (1 − ε + ε·r): between about −7 and +5.
+    """
+    ratio = np.exp(np.clip(raw, -_LONGEST_ODDS, _LONGEST_ODDS))
+    infected = (1 - _INVISIBLE) * ratio + _INVISIBLE
+    return np.log(infected / (1 - _LOOK_ALIKES + _LOOK_ALIKES * ratio))
+
+
+def untempered(llr: Scores) -> Scores:
+    ratio = np.exp(llr)
+    infected = (1 - _LOOK_ALIKES) * ratio - _INVISIBLE
+    return np.log(infected / (1 - _INVISIBLE - _LOOK_ALIKES * ratio))
 
 
 def describe(name: str, tiles: list[bytes]) -> NDArray[np.float32]:

@@ -11,7 +11,7 @@ SIDE = 64  # half a tile: a chromatin dot is still four pixels wide
 
 _BLACK = 28  # JPEG ringing in the black surround stays below this
 _RIM = np.ones((3, 3), np.uint8)  # the outermost pixels are mixed with the surround
-_GLARE = 8.0  # grey levels added before the logarithm, so that noise in the dark stays small
+_GLARE = 16.0  # grey levels added before the logarithm, so that noise in the dark stays small
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def outline_of(pixels: NDArray[Any]) -> NDArray[Any]:
 
 
 def density_of(pixels: NDArray[Any]) -> Density:
-    mask = cv2.erode(outline_of(pixels), _RIM, iterations=2, borderValue=0)
+    mask = cv2.erode(outline_of(pixels), _RIM, borderValue=0)
     # Dividing by the coverage keeps the black surround from darkening the rim, where rings sit.
     coverage = cv2.resize(mask, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     lit = cv2.resize(cv2.copyTo(pixels, mask), (SIDE, SIDE), interpolation=cv2.INTER_AREA)

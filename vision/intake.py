@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from vision.arrays import Floats, Mask, Pixels
-from vision.cutting.crop import central_outline, mask_on_black, outline_at
+from vision.cutting.crop import TRUSTED_SUPPORT, central_outline, mask_on_black, trace_at
 from vision.cutting.field import Cut, cut_field
 from vision.cutting.outlines import circle
 from vision.cutting.rims import with_spot
@@ -32,7 +32,6 @@ _PICTURE_JPEG = (
     *(cv2.IMWRITE_JPEG_QUALITY, 90),
     *(cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444),
 )
-_MARKED_SUPPORT = 0.45
 _NO_CELL = "No red cell was found in the image."
 
 
@@ -79,9 +78,9 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
         raise Unusable("The marked point is outside the field.")
     if not 2 <= radius <= max(width, height):
         raise Unusable("The radius does not fit a cell of this field.")
-    outline, support = outline_at(pixels, x, y, radius)
-    if support >= _MARKED_SUPPORT:
-        outline = with_spot(outline, x, y, 0.3 * radius)
+    trace = trace_at(pixels, x, y, radius)
+    if trace.support >= TRUSTED_SUPPORT:
+        outline = with_spot(trace.outline, x, y, 0.3 * radius)
     else:
         outline = circle(x, y, 1.2 * radius)
     cell = _outlined(pixels, outline)
@@ -117,7 +116,8 @@ def _may_be_cell(mask: Mask) -> bool:
     points = outline[:, 0]
     free = points[((points > 1) & (points < np.array(mask.shape[::-1]) - 2)).all(axis=1)]
     centre, radius = cv2.minEnclosingCircle(outline)
-    return bool(np.mean(np.linalg.norm(free - centre, axis=1) > 0.98 * radius) < 0.9)
+    on_circle = np.linalg.norm(free - centre, axis=1) > 0.98 * radius
+    return bool(on_circle.sum() < 0.9 * len(free))
 
 
 def _crop(pixels: Pixels) -> FoundCell | None:
@@ -125,7 +125,8 @@ def _crop(pixels: Pixels) -> FoundCell | None:
     if (mask := mask_on_black(pixels)) is not None:
         radius = math.sqrt(cv2.countNonZero(mask) / math.pi)
         return _found(pixels, mask, width // 2, height // 2, radius)
-    if (outline := central_outline(pixels, 0.3)) is None:
+    outline = central_outline(pixels, must_be_clear=max(height, width) > _LONGEST_USUAL_CROP)
+    if outline is None:
         return None
     cell = _outlined(pixels, outline)
     return FoundCell(width // 2, height // 2, cell.radius, cell.tile, cell.stain)

@@ -7,18 +7,21 @@ from operator import add
 import numpy as np
 
 from vision import augmentation, network, paper, trees, validation
-from vision.classifiers import PAPER, Classifier, Trained, bounded
+from vision.classifiers import DEFAULT, PAPER, Classifier, Trained, tempered
 from vision.density import decode, density_of
 from vision.features import WIDTH, Features, describe_density
+from vision.network import Network
 from vision.trees import Labels
-from vision.validation import Indices
+from vision.validation import Folds, Indices
 
 _FOLDS = 4
-_ROUNDS, _RATE = 120, 0.12
-# As many varied copies as a minute's training on two cores leaves time for. A small library
-# gives several of each cell.
+_ROUNDS, _RATE = 100, 0.12
+# As many varied copies as a minute on two cores leaves time for.
 _VARIED_CELLS, _MOST_COPIES = 6000, 2
 _LARGE_STAGE_SHARE = 0.12
+# Only this share of each class, the plainest, is copied. A faint ring made fainter, or a smudge
+# made darker, no longer deserves its label, and such copies cost accuracy on the library's own.
+_PLAIN_SHARE = 0.85
 
 
 def train(
@@ -29,7 +32,7 @@ def train(
     patients: Sequence[Hashable],
     trusted: Labels,
 ) -> Trained | None:
-    """Learn from the `trusted` cells. None unless two of each class are trusted.
+    """Train the named classifier. None unless two cells of each class are `trusted`.
 
     `features` is `classifiers.describe(name, tiles)`. The result is the mean of the folds'
     classifiers, so its calibration was measured on the very classifiers that it is made of.
@@ -37,27 +40,60 @@ def train(
     folds = validation.split(labels, patients, _FOLDS, trusted)
     if folds is None:
         return None
-    rows, targets, origins = features[trusted], labels[trusted], np.flatnonzero(trusted)
-    if name != PAPER:
-        varied, varied_targets, varied_origins = _varied(tiles, labels, origins)
-        rows = np.concatenate([rows, varied])
-        targets = np.concatenate([targets, varied_targets])
-        origins = np.concatenate([origins, varied_origins])
-
-    def fit(training: Labels) -> Classifier:
-        chosen = training[origins]  # a copy stays in the fold of the cell that it was made from
-        if name == PAPER:
-            forest = paper.adaboost(rows[chosen], targets[chosen])
-            return Classifier(name, forest, network.Network.empty(paper.WIDTH))
-        forest = trees.boost(rows[chosen], targets[chosen], _ROUNDS, _RATE)
-        return Classifier(name, forest, *network.fit(rows[chosen], targets[chosen])).scaled(0.5)
-
-    members = folds.fit(fit)
+    if name == PAPER:
+        members = _paper_members(folds, features, labels, trusted)
+    else:
+        # A doubtful "infected" cell is mostly blank, and teaches nothing. A doubtful "healthy"
+        # one is often a look-alike, and those are scarce.
+        members = _default_members(folds, tiles, features, labels, trusted | ~labels)
     scores = folds.held_out([member.raw for member in members], features)
-    # Doubtful cells count here: leaving out the cells that it gets wrong would flatter it.
-    slope, intercept = validation.calibrate(scores, labels)
+    # The doubtful labels would flatten the whole line. `tempered` allows for them at its ends.
+    slope, intercept = validation.calibrate(scores[trusted], labels[trusted])
     classifier = reduce(add, members).scaled(slope / len(members), intercept)
-    return Trained(classifier, bounded(slope * scores + intercept), folds.by_patient)
+    return Trained(classifier, tempered(slope * scores + intercept), folds.by_patient)
+
+
+def _paper_members(
+    folds: Folds, features: Features, labels: Labels, usable: Labels
+) -> list[Classifier]:
+    forests = folds.fit(lambda fold: paper.adaboost(features[fold & usable], labels[fold & usable]))
+    return [Classifier(PAPER, forest, Network.empty(paper.WIDTH)) for forest in forests]
+
+
+def _default_members(
+    folds: Folds, tiles: Sequence[bytes], features: Features, labels: Labels, usable: Labels
+) -> list[Classifier]:
+    """For each fold, the mean of three learners.
+
+    Trees on the library as it is are the most exact on cells like its own. Trees and a network
+    that also see varied copies hold up elsewhere.
+    """
+    exact = folds.fit(
+        lambda fold: trees.boost(features[fold & usable], labels[fold & usable], _ROUNDS, _RATE)
+    )
+    plain = _plainest(folds.held_out(exact, features), labels, usable)
+    copies, copy_labels, originals = _varied(tiles, labels, plain)
+    rows = np.concatenate([features[usable], copies])
+    targets = np.concatenate([labels[usable], copy_labels])
+    origins = np.concatenate([np.flatnonzero(usable), originals])
+
+    def fit_robust(fold: Labels) -> Classifier:
+        chosen = fold[origins]  # a copy stays in the fold of the cell that it was made from
+        forest = trees.boost(rows[chosen], targets[chosen], _ROUNDS, _RATE)
+        return Classifier(DEFAULT, forest, *network.fit(rows[chosen], targets[chosen]))
+
+    return [
+        (robust + Classifier(DEFAULT, forest, Network.empty(WIDTH))).scaled(1 / 3)
+        for robust, forest in zip(folds.fit(fit_robust), exact, strict=True)
+    ]
+
+
+def _plainest(scores: trees.Scores, labels: Labels, usable: Labels) -> Indices:
+    agreement = np.where(labels, scores, -scores)
+    plain = np.zeros(len(labels), bool)
+    for members in (usable & labels, usable & ~labels):
+        plain |= members & (agreement >= np.quantile(agreement[members], 1 - _PLAIN_SHARE))
+    return np.flatnonzero(plain)
 
 
 def _varied(

@@ -1,1 +1,1 @@
-"""The admins' pages."""
+"""The admins' pages and API: watching the crowd, and running the site."""

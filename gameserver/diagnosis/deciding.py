@@ -62,6 +62,7 @@ def decide(facts: Facts, method: Method) -> Decisions:
     estimate = prevalence.estimate(
         evidence[~rejected],
         facts.review[~rejected],
+        ranking=None if method.trusts_machine else scores[~rejected],
         calibrated=method.is_calibrated,
         min_count=method.min_cells,
         policy=policy,

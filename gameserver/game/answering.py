@@ -1,7 +1,6 @@
 """Taking a frame's answers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 from uuid import UUID
 
 from django.db import transaction
@@ -10,11 +9,17 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
 from gameserver.game import gate
-from gameserver.game.models import DECIDED, Answer, Frame, Mode, Part, Slot, Stage, Vote
-from gameserver.game.players import locked_player
+from gameserver.game.grading import grade
+from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, Slot, Stage, Vote
+from gameserver.game.players import locked_player, require_not_suspended
+from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
 
-POINTS_PER_CONTROL = 10
+_RECORDERS: dict[str, Callable[[Player, Frame], None]] = {
+    Mode.GATE: gate.record_frame,
+    Mode.PRACTICE: drills.record_frame,
+    Mode.EXAM: exams.record_frame,
+}
 
 
 class WrongLength(ValueError):
@@ -33,35 +38,21 @@ def answer_frame(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
         raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(slots)})
 
     frame.answers, frame.answered_at = list(answers), timezone.now()
-    if frame.mode == Mode.GATE:
-        frame.result = _grade(slots, answers, Part.TEACHING)
-        wrong = [place for place, slot in enumerate(slots) if not _is_right(slot, answers[place])]
-        gate.record_frame(player, frame, wrong)
-        frame.stage = Stage.DONE  # Teaching cells say little of real skill.
-    else:
-        frame.result = _grade(slots, answers, Part.CONTROL)
+    frame.result = grade(frame)
+    if frame.mode == Mode.PLAY:
+        require_not_suspended(player)
         _store_votes(frame, slots, answers)
-        frame.stage = Stage.ANSWERED
+        player.frames_answered += 1
+        player.save(update_fields=["frames_answered"])
+        frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
+        frame.set_aside = SetAside.LAPSE if player.needs_practice else SetAside.NO
         wake("game.weigh_player", player.pk)
-    frame.save(update_fields=["answers", "answered_at", "result", "stage"])
+    else:
+        # Teaching cells say little of real skill, so they leave no votes.
+        _RECORDERS[frame.mode](player, frame)
+        frame.stage = Stage.DONE
+    frame.save(update_fields=["answers", "answered_at", "result", "stage", "number", "set_aside"])
     return frame
-
-
-def _is_right(slot: Slot, answer: Answer) -> bool:
-    return answer == (Answer.INFECTED if slot.infected else Answer.HEALTHY)
-
-
-def _grade(slots: Sequence[Slot], answers: Sequence[Answer], scored: Part) -> dict[str, Any]:
-    graded = [pair for pair in zip(slots, answers, strict=True) if pair[0].part == scored]
-    right = sum(_is_right(slot, answer) for slot, answer in graded)
-    wrong = sum(answer in DECIDED for _, answer in graded) - right
-    return {
-        "scored": len(graded),
-        "right": right,
-        "wrong": wrong,
-        "points": POINTS_PER_CONTROL * (right - wrong) if scored == Part.CONTROL else 0,
-        "truth": [slot.infected if slot.part == Part.TEACHING else None for slot in slots],
-    }
 
 
 def _store_votes(frame: Frame, slots: Sequence[Slot], answers: Sequence[Answer]) -> None:

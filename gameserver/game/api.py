@@ -18,15 +18,10 @@ from gameserver.accounts.http import JPEG, FileView, RefusalSerializer, image_re
 from gameserver.game import answering, dealing, gate, queries
 from gameserver.game.models import Answer, Frame, Mode, Part
 from gameserver.game.players import player_of
+from gameserver.game.practice import drills, exams
+from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
+from gameserver.game.teaching import MistakeSerializer
 from vision.sheets import TILE
-
-
-class MistakeSerializer(serializers.Serializer):
-    tile = serializers.SerializerMethodField()
-    infected = serializers.BooleanField(help_text="What the cell really is.")
-
-    def get_tile(self, mistake: gate.Mistake) -> str:
-        return reverse("frame-tile", args=[mistake.frame, mistake.place])
 
 
 class GateSerializer(serializers.Serializer):
@@ -69,15 +64,20 @@ class AnswersSerializer(serializers.Serializer):
 
 
 class FrameResultSerializer(serializers.Serializer):
-    scored = serializers.IntegerField(help_text="The controls; in the gate, every cell.")
+    scored = serializers.IntegerField(
+        help_text="The controls in play; none in an exam; otherwise every cell."
+    )
     right = serializers.IntegerField()
     wrong = serializers.IntegerField()
     points = serializers.IntegerField()
+    good = serializers.BooleanField(help_text="It counts toward the daily goal.")
     truth = serializers.ListField(
         child=serializers.BooleanField(allow_null=True),
-        help_text="Whether each teaching cell is infected; null for every other cell.",
+        help_text="Whether each teaching cell is infected. Null for other cells, and in an exam.",
     )
     gate = GateSerializer(required=False, help_text="After a frame of the gate.")
+    practice = PracticeSerializer(required=False, help_text="After a frame of practice.")
+    exam = ExamSerializer(required=False, help_text="After a frame of an exam.")
 
 
 def _own_frame(request: Request, key: UUID) -> Frame:
@@ -145,7 +145,9 @@ class FrameTileView(FileView):
 class AnswerView(APIView):
     permission_classes = [SignedIn]
 
-    @extend_schema(request=AnswersSerializer, responses=FrameResultSerializer)
+    @extend_schema(
+        request=AnswersSerializer, responses={200: FrameResultSerializer, 409: RefusalSerializer}
+    )
     def post(self, request: Request, key: UUID) -> Response:
         """Answer a frame, cell by cell. Answering again returns the first result."""
         answers = validated(AnswersSerializer, request.data)["answers"]
@@ -158,4 +160,8 @@ class AnswerView(APIView):
         result: dict[str, Any] = dict(frame.result or {})
         if frame.mode == Mode.GATE:
             result["gate"] = gate.gate_state(frame.player)
+        elif frame.mode == Mode.PRACTICE:
+            result["practice"] = drills.practice_state(frame.player)
+        elif frame.exam:
+            result["exam"] = exams.exam_state(frame.exam)
         return Response(FrameResultSerializer(result).data)

@@ -46,9 +46,10 @@ def choose_controls(
 ) -> list[Slot]:
     """Each control's label is a fair coin, so that no answer given blind scores on average.
 
-    They are new to the player as long as the library has such. Fewer than `count` come back only
-    if the library has too few that are not `taken`.
+    They are new to the player, and not `taken`, as long as the library has such. A small library
+    gives fewer than `count`: only as many as it could serve if every coin fell the same way.
     """
+    count = min(count, *(len(shelf(site, Pool.CONTROL, infected)) for infected in (True, False)))
     labels = [random.random() < 0.5 for _ in range(count)]
     panel = _from_panel(player, labels[:_PANEL_PER_FRAME])
     shortlists = [
@@ -60,9 +61,10 @@ def choose_controls(
     seen = set(read.values_list("cell", flat=True))
     chosen: dict[int, bool] = {}
     for infected, shortlist in shortlists:
-        free = [cell for cell in shortlist if cell not in taken and cell not in chosen]
-        if free:
-            chosen[min(free, key=seen.__contains__)] = infected
+        free = [cell for cell in shortlist if cell not in chosen] or [
+            cell for cell in _some(shelf(site, Pool.CONTROL, infected), count) if cell not in chosen
+        ]
+        chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = infected
     return [Slot(cell, Part.CONTROL, infected) for cell, infected in chosen.items()]
 
 
@@ -105,8 +107,8 @@ def _from_panel(player: Player, labels: Sequence[bool]) -> list[list[int]]:
         )
         row = ahead.order_by("shuffle").values_list("pk", "shuffle").first()
         found.append([row[0]] if row else [])
-        if row:
-            setattr(player, cursor, row[1])
+        # Someone who has reached the end stays there, or each of their deals would search it again.
+        setattr(player, cursor, row[1] if row else 1)
     # A count that another deal is holding is skipped: "about twenty" is not worth a wait.
     dealt = Cell.objects.filter(pk__in=[cell for cells in found for cell in cells])
     unlocked = dealt.select_for_update(skip_locked=True, no_key=True).values("pk")

@@ -68,8 +68,8 @@ def _read_former_controls() -> list[int]:
 
 
 def _calibrate(crowd: Crowd, rule: str) -> Calibration:
-    votes = queries.control_votes().filter(player__user__is_simulated=False).order_by("-pk")
-    rows = votes.values_list(
+    votes = queries.control_votes().filter(answer__in=DECIDED, player__user__is_simulated=False)
+    rows = votes.order_by("-pk").values_list(
         "cell", "player", "answer", "cell__reference", "cell__machine_evidence", "cell__is_drawn"
     )
     recent = list(rows[:_RECENT_VOTES])[::-1]

@@ -15,7 +15,8 @@ from gameserver.accounts.refusal import Refused
 from gameserver.cells import queue
 from gameserver.game import controls, gate, queries
 from gameserver.game.models import Frame, Mode, Part, Player, Slot, Stage
-from gameserver.game.players import locked_player
+from gameserver.game.players import locked_player, require_not_suspended
+from gameserver.game.practice import drills, exams
 
 FRAME_SIZE = 24
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
@@ -31,34 +32,52 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
     """
     player = locked_player(user)
     site = SiteSettings.current()
-    now = timezone.now()
-    frame = Frame(player=player, mode=mode, dealt_at=now)
-    if mode == Mode.GATE:
-        frame.attempt = gate.running_attempt(player, site)
-    elif player.qualified_at is None:
-        raise Refused(_("Pass the training gate first."), "gate_required")
-
-    unanswered = player.frames.filter(stage=Stage.OPEN, mode=mode, attempt=frame.attempt)
-    still_open = sorted(unanswered.exclude(expires_at__lte=now), key=lambda open_: open_.pk)
+    frame = _blank_frame(player, site, mode)
+    unanswered = player.frames.filter(
+        stage=Stage.OPEN, mode=mode, attempt=frame.attempt, exam=frame.exam
+    ).exclude(expires_at__lte=frame.dealt_at)
+    still_open = sorted(unanswered, key=lambda open_: open_.pk)
     for earlier in still_open:
         if earlier.key not in holding:
             return earlier
     if len(still_open) >= MAX_OPEN_FRAMES:
         raise Refused(_("Answer one of your open frames first."), "too_many_frames")
 
+    taken = {slot.cell for earlier in still_open for slot in earlier.slots}
     if frame.attempt:
         slots = gate.next_slots(frame.attempt, FRAME_SIZE)
+    elif frame.exam:
+        slots = exams.next_slots(frame.exam, FRAME_SIZE)
+    elif mode == Mode.PRACTICE:
+        slots = drills.next_slots(player, site, taken)
     else:
-        taken = {slot.cell for earlier in still_open for slot in earlier.slots}
         slots = _play_slots(player, site, taken)
-        frame.expires_at = now + FRAME_LIFETIME
-        player.last_dealt_at = now
+        player.last_dealt_at = frame.dealt_at
         player.save(update_fields=["last_dealt_at", "panel_infected", "panel_healthy"])
     random.shuffle(slots)
     frame.layout = [list(slot._replace(turn=random.randrange(_TURNS))) for slot in slots]
     frame.holds_cells = bool(frame.slide_cells)
     queue.hold(frame.slide_cells)
     frame.save()
+    return frame
+
+
+def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
+    """An unsaved frame without its cells, if the player may have one of this mode."""
+    frame = Frame(player=player, mode=mode, dealt_at=timezone.now())
+    if mode == Mode.GATE:
+        require_not_suspended(player)
+        frame.attempt = gate.running_attempt(player, site)
+    elif mode == Mode.EXAM:
+        frame.exam = exams.running_exam(player)
+        frame.expires_at = frame.exam.ends_at + exams.GRACE
+    elif mode == Mode.PLAY:
+        require_not_suspended(player)
+        if player.qualified_at is None:
+            raise Refused(_("Pass the training gate first."), "gate_required")
+        if player.needs_practice:
+            raise Refused(_("Pass the practice exam to play again."), "practice_required")
+        frame.expires_at = frame.dealt_at + FRAME_LIFETIME
     return frame
 
 
@@ -77,7 +96,7 @@ def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slo
 
 def _claim_cells(player: Player, count: int, taken: set[int]) -> dict[int, controls.Look]:
     """The most pressing cells that still lack a vote and that this player has not read."""
-    if not player.is_informative:
+    if not player.is_informative or player.is_rushing:
         return {}
     waiting = queries.dealable_to(player).exclude(cell__in=taken).order_by("priority")
     rows = list(

@@ -1,6 +1,5 @@
 """The training gate: 261 teaching cells, to be read with more than 99% accuracy."""
 
-import random
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -10,20 +9,13 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.accounts.refusal import Refused
 from gameserver.cells.library import GATE_HEALTHY, GATE_INFECTED
-from gameserver.cells.models import Pool
-from gameserver.cells.shelves import shelf
-from gameserver.game.models import Frame, GateAttempt, Outcome, Part, Player, Slot
+from gameserver.game import teaching
+from gameserver.game.models import Frame, GateAttempt, Outcome, Player, Slot
 from gameserver.game.players import locked_player
+from gameserver.game.teaching import Mistake
 
 GATE_CELLS = GATE_HEALTHY + GATE_INFECTED
 MAX_MISTAKES = 2  # 259 of 261 is 99.2%; 258 is 98.9%.
-
-
-@dataclass(frozen=True)
-class Mistake:
-    frame: str
-    place: int
-    infected: bool
 
 
 @dataclass(frozen=True)
@@ -75,22 +67,19 @@ def running_attempt(player: Player, site: SiteSettings) -> GateAttempt:
 
 
 def next_slots(attempt: GateAttempt, count: int) -> list[Slot]:
-    cells = attempt.cells[attempt.dealt : attempt.dealt + count]
-    if not cells:
+    slots = teaching.next_slots(attempt, count)
+    if not slots:
         raise Refused(_("Every cell of the gate has been dealt."), "gate_dealt")
-    attempt.dealt += len(cells)
-    attempt.save(update_fields=["dealt"])
-    return [Slot(cell, Part.TEACHING, infected) for cell, infected in cells]
+    return slots
 
 
-def record_frame(player: Player, frame: Frame, wrong_places: list[int]) -> None:
+def record_frame(player: Player, frame: Frame) -> None:
     """Count an answered frame toward its attempt, unless that is already over."""
     attempt = player.attempts.filter(outcome=Outcome.PLAYING).first()
     if attempt is None or attempt.pk != frame.attempt_id:
         return
-    slots = frame.slots
-    attempt.seen += len(slots)
-    attempt.mistakes += [[str(frame.key), place, slots[place].infected] for place in wrong_places]
+    attempt.seen += len(frame.layout)
+    attempt.mistakes += teaching.mistakes_in(frame)
     if len(attempt.mistakes) > MAX_MISTAKES:
         attempt.outcome = Outcome.FAILED
     elif attempt.seen == len(attempt.cells):
@@ -110,15 +99,5 @@ def _require_unqualified(player: Player) -> None:
 
 
 def _start(player: Player, site: SiteSettings) -> GateAttempt:
-    cells = [*_draw(site, True, GATE_INFECTED), *_draw(site, False, GATE_HEALTHY)]
-    random.shuffle(cells)
+    cells = teaching.draw(site, infected=GATE_INFECTED, healthy=GATE_HEALTHY)
     return GateAttempt.objects.create(player=player, cells=cells)
-
-
-def _draw(site: SiteSettings, infected: bool, count: int) -> list[tuple[int, bool]]:
-    """Distinct cells if the library has enough. If not, some return, turned another way."""
-    ids = shelf(site, Pool.TEACHING, infected).ids.tolist()
-    if not ids:
-        raise Refused(_("The library has no teaching cells yet."), "empty_library")
-    rounds, rest = divmod(count, len(ids))
-    return [(cell, infected) for cell in ids * rounds + random.sample(ids, rest)]

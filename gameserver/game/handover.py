@@ -1,6 +1,6 @@
-"""Frames on their way to fusion, which takes them from here."""
+"""Frames on their way to fusion, which takes them from here, and the labels that come back."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -8,10 +8,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from gameserver.cells import queue
-from gameserver.game.models import Frame, Mode, Player, Stage
+from gameserver.game.models import Frame, Mode, Player, Recount, SetAside, Stage
 from gameserver.jobs.owed import wake
 
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
+_BATCH = 500
 
 
 def weighed_frames() -> QuerySet[Frame]:
@@ -41,10 +42,49 @@ def expire_frames() -> None:
     finish(list(overdue_frames().select_for_update(no_key=True, skip_locked=True)), Stage.EXPIRED)
 
 
+def release_open_frames(player: Player) -> None:
+    """Give back the cells of a player who will not be answering."""
+    held = player.frames.filter(stage=Stage.OPEN, mode=Mode.PLAY)
+    finish(list(held.select_for_update(no_key=True)), Stage.EXPIRED)
+
+
 def fuse_again(player: Player, *, all_time: bool = False) -> None:
     """Have the cells of a player's frames judged anew, because their votes now count otherwise."""
-    frames = player.frames.filter(stage=Stage.DONE, mode=Mode.PLAY)
+    # A frame that is being fused at this moment is waited for, since that uses the old weights.
+    frames = player.frames.filter(stage__in=[Stage.WEIGHED, Stage.DONE], mode=Mode.PLAY)
     if not all_time:
         frames = frames.filter(answered_at__gt=timezone.now() - _REOPEN_WITHIN)
-    frames.update(stage=Stage.WEIGHED)
+    for batch in _batches(_lock(frames)):
+        Frame.objects.filter(pk__in=batch).update(stage=Stage.WEIGHED)
     wake("diagnosis.fuse")
+
+
+def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
+    """Stop answered frames from counting, and have their cells and scores worked out anew."""
+    for batch in _batches(_lock(frames.filter(set_aside__lt=reason))):
+        Frame.objects.filter(pk__in=batch).update(set_aside=reason)
+        Frame.objects.filter(pk__in=batch, stage=Stage.DONE).update(stage=Stage.WEIGHED)
+        score_later(batch)
+        wake("diagnosis.fuse")
+
+
+def score_later(frame_ids: Collection[int]) -> None:
+    """Nothing is woken: the sweep gathers a second or two of the whole site into one batch."""
+    for batch in _batches(frame_ids):
+        Recount.objects.create(frames=batch)
+
+
+def labels_changed(cell_ids: Collection[int]) -> None:
+    """Say that these slide cells' settled or reference labels have moved, so that they pay."""
+    for batch in _batches(cell_ids):
+        Recount.objects.create(cells=batch)
+
+
+def _lock(frames: QuerySet[Frame]) -> list[int]:
+    """In the order in which fusion takes them, so that the two cannot deadlock."""
+    return list(frames.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+
+
+def _batches(ids: Collection[int]) -> Iterator[list[int]]:
+    listed = list(ids)
+    return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from io import BytesIO
 
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from PIL import Image
 
@@ -12,7 +12,7 @@ from fusion.reliability import DEFAULT_CROWD
 from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.cells.queries import tiles_of
-from gameserver.game.models import DECIDED, CrowdFit, Player, Slot, Vote
+from gameserver.game.models import CrowdFit, Player, SetAside, Slot, Vote
 from vision.sheets import TILE, compose_sheet
 
 COLUMNS = 6
@@ -21,7 +21,9 @@ ACTIVE_FOR = timedelta(minutes=10)
 
 def counted_votes() -> QuerySet[Vote]:
     """The votes that stand. Everything derived starts from here."""
-    return Vote.objects.all()
+    return Vote.objects.filter(
+        Q(frame__set_aside=SetAside.NO) | Q(frame__set_aside=SetAside.LAPSE, is_control=True)
+    )
 
 
 def slide_votes() -> QuerySet[Vote]:
@@ -29,8 +31,8 @@ def slide_votes() -> QuerySet[Vote]:
 
 
 def control_votes() -> QuerySet[Vote]:
-    """Decided votes on cells that are controls still: what a retired one taught goes with it."""
-    return counted_votes().filter(is_control=True, answer__in=DECIDED, cell__pool=Pool.CONTROL)
+    """Votes on cells that are controls still: what a retired one taught goes with it."""
+    return counted_votes().filter(is_control=True, cell__pool=Pool.CONTROL)
 
 
 def current_fit() -> CrowdFit:
@@ -46,6 +48,9 @@ def active_players() -> QuerySet[Player]:
         last_dealt_at__gt=timezone.now() - ACTIVE_FOR,
         qualified_at__isnull=False,
         is_informative=True,
+        is_rushing=False,
+        needs_practice=False,
+        is_suspended=False,
         user__is_active=True,
     )
 

@@ -2,15 +2,27 @@
 
 from collections.abc import Callable, Iterable
 
+from django.db import transaction
+
 from gameserver.game import crowd, queries, reliability
+from gameserver.game.fair_play.sanctions import apply_withdrawals
 from gameserver.game.models import Player
+from gameserver.game.rewards.scoring import score_afresh
 
 
 def rebuild_players(progress: Callable[[list[int], str], Iterable[int]]) -> int:
-    """Recompute what is derived for every player who has been dealt a frame. Returns how many."""
-    players = list(Player.objects.exclude(last_dealt_at=None).values_list("pk", flat=True))
+    """Recompute what is derived for every player who has been dealt a frame. Returns how many.
+
+    The crowd's fit is a decision on record, so it stands unless a new one is due.
+    """
+    dealt_to = Player.objects.exclude(last_dealt_at=None)
+    players = list(dealt_to.values_list("pk", flat=True))
     fit = queries.current_fit()
-    for player in progress(players, "players"):
-        reliability.weigh_player(player, fit)
-    crowd.refit()
+    for player_id in progress(players, "players"):
+        with transaction.atomic():
+            apply_withdrawals(Player.objects.select_for_update(no_key=True).get(pk=player_id))
+            reliability.weigh_player(player_id, fit)
+        score_afresh(player_id)
+    if crowd.refit_is_due():
+        crowd.refit()
     return len(players)

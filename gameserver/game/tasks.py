@@ -1,8 +1,9 @@
 from collections.abc import Iterable
 
 from gameserver.game import crowd, queries, reliability
-from gameserver.game.models import Frame, Stage
-from gameserver.jobs.owed import SITE, owed_task
+from gameserver.game.models import Frame, Recount, Stage
+from gameserver.game.rewards import scoring
+from gameserver.jobs.owed import SITE, owed_task, wake
 
 
 def _players_to_weigh() -> Iterable[int]:
@@ -19,3 +20,9 @@ def weigh_player(player_id: int) -> None:
 def refit(_: int) -> None:
     if crowd.refit_is_due():
         crowd.refit()
+
+
+@owed_task("game.score", queue="fusion", owed=lambda: [SITE] if Recount.objects.exists() else [])
+def score(_: int) -> None:
+    if scoring.score_batch():
+        wake("game.score")

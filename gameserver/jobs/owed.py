@@ -30,6 +30,7 @@ SITE = 0
 """The id of work that concerns the whole site rather than one row."""
 
 MAX_ATTEMPTS = 8  # With pauses doubling from 2 s, work is given up after about four minutes.
+_OUTAGE_ATTEMPTS = 4  # During an outage the pauses stop growing here.
 _BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one request waits on it.
 _MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
 
@@ -149,9 +150,9 @@ def _run(name: str, key: int) -> bool:
 
 
 def _record(failure: Failure, error: Exception) -> None:
-    # A database that is busy or restarting is not the work's fault, so it never stops the work.
-    if not isinstance(error, OperationalError | InterfaceError):
-        failure.attempts += 1
+    # A database or disk that is out of order is not the work's fault, so it never stops the work.
+    is_outage = isinstance(error, OperationalError | InterfaceError | OSError)
+    failure.attempts = min(failure.attempts + 1, _OUTAGE_ATTEMPTS if is_outage else MAX_ATTEMPTS)
     failure.error = f"{type(error).__name__}: {error}"
     pause = timedelta(seconds=2**failure.attempts)
     failure.retry_at = timezone.now() + pause if failure.attempts < MAX_ATTEMPTS else None

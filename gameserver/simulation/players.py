@@ -23,7 +23,7 @@ class SimulatedPlayer:
     @classmethod
     def join(cls, address: str, number: int, voter: Voter, eyes: Eyes) -> "SimulatedPlayer":
         # With no password, nobody can sign in as them on a site that is kept.
-        user = User.objects.create_user(f"simulated-{number:02}")
+        user = User.objects.create_user(f"simulated-{number:02}", is_simulated=True)
         return cls(Client(address, issue_token(user, "Simulation")[1]), voter, eyes)
 
     def pass_gate(self) -> None:

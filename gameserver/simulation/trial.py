@@ -101,7 +101,7 @@ class Trial:
         self.players: list[SimulatedPlayer] = []
         self.clinic = Clinic.objects.create(name="Simulated clinic (simulated votes)")
         self.clinician = User.objects.create_user(
-            "simulated-clinician", role=Role.CLINICIAN, clinic=self.clinic
+            "simulated-clinician", role=Role.CLINICIAN, clinic=self.clinic, is_simulated=True
         )
         self._client = Client(address, issue_token(self.clinician, "Simulation")[1])
 

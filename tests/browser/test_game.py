@@ -128,7 +128,7 @@ def test_syringe_and_bank_move_unless_motion_is_reduced(open_page, player, motio
     }"""
 
     assert seat.cells.first.evaluate(press, ".sprite-syringe") == [moves, moves]
-    assert seat.bank_button.evaluate(press, ".sprite-cell") == [moves, moves]
+    assert seat.bank_button.evaluate(press, ".sprite-cells") == [moves, moves]
     expect(seat.page.locator(".sprite")).to_have_count(0)
 
 

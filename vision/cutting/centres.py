@@ -12,7 +12,7 @@ from vision.cutting.view import disc, resample
 _OCTAVE = 5.0 * 2 ** (np.arange(4) / 4)
 # How far from the centre, as a share of the radius, a vote may land: cells are not circles.
 _SLACK = 0.2
-_ROUND_ENOUGH = 0.3
+_ROUND_ENOUGH = 0.3  # real cells reach 0.5 to 0.9; chance meetings of edges stay below this
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,8 @@ def typical_radius(density: Floats, inside: Mask) -> float | None:
         for radius in _OCTAVE:
             roundness = edges.roundness(radius)
             x, y = peaks(roundness, _ROUND_ENOUGH, radius / 2).astype(np.intp).T
+            # Large circles count for a little more than their length, or pale cells full of
+            # specks would be taken for many small cells.
             outline = float(np.sum(roundness[y, x] - _ROUND_ENOUGH)) * (radius / zoom) ** 1.5
             if outline > best_outline:
                 best, best_outline = float(radius / zoom), outline

@@ -1,29 +1,40 @@
 """The one cell of a crop: masked on black as NLM's are, or lying on glass among neighbours."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from vision.arrays import Floats, Mask, Pixels
 from vision.cutting.outlines import RADIUS, Outlines, Tracer
 from vision.cutting.quality import FAINTEST, has_stain_colour
-from vision.cutting.rims import widen
+from vision.cutting.rims import widen, with_spot
 from vision.cutting.view import log_light, resample, smear_of, stain_weights
 
 # No stained cell is this dark in all three colours, and JPEG's ringing on black stays below it.
 _BLACK = (32, 32, 32)
-_NEARLY_BLACK = (4, 4, 4)
+_NEARLY_BLACK = (6, 6, 6)
 # NLM's crops are black along their whole border; a tight mask touches it on each side.
-_BLACK_BORDER = 0.3
+_BLACK_BORDER = 0.25
 # The cell's radius is tried at these shares of the crop's shorter side.
 _RADIUS_SHARES = (0.36, 0.2)
 _SEEDS = RADIUS * 0.3 * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)], np.float32)
-_GOOD_SUPPORT = 0.6
+# Real cells with some glass round them have a support of 0.5 to 0.9, cells that fill their frame
+# 0.15 to 0.6, and everyday photographs up to 0.55.
+_LEAST_SUPPORT, TRUSTED_SUPPORT, _CLEAR_SUPPORT = 0.15, 0.45, 0.6
+
+
+class Trace(NamedTuple):
+    outline: Floats
+    support: float
+    is_plainly_stained: bool  # pink, purple or blue against its glass
 
 
 def mask_on_black(pixels: Pixels) -> Mask | None:
     """The cell of a crop that is already masked, or None if it has no black surround."""
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])[None]
-    if cv2.countNonZero(cv2.inRange(border, (0, 0, 0), _BLACK)) < _BLACK_BORDER * border.shape[1]:
+    black = cv2.countNonZero(cv2.inRange(border, (0, 0, 0), _NEARLY_BLACK))
+    if black < _BLACK_BORDER * border.shape[1]:
         return None
     lit = cv2.bitwise_not(cv2.inRange(pixels, (0, 0, 0), _BLACK))
     patches, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
@@ -41,21 +52,29 @@ def mask_on_black(pixels: Pixels) -> Mask | None:
     return mask
 
 
-def central_outline(pixels: Pixels, least_support: float) -> Floats | None:
-    """The outline, (points, 2) as x and y, of the cell at the middle of an unmasked crop."""
+def central_outline(pixels: Pixels, *, must_be_clear: bool) -> Floats | None:
+    """The outline, (points, 2) as x and y, of the cell at the middle of an unmasked crop.
+
+    A cell is known by a clear outline or by its stain. With `must_be_clear` it needs both.
+    """
     height, width = pixels.shape[:2]
-    best, best_support = None, least_support
+    traces = []
     for share in _RADIUS_SHARES:
-        outline, support = outline_at(pixels, width / 2, height / 2, share * min(height, width))
-        if support > best_support:
-            best, best_support = outline, support
-        if support >= _GOOD_SUPPORT:
+        traces.append(trace_at(pixels, width / 2, height / 2, share * min(height, width)))
+        if traces[-1].support >= _CLEAR_SUPPORT:
             break
-    return best
+    best = max(traces, key=lambda trace: trace.support)
+    signs = (best.support >= _CLEAR_SUPPORT, best.is_plainly_stained)
+    if best.support < _LEAST_SUPPORT or not (all(signs) if must_be_clear else any(signs)):
+        return None
+    if best.support >= TRUSTED_SUPPORT:
+        return best.outline
+    # Usually the cell fills the frame. Showing a little too much is better than clipping it.
+    return with_spot(best.outline, width / 2, height / 2, min(height, width) / 2)
 
 
-def outline_at(pixels: Pixels, x: float, y: float, radius: float) -> tuple[Floats, float]:
-    """The best outline of about this radius round a point, and its support from 0 to 1."""
+def trace_at(pixels: Pixels, x: float, y: float, radius: float) -> Trace:
+    """The best outline of about this radius round a point."""
     reach = 3 * radius
     left, top = max(0, int(x - reach)), max(0, int(y - reach))
     window = pixels[top : int(y + reach) + 1, left : int(x + reach) + 1]
@@ -74,8 +93,11 @@ def outline_at(pixels: Pixels, x: float, y: float, radius: float) -> tuple[Float
     support = np.where(_surround(outlines, point), outlines.support, 0)
     best = int(support.argmax())
     outline = (widen(outlines[[best]], smear)[0] + 0.5) * stretch - 0.5 + (left, top)
-    is_stained = smear.contrast >= FAINTEST and has_stain_colour(smear)
-    return outline.astype(np.float32), float(support[best]) if is_stained else 0.0
+    if smear.contrast < FAINTEST or not has_stain_colour(smear):
+        support[best] = 0
+    red, green, blue, _ = cv2.mean(smear.absorbance, smear.stained)
+    is_plainly_stained = red < 1.5 * green and min(red, blue) < 0.85 * green and blue < 1.2 * green
+    return Trace(outline.astype(np.float32), float(support[best]), is_plainly_stained)
 
 
 def _surround(outlines: Outlines, point: Floats) -> list[bool]:

@@ -31,7 +31,7 @@ _SMALLEST_RADIUS = 6
 # Room for about 5,000 cells. It bounds the time and memory that one image can take.
 _MAX_WORKING_PIXELS = 6_000_000
 _SAMPLE_RADII = 50
-_FRINGE = 0.1 * RADIUS
+_FRINGE = 0.1 * RADIUS  # of the colour that an eyepiece adds along its rim
 
 
 @dataclass(frozen=True)

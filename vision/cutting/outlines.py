@@ -23,11 +23,11 @@ _STEP = 1.055
 _REACH = (0.42 * RADIUS * _STEP ** np.arange(31)).astype(np.float32)
 # What the path pays, in edges followed, to move one and two steps in or out between rays.
 _BENDS = (0.07, 0.28)
-# An edge this steep, in density per pixel, counts half. A free cell's rim has about 0.3.
+# An edge this steep, in opacity per pixel, counts half. A free cell's rim has about 0.3.
 _HALF_EDGE = 0.04
-_GLASS = 0.35
+_GLASS = 0.35  # opacity below which a pixel is bare
 _GLASS_COST = 0.35  # per pixel of bare glass that a ray crosses after it has met the cell
-_SIZE_COST = 0.35
+_SIZE_COST = 0.35  # a slight pull towards the typical radius, for stretches without any edge
 _BATCH = 512
 
 
@@ -116,13 +116,13 @@ class Tracer:
         offsets = (_DIRECTIONS[:, None] * _REACH[:, None]).reshape(-1, 1, 2)
         x, y = offsets[..., 0] + centres[:, 0], offsets[..., 1] + centres[:, 1]
         unrolled = cv2.split(cv2.remap(self._layers, x, y, cv2.INTER_LINEAR))
-        dx, dy, density, seen = (layer.reshape(_RAYS, len(_REACH), -1) for layer in unrolled)
+        dx, dy, opacity, seen = (layer.reshape(_RAYS, len(_REACH), -1) for layer in unrolled)
 
         outward = dx * _DIRECTIONS[:, :1, None] + dy * _DIRECTIONS[:, 1:, None]
         np.maximum(outward, 0, out=outward)
         slope = np.sqrt(dx * dx + dy * dy) + 1e-6
         edge = outward * outward / (slope * (slope + _HALF_EDGE))
-        gain = edge - _glass_crossed(density + (1 - seen))
+        gain = edge - _glass_crossed(opacity + (1 - seen))
         gain -= (_SIZE_COST * np.log(_REACH / RADIUS) ** 2)[:, None]
 
         path = _best_loop(gain)
@@ -135,13 +135,13 @@ class Tracer:
         return Outlines(centres[:, None] + reach.T[..., None] * _DIRECTIONS, support)
 
 
-def _glass_crossed(density: Floats) -> Floats:
-    cost = np.zeros_like(density)
-    met = density[:, 0] > 0.5
+def _glass_crossed(opacity: Floats) -> Floats:
+    cost = np.zeros_like(opacity)
+    met = opacity[:, 0] > 0.5
     for step in range(1, len(_REACH)):
-        met |= density[:, step] > 0.5
+        met |= opacity[:, step] > 0.5
         width = _REACH[step] - _REACH[step - 1]
-        cost[:, step] = cost[:, step - 1] + (met & (density[:, step] < _GLASS)) * width
+        cost[:, step] = cost[:, step - 1] + (met & (opacity[:, step] < _GLASS)) * width
     return cost * _GLASS_COST
 
 

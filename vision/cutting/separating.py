@@ -8,13 +8,17 @@ from vision.cutting.centres import find_edges, peaks
 from vision.cutting.outlines import RADIUS, Outlines, Tracer
 from vision.cutting.view import Smear
 
+# From a small cell to one swollen by a schizont, as shares of the typical radius.
 _SEED_RADII = (0.75, 1.0, 1.3, 1.65)
+# The rest were swept on real fields of two laboratories. None is delicate: a change of a fifth or
+# more either way moved the share of cells found by under half a point.
 _SEED_ROUNDNESS = 0.13
 _MIN_SUPPORT = 0.25
 _MIN_SUPPORT_OF_REST = 0.05
 _MAX_OVERLAP = 0.45
-_DENT_COST = 5.0
-_SMALL_COST = 1.5
+_MIN_NEW_STAIN = 0.25
+_DENT_COST = 5.0  # an outline with a waist is probably round two cells
+_SMALL, _SMALL_COST = 0.85, 1.5  # a small one is probably round a parasite, or an overlap
 
 
 def separate(smear: Smear) -> Outlines:
@@ -72,7 +76,7 @@ def _distinct(points: Floats) -> Floats:
 
 def _choose(outlines: Outlines, stained: Mask, taken: Mask, least: float) -> Outlines:
     """Take the best outlines first, each unless most of it is taken already. Marks `taken`."""
-    small = np.maximum(0, 0.85 - outlines.radii / RADIUS)
+    small = np.maximum(0, _SMALL - outlines.radii / RADIUS)
     merit = outlines.support - _DENT_COST * outlines.dents - _SMALL_COST * small
     chosen = []
     for index in np.argsort(-merit):
@@ -82,7 +86,7 @@ def _choose(outlines: Outlines, stained: Mask, taken: Mask, least: float) -> Out
         area = cv2.countNonZero(mask)
         if cv2.countNonZero(mask & taken[window]) > _MAX_OVERLAP * area:
             continue
-        if cv2.countNonZero(mask & stained[window] & ~taken[window]) <= 0.25 * area:
+        if cv2.countNonZero(mask & stained[window] & ~taken[window]) <= _MIN_NEW_STAIN * area:
             continue
         taken[window] |= mask
         chosen.append(int(index))

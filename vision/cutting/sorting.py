@@ -19,30 +19,43 @@ _SMALLEST = 0.62
 _SMALL, _SMALL_SUPPORT = 0.8, 0.42
 # Shares of an outline's length. An eyepiece's rim also dims and smears what it does not hide.
 _MOST_OFF_FRAME, _MOST_ON_SURROUND = 0.35, 0.2
+# An outline round lettering or scattered dirt is mostly bare glass. So is a cell with a very
+# wide pale centre, but its outline is clear all round.
+_TINTED, _LEAST_FILLED, _RING_SUPPORT = 0.25, 0.68, 0.65
 
 # Nuclei measured 2.4 to 7 times a red cell's density, and 0.8 to 1.5 times its area.
 _NUCLEUS_RIM, _NUCLEUS_DENSITY = 2.1, 2.35
 _LOBED_AREA, _LOBED_SOLIDITY = 0.65, 0.93
 _ROUND_AREA = 1.15  # a round, dark body below this may be a schizont
-_PIGMENTED = 0.04
+_BROWN, _PIGMENTED = 0.2, 0.04  # excess of blue absorbance over green; share of a body with it
 _MOST_ON_NUCLEUS = 0.3
 
 
 def are_red_cells(outlines: Outlines, smear: Smear) -> Mask:
     """For each outline, whether it holds a red cell that is nearly all in view."""
-    typical = typical_size(outlines)
+    typical = _typical_size(outlines)
     size = outlines.radii / typical
     keep: Mask = (size >= _SMALL) | ((size >= _SMALLEST) & (outlines.support >= _SMALL_SUPPORT))
     keep &= _are_in_view(outlines, smear)
     nuclei = _nuclei(smear, np.pi * typical**2)
-    if nuclei.any():
-        for index in np.flatnonzero(keep):
-            window, mask = footprint(outlines.points[index], nuclei.shape)
-            keep[index] = (mask & nuclei[window]).sum() <= _MOST_ON_NUCLEUS * mask.sum()
+    keep &= _shares_on(nuclei, outlines) <= _MOST_ON_NUCLEUS
+    tinted = ((smear.opacity > _TINTED) | (smear.inside == 0)).astype(np.uint8)
+    least_filled = np.where(outlines.support >= _RING_SUPPORT, 0, _LEAST_FILLED)
+    keep &= _shares_on(tinted, outlines) >= least_filled
     return keep
 
 
-def typical_size(outlines: Outlines) -> float:
+def _shares_on(region: Mask, outlines: Outlines) -> Floats:
+    footprints = (footprint(points, region.shape) for points in outlines.points)
+    return np.array(
+        [
+            cv2.countNonZero(mask & region[window]) / max(1, cv2.countNonZero(mask))
+            for window, mask in footprints
+        ]
+    )
+
+
+def _typical_size(outlines: Outlines) -> float:
     """The median radius of the clearer half of the outlines, in working pixels."""
     return float(np.median(outlines.radii[outlines.support >= np.median(outlines.support)]))
 
@@ -82,4 +95,4 @@ def _has_pigment(absorbance: Floats, body: Mask) -> bool:
     """Grown parasites hold brown pigment, which stops blue light. A purple nucleus passes it."""
     _, green, blue = absorbance[body > 0].T
     brownness = blue / np.maximum(green, 0.05)
-    return bool(np.mean(brownness > np.median(brownness) + 0.2) > _PIGMENTED)
+    return bool(np.mean(brownness > np.median(brownness) + _BROWN) > _PIGMENTED)

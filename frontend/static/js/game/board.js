@@ -2,7 +2,6 @@
 
 import { element, icon } from "../dom.js";
 import { ANSWERS } from "./answers.js";
-import { paint } from "./pictures.js";
 
 /** @import { Answer, Verdict } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
@@ -76,10 +75,9 @@ export class Board {
    * @param {number} index
    */
   #makeCell(picture, index) {
-    const cell = element("button", "cell", paint(picture));
+    const cell = element("button", "cell", picture);
     cell.type = "button";
     cell.setAttribute("aria-label", cellName(index, ""));
-    cell.style.setProperty("--place", String(index));
     cell.addEventListener("focus", () => this.#placeCursor(index));
     cell.addEventListener("pointerenter", () => this.#handlers.point?.(index));
     const { pick, inspect } = this.#handlers;

@@ -2,6 +2,8 @@
 
 import { element, icon } from "../dom.js";
 
+const COLLECT_MS = 560;
+const BURST_MS = 220;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 /**
@@ -55,33 +57,73 @@ export function inject(cell) {
 }
 
 /**
- * Healthy cells stream into the blood bank, and injected ones burst. Takes the cells' canvases.
+ * Healthy cells stream into the blood bank, while the others burst or fade where they are.
+ * They share one canvas: as 24 animated elements they would hold up the next frame.
  * @param {HTMLElement[]} cells
  * @param {HTMLElement} bank
  */
 export function collect(cells, bank) {
-  if (stillness.matches) return;
-  const mouth = bank.getBoundingClientRect();
-  const places = cells.map((cell) => cell.getBoundingClientRect());
-  cells.forEach((cell, index) => {
-    const place = places[index];
-    const across = mouth.x + mouth.width / 2 - place.x - place.width / 2;
-    const down = mouth.y + mouth.height / 2 - place.y - place.height / 2;
-    const ghost = element("div", "sprite-cell", ...cell.querySelectorAll("canvas"));
-    if (cell.dataset.answer === "healthy") {
-      const flight = [
-        { transform: "none" },
-        { transform: `translate(${across * 0.12}px, ${down * 0.12}px) scale(0.36)`, offset: 0.3 },
-        { transform: `translate(${across}px, ${down}px) scale(0.14)`, opacity: 1, offset: 0.95 },
-        { transform: `translate(${across}px, ${down}px) scale(0.1)`, opacity: 0 },
-      ];
-      flash(ghost, place, flight, { duration: 300 + Math.hypot(across, down) / 4 });
-    } else {
-      const scale = cell.dataset.answer === "infected" ? 1.5 : 0.6;
-      flash(ghost, place, [{}, { transform: `scale(${scale})`, opacity: 0 }], { duration: 200 });
+  if (stillness.matches || !cells.length) return;
+  const mouth = centreOf(bank);
+  const flights = cells.map((cell) => ({
+    picture: /** @type {HTMLCanvasElement} */ (cell.querySelector("canvas")),
+    from: centreOf(cell),
+    answer: cell.dataset.answer,
+  }));
+  const sky = Object.assign(element("canvas", "sprite-cells"), { width: innerWidth, height: innerHeight });
+  const context = /** @type {CanvasRenderingContext2D} */ (sky.getContext("2d"));
+  const start = performance.now();
+
+  const draw = () => {
+    const elapsed = performance.now() - start;
+    context.clearRect(0, 0, sky.width, sky.height);
+    for (const { picture, from, answer } of flights) {
+      if (answer === "healthy") {
+        // The nearest arrive first, so the cells pour in instead of landing as one.
+        const remoteness = distance(from, mouth) / Math.hypot(sky.width, sky.height);
+        const done = elapsed / (COLLECT_MS * (0.5 + remoteness / 2));
+        const way = done ** 1.5;
+        const size = from.size * (0.12 + 0.6 * (1 - done) ** 3);
+        const [x, y] = [from.x + (mouth.x - from.x) * way, from.y + (mouth.y - from.y) * way];
+        if (done < 1) drawRound(context, picture, x, y, size);
+      } else if (elapsed < BURST_MS) {
+        const done = elapsed / BURST_MS;
+        context.globalAlpha = 1 - done;
+        drawRound(context, picture, from.x, from.y, from.size * (answer === "infected" ? 1 + done / 2 : 1 - done / 2));
+        context.globalAlpha = 1;
+      }
     }
-  });
-  wobble(bank, ["scale(1.05, 1.1)", "scale(0.98)"], { duration: 300, delay: 300 });
+    if (elapsed < COLLECT_MS) requestAnimationFrame(draw);
+  };
+  requestAnimationFrame(draw);
+  flash(sky, new DOMRect(0, 0, sky.width, sky.height), [], { duration: COLLECT_MS });
+  wobble(bank, ["scale(1.05, 1.1)", "scale(0.98)"], { duration: COLLECT_MS / 2, delay: COLLECT_MS / 2 });
+}
+
+/** @param {Element} target */
+function centreOf(target) {
+  const { x, y, width, height } = target.getBoundingClientRect();
+  return { x: x + width / 2, y: y + height / 2, size: width };
+}
+
+/** @type {(a: {x: number, y: number}, b: {x: number, y: number}) => number} */
+const distance = (a, b) => Math.hypot(a.x - b.x, a.y - b.y);
+
+/**
+ * A tile without its black corners.
+ * @param {CanvasRenderingContext2D} context
+ * @param {CanvasImageSource} picture
+ * @param {number} x
+ * @param {number} y
+ * @param {number} size
+ */
+function drawRound(context, picture, x, y, size) {
+  context.save();
+  context.beginPath();
+  context.arc(x, y, 0.42 * size, 0, 2 * Math.PI);
+  context.clip();
+  context.drawImage(picture, x - size / 2, y - size / 2, size, size);
+  context.restore();
 }
 
 /**
@@ -89,8 +131,8 @@ export function collect(cells, bank) {
  * @param {Element} origin
  */
 export function celebrate(origin) {
-  const { x, y, width, height } = origin.getBoundingClientRect();
-  const place = new DOMRect(x + width / 2 - 7, y + height / 2 - 7, 14, 14);
+  const { x, y } = centreOf(origin);
+  const place = new DOMRect(x - 7, y - 7, 14, 14);
   for (let count = 0; count < 30; count++) {
     const angle = Math.random() * 2 * Math.PI;
     const reach = 70 + Math.random() * 110;

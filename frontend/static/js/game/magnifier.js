@@ -3,7 +3,7 @@
 import { element, find, icon } from "../dom.js";
 import { ANSWERS } from "./answers.js";
 import { cellName } from "./board.js";
-import { paint } from "./pictures.js";
+import { enlarge } from "./pictures.js";
 
 /** @import { Answer } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
@@ -42,7 +42,7 @@ function show(index) {
   const { pictures, remark } = subject;
   shown = (index + pictures.length) % pictures.length;
   find("h2", dialog).textContent = cellName(shown, remark(shown));
-  find(".magnifier-view", dialog).replaceChildren(paint(pictures[shown], ENLARGED_SIDE));
+  find(".magnifier-view", dialog).replaceChildren(enlarge(pictures[shown], ENLARGED_SIDE));
 }
 
 for (const [answer, { label, icon: symbol }] of Object.entries(ANSWERS)) {

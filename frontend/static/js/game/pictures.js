@@ -3,7 +3,7 @@
 import { ApiError, get } from "../api.js";
 import { element } from "../dom.js";
 
-/** @typedef {{image: ImageBitmap, x: number, y: number, side: number}} Picture */
+/** @typedef {HTMLCanvasElement} Picture One cell, painted as it loads so that dealing is instant. */
 
 /**
  * @param {string} url
@@ -25,7 +25,7 @@ async function loadImage(url) {
  */
 export async function loadPicture(url) {
   const image = await loadImage(url);
-  return { image, x: 0, y: 0, side: image.width };
+  return cut(image, 0, 0, image.width);
 }
 
 /**
@@ -34,19 +34,26 @@ export async function loadPicture(url) {
  */
 export async function loadSheet({ image: url, size, columns, tile }) {
   const image = await loadImage(url);
-  return Array.from({ length: size }, (_, place) => ({
-    image,
-    x: (place % columns) * tile,
-    y: Math.floor(place / columns) * tile,
-    side: tile,
-  }));
+  return Array.from({ length: size }, (_, place) =>
+    cut(image, (place % columns) * tile, Math.floor(place / columns) * tile, tile),
+  );
 }
 
 /**
  * @param {Picture} picture
- * @param {number} [side] The canvas's side in pixels.
+ * @param {number} side In pixels.
  */
-export function paint({ image, x, y, side: source }, side = source) {
+export const enlarge = (picture, side) => cut(picture, 0, 0, picture.width, side);
+
+/**
+ * A square of an image, on a canvas of its own.
+ * @param {CanvasImageSource} image
+ * @param {number} x
+ * @param {number} y
+ * @param {number} source The square's side in the image.
+ * @param {number} [side] Its side on the canvas.
+ */
+function cut(image, x, y, source, side = source) {
   const canvas = element("canvas", "tile");
   canvas.width = canvas.height = side;
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));

@@ -7,7 +7,7 @@ import { Board } from "./board.js";
 import { wireControls } from "./controls.js";
 import { collect, inject } from "./effects.js";
 import { closeMagnifier, magnify } from "./magnifier.js";
-import { paint } from "./pictures.js";
+import { enlarge } from "./pictures.js";
 import { playSound } from "./sound.js";
 
 /** @import { Answer, Truth, Verdict } from "./answers.js" */
@@ -18,6 +18,8 @@ import { playSound } from "./sound.js";
 const DOUBLE_TAP_MS = 500;
 const COLUMN_CHOICES = [3, 4, 6, 8];
 const LARGEST_CELL = 184;
+const LOUPE_SIDE = 384;
+const LOUPE_DELAY_MS = 30;
 
 export class Table {
   /** @type {"waiting" | "playing" | "banked" | "review"} */
@@ -37,6 +39,7 @@ export class Table {
   /** @type {(answers: Answer[] | null) => void} */
   #finish = () => {};
   #settling = 0;
+  #previewing = 0;
   #root;
   #board;
   #bank;
@@ -48,7 +51,7 @@ export class Table {
     this.#board = new Board(find(".board", root), {
       pick: (index) => this.#use(this.#tool, index),
       inspect: (index) => this.#use("magnifier", index),
-      point: (index) => find(".loupe", root).replaceChildren(paint(this.#pictures[index], 384)),
+      point: (index) => this.#preview(index),
     });
     wireControls(root, {
       choose: (tool) => this.#choose(tool),
@@ -120,11 +123,11 @@ export class Table {
   #deal(pictures) {
     closeMagnifier();
     this.#pictures = pictures;
+    // Measured before the board changes, the field needs no extra layout.
+    if (pictures.length) this.#fit();
     this.#verdicts = [];
     this.#tool = "syringe";
     this.#board.deal(pictures);
-    if (!pictures.length) return;
-    this.#fit();
     // Dealing removes the focused cell. A keyboard player carries on from the first new one.
     if (document.activeElement === document.body && this.#root.dataset.keyboard) this.#board.focus();
   }
@@ -175,6 +178,19 @@ export class Table {
     if (tool === "magnifier") return this.#magnify(index);
     const answer = tool === "syringe" ? "infected" : "unsure";
     this.#answer(index, this.#answers[index] === answer ? "healthy" : answer);
+  }
+
+  /**
+   * A wide screen always shows the cell under the pointer enlarged. That can wait for the board.
+   * @param {number} index
+   */
+  #preview(index) {
+    clearTimeout(this.#previewing);
+    this.#previewing = setTimeout(() => {
+      const loupe = find(".loupe", this.#root);
+      const picture = this.#pictures[index];
+      if (picture && loupe.offsetParent) loupe.replaceChildren(enlarge(picture, LOUPE_SIDE));
+    }, LOUPE_DELAY_MS);
   }
 
   /** @param {number} first */

@@ -1,0 +1,152 @@
+"""What a frame costs a phone on a slow network: bytes, first load, and banking to the next frame.
+
+Chromium plays real cells against `manage.py up`, with its network throttled.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Page, Request, sync_playwright
+
+from benchmarks.data import LIBRARY
+from benchmarks.report import Figure, print_figures
+
+MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
+PHONE_WIDTH, PHONE_HEIGHT = 390, 844
+BITS_PER_SECOND = 400_000
+LATENCY_MS = 300
+# The 2012 paper's players read 9,394 cells in under an hour: about 9 s for 24 of them.
+SECONDS_PER_FRAME = 4.0
+
+SIGN_IN_A_QUALIFIED_PLAYER = """
+from django.test import Client
+from django.utils import timezone
+from gameserver.accounts.models import User
+from gameserver.game.models import Player
+
+user = User.objects.create_user("benchmark")
+Player.objects.create(user=user, qualified_at=timezone.now())
+client = Client()
+client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+print(client.cookies["sessionid"].value)
+"""
+
+# A task queued from an animation frame runs once that frame has been rendered.
+TIME_THE_BANK = """async (bank) => {
+    const game = bank.closest(".game");
+    const before = game.querySelector(".cell");
+    const start = performance.now();
+    bank.click();
+    do await new Promise(requestAnimationFrame);
+    while (game.dataset.phase !== "playing" || game.querySelector(".cell") === before);
+    await new Promise((resolve) => setTimeout(resolve));
+    return performance.now() - start;
+}"""
+
+
+@contextmanager
+def running_site(library: Path) -> Iterator[tuple[str, str]]:
+    """The address of a site on a scratch folder, and a player's session there."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = os.environ | {"RINGHUNT_DATA": folder, "DATABASE_URL": "", "REDIS_URL": ""}
+        up = [*MANAGE, "up", "--port", "0", "--library", str(library)]
+        with subprocess.Popen(up, env=env, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                assert server.stdout
+                words = (word for line in server.stdout for word in line.split())
+                address = next((word for word in words if word.startswith("http://")), None)
+                if address is None:
+                    sys.exit("The server did not start.")
+                shell = [*MANAGE, "shell", "-v", "0", "-c", SIGN_IN_A_QUALIFIED_PLAYER]
+                yield address, subprocess.check_output(shell, env=env, text=True).strip()
+            finally:
+                server.terminate()
+
+
+def throttle(page: Page) -> None:
+    network = page.context.new_cdp_session(page)
+    network.send("Network.enable")
+    network.send(
+        "Network.emulateNetworkConditions",
+        {
+            "offline": False,
+            "latency": LATENCY_MS,
+            "downloadThroughput": BITS_PER_SECOND / 8,
+            "uploadThroughput": BITS_PER_SECOND / 8,
+        },
+    )
+
+
+def take_kilobytes(requests: list[Request]) -> float:
+    """Everything sent and received, headers included, since the list was last emptied."""
+    sizes = [request.sizes() for request in requests]
+    requests.clear()
+    sent = sum(size["requestHeadersSize"] + size["requestBodySize"] for size in sizes)
+    received = sum(size["responseHeadersSize"] + size["responseBodySize"] for size in sizes)
+    return (sent + received) / 1000
+
+
+def measure(page: Page, address: str, frames: int) -> list[Figure]:
+    finished: list[Request] = []
+    page.context.on("requestfinished", lambda request: finished.append(request))
+    throttle(page)
+
+    start = time.perf_counter()
+    page.goto(f"{address}/play/", wait_until="commit")
+    page.locator(".game[data-phase=playing]").wait_for()
+    first_playable = time.perf_counter() - start
+    page.wait_for_timeout(SECONDS_PER_FRAME * 1000)
+    first_load = take_kilobytes(finished)
+
+    waits, costs = [], []
+    for _ in range(frames):
+        page.locator(".game .cell").first.tap()
+        waits.append(page.locator(".bank").evaluate(TIME_THE_BANK))
+        page.wait_for_timeout(SECONDS_PER_FRAME * 1000)
+        costs.append(take_kilobytes(finished))
+
+    return [
+        Figure(
+            "First load, two frames included", f"{first_load:.0f} KB", "300 KB", first_load <= 300
+        ),
+        Figure("First load, until playable", f"{first_playable:.1f} s"),
+        Figure("A frame, median", f"{statistics.median(costs):.0f} KB"),
+        Figure("A frame, largest", f"{max(costs):.0f} KB", "100 KB", max(costs) <= 100),
+        Figure("Bank to next playable frame, median", f"{statistics.median(waits):.0f} ms"),
+        Figure(
+            "Bank to next playable frame, slowest",
+            f"{max(waits):.0f} ms",
+            "100 ms",
+            max(waits) < 100,
+        ),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=15)
+    parser.add_argument("--library", type=Path, default=LIBRARY)
+    options = parser.parse_args()
+
+    with running_site(options.library) as (address, session), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        phone = browser.new_context(
+            viewport={"width": PHONE_WIDTH, "height": PHONE_HEIGHT}, has_touch=True, is_mobile=True
+        )
+        phone.add_cookies([{"name": "sessionid", "value": session, "url": address}])
+        figures = measure(phone.new_page(), address, options.frames)
+    network = f"{BITS_PER_SECOND // 1000} kbit/s, {LATENCY_MS} ms of latency"
+    print_figures(f"Playing at {network}, {SECONDS_PER_FRAME:.0f} s a frame", figures)
+
+
+if __name__ == "__main__":
+    main()

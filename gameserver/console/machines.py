@@ -1,0 +1,63 @@
+"""The machine's record at each clinic."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import Count, OuterRef, Q, Subquery
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import Clinic, SiteSettings, User
+from gameserver.cells.models import Cell
+from gameserver.console.shares import Share
+from gameserver.diagnosis.models import Reading
+from gameserver.jobs.owed import wake
+from gameserver.machine import schedule
+
+
+@dataclass(frozen=True)
+class Audit:
+    """Of the cells that the machine cleared and people read anyway."""
+
+    clinic: Clinic
+    confirmed: int  # The clinic's parasites, on which a threshold rests.
+    is_clearing: bool  # On its latest slide.
+    audited: int = 0
+    checked: int = 0  # Audited cells that people have settled or reviewed.
+    missed: int = 0  # A reviewer confirmed a parasite.
+    suspected: int = 0  # Players are sure of a parasite, and no reviewer has looked.
+
+    @property
+    def misses(self) -> Share:
+        return Share(self.missed, self.checked)
+
+
+def audits() -> list[Audit]:
+    """One for each real clinic, those with misses first."""
+    audited = Cell.objects.filter(is_audited=True).values("clinic")
+    counted = audited.annotate(
+        audited=Count("pk"),
+        checked=Count("pk", Q(reference__isnull=False) | Q(settled__isnull=False)),
+        missed=Count("pk", Q(reference=True)),
+        suspected=Count("pk", Q(reference=None, settled=True)),
+    )
+    counts = {row.pop("clinic"): row for row in map(dict, counted)}
+    parasites = Cell.objects.filter(reference=True, clinic__isnull=False)
+    confirmed = dict(parasites.values_list("clinic").annotate(Count("pk")))
+    judged = Reading.objects.filter(clinic=OuterRef("pk"), method__isnull=False).order_by("-pk")
+    clinics = Clinic.objects.filter(is_sample=False).annotate(
+        threshold=Subquery(judged.values("method__threshold")[:1])
+    )
+    rows = [
+        Audit(
+            each, confirmed.get(each.pk, 0), each.threshold is not None, **counts.get(each.pk, {})
+        )
+        for each in clinics
+    ]
+    return sorted(rows, key=lambda row: (-row.missed, -row.suspected))
+
+
+@transaction.atomic
+def request_training(actor: User) -> None:
+    schedule.request(None)
+    audit.record(actor, "model.training_requested", SiteSettings.current())
+    wake("machine.train")

@@ -1,0 +1,30 @@
+from django.db import models
+
+from gameserver.console.scoring import ControlScores, Forecast
+from gameserver.console.shares import Confusion
+
+
+class Assessment(models.Model):
+    """How well the crowd reads, worked out by a worker so that no page has to. Derived; one row."""
+
+    made_at = models.DateTimeField()
+    keep_until = models.DateTimeField(help_text="It is not worked out again sooner than this.")
+    basis = models.JSONField(help_text="The latest vote, label and so on that it has seen.")
+    is_real = models.BooleanField(help_text="False if it rests on drawn cells or simulated votes.")
+    votes = models.PositiveIntegerField(help_text="On controls.")
+    control_values = models.JSONField()
+    review_values = models.JSONField()
+
+    @property
+    def controls(self) -> ControlScores:
+        values = self.control_values
+        return ControlScores(
+            headline=Confusion(**values["headline"]),
+            by_size=[(size, Confusion(**calls)) for size, calls in values["by_size"]],
+            bands=[(low, high, Forecast(**band)) for low, high, band in values["bands"]],
+            sure_errors=Forecast(**values["sure_errors"]),
+        )
+
+    @property
+    def reviews(self) -> Confusion:
+        return Confusion(**self.review_values)

@@ -1,0 +1,42 @@
+"""Accounts, as an admin looks after them."""
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import ResetRequest, Role, User
+from gameserver.accounts.refusal import Refused
+
+
+def people() -> QuerySet[User]:
+    """The accounts that someone can sign in to."""
+    return User.objects.filter(is_active=True, is_simulated=False)
+
+
+def find_people(text: str) -> QuerySet[User]:
+    matching = Q(username__icontains=text) | Q(email__icontains=text) | Q(last_name__icontains=text)
+    return people().filter(matching).select_related("clinic").order_by("-pk")
+
+
+@transaction.atomic
+def open_reset(actor: User, user: User) -> ResetRequest:
+    """List a reset link for someone who cannot ask for one themselves."""
+    audit.record(actor, "reset.opened", user)
+    return ResetRequest.objects.update_or_create(user=user)[0]
+
+
+@transaction.atomic
+def dismiss_reset(actor: User, reset: ResetRequest) -> None:
+    """Take it off the list. A link that was already passed on works until it expires."""
+    audit.record(actor, "reset.dismissed", reset.user)
+    reset.delete()
+
+
+@transaction.atomic
+def remove_clinician(actor: User, user: User) -> None:
+    """They, and their tokens, lose the clinic's slides. They keep a player's account."""
+    clinicians = User.objects.filter(pk=user.pk, role=Role.CLINICIAN)
+    if not clinicians.update(role=Role.PLAYER, clinic=None):
+        raise Refused(_("This account is not a clinician's."), "not_a_clinician")
+    audit.record(actor, "clinician.removed", user, clinic=user.clinic_id)

@@ -1,0 +1,47 @@
+"""What a frame's answers are worth at once."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gameserver.game.models import DECIDED, Answer, Frame, Mode, Part
+
+POINTS_PER_CELL = 10
+_GOOD_SHARE = 0.75  # Four controls of five: a fair reader makes it in most frames, a coin in few.
+
+
+def mark(answer: str, infected: bool | None) -> int:
+    """1 if the answer is right, -1 if it is wrong, and 0 if it abstains."""
+    if answer not in DECIDED:
+        return 0
+    return 1 if (answer == Answer.INFECTED) == infected else -1
+
+
+def marks_of(frame: Frame, part: Part) -> list[tuple[bool, int]]:
+    """The label and the mark of each of an answered frame's cells that plays this part."""
+    return [
+        (bool(slot.infected), mark(answer, slot.infected))
+        for slot, answer in zip(frame.slots, frame.answers or (), strict=True)
+        if slot.part == part
+    ]
+
+
+def is_good(marks: Sequence[int]) -> bool:
+    return bool(marks) and marks.count(1) >= _GOOD_SHARE * len(marks)
+
+
+def grade(frame: Frame) -> dict[str, Any]:
+    """All that the player is told of a frame: totals, and the labels of its teaching cells."""
+    in_play, reveals = frame.mode == Mode.PLAY, frame.mode != Mode.EXAM
+    graded = marks_of(frame, Part.CONTROL if in_play else Part.TEACHING) if reveals else []
+    marks = [each for _, each in graded]
+    return {
+        "scored": len(marks),
+        "right": marks.count(1),
+        "wrong": marks.count(-1),
+        "points": POINTS_PER_CELL * sum(marks) if in_play else 0,
+        "good": in_play and is_good(marks),
+        "truth": [
+            slot.infected if reveals and slot.part == Part.TEACHING else None
+            for slot in frame.slots
+        ],
+    }

@@ -1,0 +1,125 @@
+import uuid
+from enum import IntEnum
+from typing import NamedTuple
+
+from django.db import models
+from django.db.models import Q
+
+from gameserver.cells.models import Cell
+from gameserver.game.models.players import Player
+from gameserver.game.models.training import Exam, GateAttempt
+
+
+class Mode(models.TextChoices):
+    GATE = "gate"
+    PLAY = "play"
+    PRACTICE = "practice"
+    EXAM = "exam"
+
+
+class Part(IntEnum):
+    """What a cell is in a frame for."""
+
+    SLIDE = 0
+    CONTROL = 1
+    TEACHING = 2  # Its label is revealed with the frame's result.
+    FILLER = 3  # Stands in when no slide is waiting, and counts for nothing.
+
+
+class Slot(NamedTuple):
+    cell: int
+    part: Part
+    infected: bool | None = None
+    turn: int = 0
+
+
+class Stage(models.IntegerChoices):
+    """A frame's way from the dealer to the diagnoses. The stage says which work is owed."""
+
+    OPEN = 0
+    EXPIRED = 1  # Its cells went back to the queue; it can still be answered.
+    ANSWERED = 2  # The player's reliability is owed.
+    WEIGHED = 3  # Fusion is owed.
+    DONE = 4
+
+
+class SetAside(models.IntegerChoices):
+    """Why a frame's votes do not stand. A higher reason replaces a lower."""
+
+    NO = 0
+    LAPSE = 1  # Its votes on controls still stand, as the evidence against the player.
+    HASTE = 2
+    WITHDRAWAL = 3
+
+
+class Frame(models.Model):
+    key = models.UUIDField(default=uuid.uuid4, unique=True, help_text="All that a player sees.")
+    player = models.ForeignKey(Player, models.PROTECT, related_name="frames", db_index=False)
+    mode = models.CharField(max_length=8, choices=Mode)
+    attempt = models.ForeignKey(GateAttempt, models.PROTECT, null=True, db_index=False)
+    exam = models.ForeignKey(Exam, models.PROTECT, null=True, db_index=False)
+    layout = models.JSONField(help_text="Its slots, row by row.")
+    stage = models.SmallIntegerField(choices=Stage, default=Stage.OPEN)
+    holds_cells = models.BooleanField(default=False, help_text="It counts in the queue's `dealt`.")
+    dealt_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
+    answered_at = models.DateTimeField(null=True)
+    answers = models.JSONField(null=True)
+    result = models.JSONField(null=True, help_text="As first told to the player.")
+    number = models.PositiveIntegerField(
+        null=True, help_text="Counts the player's answers in play."
+    )
+    set_aside = models.SmallIntegerField(choices=SetAside, default=SetAside.NO)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["player", "number"], name="frames_in_order")]
+        indexes = [
+            models.Index(fields=["player", "stage"], name="frames_by_player"),
+            models.Index(fields=["stage", "expires_at"], name="frames_by_stage"),
+        ]
+
+    @property
+    def slots(self) -> list[Slot]:
+        return [Slot(cell, Part(part), *rest) for cell, part, *rest in self.layout]
+
+    @property
+    def slide_cells(self) -> list[int]:
+        return [cell for cell, part, *_ in self.layout if part == Part.SLIDE]
+
+
+class Answer(models.TextChoices):
+    HEALTHY = "healthy"
+    INFECTED = "infected"
+    UNSURE = "unsure", "Can't tell"
+    BAD_CROP = "bad_crop"
+    NOT_RED_CELL = "not_red_cell", "Not a red cell"
+
+
+DECIDED = (Answer.HEALTHY, Answer.INFECTED)
+"""The other answers abstain."""
+
+
+class Vote(models.Model):
+    """One answer on a slide's cell or a control. Only appended."""
+
+    frame = models.ForeignKey(Frame, models.PROTECT, related_name="votes")
+    player = models.ForeignKey(Player, models.PROTECT, related_name="votes", db_index=False)
+    cell = models.ForeignKey(Cell, models.PROTECT, related_name="votes", db_index=False)
+    answer = models.CharField(max_length=12, choices=Answer)
+    is_control = models.BooleanField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["cell", "player"], condition=Q(is_control=False), name="one_vote_per_cell"
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["cell", "player"], condition=Q(is_control=True), name="on_controls"
+            ),
+            models.Index(
+                fields=["player", "id"], condition=Q(is_control=True), name="own_controls"
+            ),
+            models.Index(fields=["player", "id"], condition=Q(is_control=False), name="own_votes"),
+        ]

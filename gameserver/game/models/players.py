@@ -1,0 +1,87 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from fusion.calibration import Calibration
+from fusion.reliability import Crowd, Tally
+from gameserver.accounts.models import Rule, User
+
+
+class Player(models.Model):
+    user = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="player")
+    qualified_at = models.DateTimeField(null=True, help_text="When they passed the gate.")
+    last_dealt_at = models.DateTimeField(null=True, db_index=True)
+    # How far along the panel of each label this player has been dealt, as a `Cell.shuffle`.
+    panel_infected = models.FloatField(default=0)
+    panel_healthy = models.FloatField(default=0)
+
+    frames_answered = models.PositiveIntegerField(default=0, help_text="In play.")
+
+    # Where their sanctions and their pace have left them.
+    is_suspended = models.BooleanField(default=False)
+    needs_practice = models.BooleanField(default=False)
+    returned_after = models.PositiveIntegerField(
+        default=0, help_text="The frame after which they last came back from practice."
+    )
+    is_rushing = models.BooleanField(default=False)
+
+    # Derived from their votes.
+    controls_read = models.PositiveIntegerField(default=0)
+    control_counts = models.JSONField(default=dict)
+    doubt = models.JSONField(null=True, help_text="A `care.Doubt`, if real cells raise one.")
+    consensus_counts = models.JSONField(null=True, help_text="Dawid-Skene's, under that rule.")
+    sensitivity = models.FloatField(null=True)
+    sensitivity_low = models.FloatField(null=True)
+    sensitivity_high = models.FloatField(null=True)
+    specificity = models.FloatField(null=True)
+    specificity_low = models.FloatField(null=True)
+    specificity_high = models.FloatField(null=True)
+    is_informative = models.BooleanField(default=True)
+    # What a vote of theirs adds to a cell's log-likelihood ratio.
+    weight_infected = models.FloatField(default=0)
+    weight_healthy = models.FloatField(default=0)
+
+    @property
+    def tally(self) -> Tally:
+        """Their record on controls."""
+        return Tally(**self.control_counts)
+
+
+class Measure(models.TextChoices):
+    SUSPENDED = "suspended", _("Suspended")
+    REINSTATED = "reinstated", _("Reinstated")
+    WITHDRAWN = "withdrawn", _("Votes withdrawn")
+    SENT_BACK = "sent_back", _("Sent back to practice")
+    RETURNED = "returned", _("Back from practice")
+
+
+class Sanction(models.Model):
+    """A measure taken for fair play, or its lifting. Only appended."""
+
+    player = models.ForeignKey(Player, models.PROTECT, related_name="sanctions")
+    kind = models.CharField(max_length=10, choices=Measure)
+    actor = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", help_text="Empty if it was automatic."
+    )
+    reason = models.CharField(max_length=200, blank=True)
+    at = models.DateTimeField(auto_now_add=True)
+    first_frame = models.PositiveIntegerField(null=True, help_text="Of those withdrawn, by number.")
+    last_frame = models.PositiveIntegerField(null=True)
+
+
+class CrowdFit(models.Model):
+    """What the controls say of the crowd as a whole. Appended as votes come in."""
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    rule = models.CharField(max_length=16, choices=Rule, default=Rule.CALIBRATED)
+    library_version = models.UUIDField()
+    last_vote = models.BigIntegerField()
+    crowd_values = models.JSONField()
+    calibration_values = models.JSONField()
+
+    @property
+    def crowd(self) -> Crowd:
+        return Crowd(**self.crowd_values)
+
+    @property
+    def calibration(self) -> Calibration:
+        return Calibration(**self.calibration_values)

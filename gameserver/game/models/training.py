@@ -1,0 +1,81 @@
+"""What is played on teaching cells alone: the gate, practice and the exam."""
+
+from django.db import models
+from django.db.models import Q
+
+from gameserver.cells.models import Cell
+from gameserver.game.models.players import Player
+
+
+class Outcome(models.TextChoices):
+    PLAYING = "playing"
+    PASSED = "passed"
+    FAILED = "failed"
+    ABANDONED = "abandoned"
+
+
+class GateAttempt(models.Model):
+    player = models.ForeignKey(Player, models.CASCADE, related_name="attempts")
+    started_at = models.DateTimeField(auto_now_add=True)
+    cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
+    dealt = models.PositiveSmallIntegerField(default=0)
+    seen = models.PositiveSmallIntegerField(default=0)
+    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
+    outcome = models.CharField(max_length=9, choices=Outcome, default=Outcome.PLAYING)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["player"], condition=Q(outcome=Outcome.PLAYING), name="one_gate_at_a_time"
+            )
+        ]
+
+
+class PracticeRecord(models.Model):
+    """All of a player's practice, added up."""
+
+    player = models.OneToOneField(Player, models.CASCADE, primary_key=True, related_name="practice")
+    frames = models.PositiveIntegerField(default=0)
+    infected = models.PositiveIntegerField(default=0)
+    found = models.PositiveIntegerField(default=0)
+    healthy = models.PositiveIntegerField(default=0)
+    cleared = models.PositiveIntegerField(default=0)
+
+    @property
+    def cells(self) -> int:
+        return self.infected + self.healthy
+
+    @property
+    def sensitivity(self) -> float | None:
+        return self.found / self.infected if self.infected else None
+
+    @property
+    def specificity(self) -> float | None:
+        return self.cleared / self.healthy if self.healthy else None
+
+
+class MissedCell(models.Model):
+    """A cell misread in practice, which comes round again until it is learnt."""
+
+    player = models.ForeignKey(Player, models.CASCADE, related_name="missed", db_index=False)
+    cell = models.ForeignKey(Cell, models.CASCADE, related_name="+")
+    due = models.PositiveIntegerField(help_text="After this many frames of practice.")
+    passes = models.PositiveSmallIntegerField(default=0, help_text="Right answers since the miss.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["player", "cell"], name="missed_once")]
+
+
+class Exam(models.Model):
+    player = models.ForeignKey(Player, models.CASCADE, related_name="exams")
+    started_at = models.DateTimeField()
+    ends_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True, help_text="Empty if time ran out first.")
+    cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
+    dealt = models.PositiveSmallIntegerField(default=0)
+    seen = models.PositiveSmallIntegerField(default=0)
+    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
+    # Out of all its cells, so that one left unread counts as misread.
+    sensitivity = models.FloatField(default=0)
+    specificity = models.FloatField(default=0)
+    passed = models.BooleanField(default=False)

@@ -1,0 +1,1 @@
+"""A player takes a copy of their account, or deletes it."""

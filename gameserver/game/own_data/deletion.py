@@ -1,0 +1,68 @@
+"""Deleting an account. Diagnoses rest on its votes, so they stay, with nothing to say whose."""
+
+import secrets
+from typing import Any
+
+from axes.utils import reset as forget_failed_sign_ins
+from django import forms
+from django.contrib.auth import authenticate
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from gameserver.accounts import audit
+from gameserver.accounts.access import user_of
+from gameserver.accounts.models import ResetRequest, Role, User
+from gameserver.accounts.refusal import Refused
+from gameserver.game import handover
+from gameserver.game.models import PracticeRecord
+from gameserver.game.players import locked_player
+
+
+class ConfirmationForm(forms.Form):
+    """Wrong passwords count toward the lock-out, as they do on signing in."""
+
+    password = forms.CharField(
+        label=gettext_lazy("Password"),
+        strip=False,
+        max_length=200,
+        widget=forms.PasswordInput({"autocomplete": "current-password"}),
+    )
+
+    def __init__(self, request: HttpRequest, data: Any) -> None:
+        super().__init__(data)
+        self.request = request
+
+    def clean_password(self) -> str:
+        password: str = self.cleaned_data["password"]
+        name = user_of(self.request).username
+        if authenticate(self.request, username=name, password=password) is None:
+            raise forms.ValidationError(_("That is not your password."))
+        return password
+
+
+@transaction.atomic
+def delete_account(user: User) -> None:
+    if user.role != Role.PLAYER:
+        message = _(
+            "Reports and the audit trail name clinicians and admins, so their accounts cannot be deleted."
+        )
+        raise Refused(message, "staff_account")
+    player = locked_player(user)
+    handover.release_open_frames(player)
+    player.teams_led.all().delete()
+    player.teams.clear()
+    player.missed.all().delete()
+    PracticeRecord.objects.filter(player=player).delete()
+    player.sanctions.update(reason="")
+    user.tokens.all().delete()
+    ResetRequest.objects.filter(user=user).delete()
+    forget_failed_sign_ins(username=user.username.upper())
+
+    user.username = f"deleted-{secrets.token_hex(6)}"
+    user.email = user.first_name = user.last_name = ""
+    user.is_active, user.last_login = False, None
+    user.set_unusable_password()  # Which also ends every session.
+    user.save()
+    audit.record(None, "account.deleted", user)

@@ -1,0 +1,86 @@
+"""All that the site holds about a player. Cells are not named, and nothing marks a control."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from gameserver.accounts.models import User
+from gameserver.game.models import Day, Frame, GateAttempt, Sanction
+from gameserver.game.players import player_of
+from gameserver.game.practice import drills, exams
+from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
+from gameserver.game.rewards.api import ProfileSerializer
+from gameserver.game.rewards.profile import profile_of
+from gameserver.game.teams.api import TeamSerializer
+from gameserver.game.teams.queries import teams_of
+
+
+class ExportedAccountSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = User
+        fields = [
+            "username",
+            "email",
+            "first_name",
+            "last_name",
+            "role",
+            "is_expert",
+            "date_joined",
+            "last_login",
+        ]
+
+
+class ExportedDaySerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Day
+        fields = ["date", "frames", "good_frames", "points", "later_points"]
+
+
+class ExportedAttemptSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = GateAttempt
+        fields = ["started_at", "seen", "outcome"]
+
+
+class ExportedSanctionSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Sanction
+        fields = ["at", "kind", "reason"]
+
+
+class ExportedFrameSerializer(serializers.ModelSerializer):
+    answers = serializers.ListField(child=serializers.CharField())
+    points = serializers.IntegerField(source="result.points")
+
+    class Meta:
+        model = Frame
+        fields = ["mode", "answered_at", "answers", "points"]
+
+
+class AccountExportSerializer(serializers.Serializer):
+    account = ExportedAccountSerializer()
+    profile = ProfileSerializer()
+    days = ExportedDaySerializer(many=True)
+    gate_attempts = ExportedAttemptSerializer(many=True)
+    practice = PracticeSerializer()
+    exams = ExamSerializer(many=True)
+    teams = TeamSerializer(many=True)
+    sanctions = ExportedSanctionSerializer(many=True)
+    frames = ExportedFrameSerializer(many=True)
+
+
+def export_account(user: User) -> Any:
+    player = player_of(user)
+    frames = player.frames.exclude(answered_at=None).defer("layout").order_by("pk")
+    body = {
+        "account": user,
+        "profile": profile_of(player),
+        "days": player.days.order_by("date"),
+        "gate_attempts": player.attempts.order_by("pk"),
+        "practice": drills.practice_state(player),
+        "exams": map(exams.exam_state, player.exams.order_by("pk")),
+        "teams": teams_of(user),
+        "sanctions": player.sanctions.order_by("pk"),
+        "frames": frames.iterator(),
+    }
+    return AccountExportSerializer(body).data

@@ -1,0 +1,70 @@
+"""Frames of practice and of an exam are dealt and answered like any other, by their `mode`."""
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from gameserver.accounts.access import SignedIn, user_of
+from gameserver.accounts.http import RefusalSerializer
+from gameserver.game.players import player_of
+from gameserver.game.practice import drills, exams
+from gameserver.game.teaching import MistakeSerializer
+
+_EXAMS_LISTED = 20
+
+
+class PracticeSerializer(serializers.Serializer):
+    cells = serializers.IntegerField(help_text="Read in practice so far.")
+    sensitivity = serializers.FloatField(allow_null=True)
+    specificity = serializers.FloatField(allow_null=True)
+    to_revisit = serializers.IntegerField(help_text="Missed cells that will come round again.")
+    exam_required = serializers.BooleanField(help_text="Play is closed until an exam is passed.")
+
+
+class ExamResultSerializer(serializers.Serializer):
+    sensitivity = serializers.FloatField(help_text="A cell left unread counts as misread.")
+    specificity = serializers.FloatField()
+    passed = serializers.BooleanField()
+    seconds = serializers.IntegerField()
+    review = MistakeSerializer(many=True)
+
+
+class ExamSerializer(serializers.Serializer):
+    started_at = serializers.DateTimeField()
+    total = serializers.IntegerField()
+    seen = serializers.IntegerField()
+    seconds_left = serializers.FloatField()
+    result = ExamResultSerializer(allow_null=True, help_text="Null until the exam is over.")
+
+
+class PracticeView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=PracticeSerializer)
+    def get(self, request: Request) -> Response:
+        """Your practice so far."""
+        return Response(PracticeSerializer(drills.practice_state(player_of(user_of(request)))).data)
+
+
+class ExamsView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses=ExamSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """Your latest twenty exams, newest first."""
+        latest = player_of(user_of(request)).exams.order_by("-pk")[:_EXAMS_LISTED]
+        return Response(ExamSerializer(map(exams.exam_state, latest), many=True).data)
+
+    @extend_schema(request=None, responses={200: ExamSerializer, 409: RefusalSerializer})
+    def post(self, request: Request) -> Response:
+        """Start an exam, or get the one that is running."""
+        return Response(ExamSerializer(exams.exam_state(exams.start_exam(user_of(request)))).data)
+
+
+urlpatterns = [
+    path("practice/", PracticeView.as_view()),
+    path("exams/", ExamsView.as_view()),
+]

@@ -1,0 +1,1 @@
+"""Points, levels, streaks, badges, leaderboards and the profile."""

@@ -1,0 +1,85 @@
+"""A player's own record: how well they read, how that has changed, and whom it has helped."""
+
+import math
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import Count, F, Max, Sum
+
+from gameserver.game import queries
+from gameserver.game.models import DECIDED, Day, Player
+from gameserver.game.rewards.progress import Progress, progress_of
+
+_MOST_STRETCHES = 30
+_SHORTEST_STRETCH = 5  # Frames. Rates over fewer are noise, and would begin to point at controls.
+_ON_CONTROLS = ("infected_controls", "infected_net", "healthy_controls", "healthy_net")
+
+
+@dataclass(frozen=True)
+class Rate:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The rates on the controls of some consecutive frames."""
+
+    last_frame: int
+    date: date
+    sensitivity: float | None
+    specificity: float | None
+
+
+@dataclass(frozen=True)
+class Profile:
+    nickname: str
+    progress: Progress
+    sensitivity: Rate | None
+    specificity: Rate | None
+    history: list[Stretch]
+    frames: int
+    slides_helped: int
+    cells_read: int
+    parasites_found: int
+
+
+def profile_of(player: Player) -> Profile:
+    totals = player.days.aggregate(
+        all_frames=Sum("frames", default=0), finds=Sum("found", default=0)
+    )
+    votes = queries.slide_votes().filter(player=player, answer__in=DECIDED, cell__is_drawn=False)
+    helped = votes.aggregate(cells=Count("pk"), slides=Count("cell__batch", distinct=True))
+    return Profile(
+        nickname=player.user.nickname,
+        progress=progress_of(player),
+        sensitivity=_rate(player, "sensitivity"),
+        specificity=_rate(player, "specificity"),
+        history=_history(player),
+        frames=totals["all_frames"],
+        slides_helped=helped["slides"],
+        cells_read=helped["cells"],
+        parasites_found=totals["finds"],
+    )
+
+
+def _rate(player: Player, name: str) -> Rate | None:
+    if not player.controls_read:
+        return None
+    return Rate(*(getattr(player, name + part) for part in ("", "_low", "_high")))
+
+
+def _history(player: Player) -> list[Stretch]:
+    """Only whole stretches, oldest first."""
+    length = max(_SHORTEST_STRETCH, math.ceil(player.frames_answered / _MOST_STRETCHES))
+    whole = player.scores.filter(number__lte=player.frames_answered // length * length, frames=1)
+    stretches = whole.annotate(stretch=(F("number") - 1) / length).values_list("stretch")
+    rows = stretches.annotate(Max("number"), Max("date"), *map(Sum, _ON_CONTROLS)).order_by(
+        "stretch"
+    )
+    history = []
+    for _, last_frame, day, *sums in rows:
+        counts = Day(**dict(zip(_ON_CONTROLS, sums, strict=True)))
+        history.append(Stretch(last_frame, day, counts.sensitivity, counts.specificity))
+    return history

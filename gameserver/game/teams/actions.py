@@ -1,0 +1,75 @@
+from django.core.exceptions import PermissionDenied
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from gameserver.accounts import audit
+from gameserver.accounts.models import User
+from gameserver.accounts.refusal import Refused
+from gameserver.game.models import Player, Team
+from gameserver.game.models.teams import new_code
+from gameserver.game.players import locked_player
+
+MAX_TEAMS = 20  # For one player: a teacher's classes over a few years.
+MAX_MEMBERS = 500
+
+
+@transaction.atomic
+def create_team(user: User, name: str) -> Team:
+    player = _player_with_room(user)
+    try:
+        team = Team.objects.create(name=" ".join(name.split()), leader=player)
+    except IntegrityError:
+        raise Refused(_("Another team has that name."), "name_taken") from None
+    team.members.add(player)
+    return team
+
+
+@transaction.atomic
+def join_team(user: User, team: Team) -> None:
+    """Joining twice changes nothing."""
+    if team.members.filter(pk=user.pk).exists():
+        return
+    player = _player_with_room(user)
+    if team.members.count() >= MAX_MEMBERS:
+        raise Refused(_("This team is full."), "team_full")
+    team.members.add(player)
+
+
+def remove_member(actor: User, team: Team, member: Player) -> None:
+    """Anyone may leave. Only the leader may remove another."""
+    if actor.pk != member.pk:
+        _require_leader(actor, team)
+    if member.pk == team.leader_id:
+        # Members agreed to show their results to this leader, so the post cannot be handed on.
+        raise Refused(_("A leader cannot leave, but can close the team."), "leader_stays")
+    team.members.remove(member)
+
+
+def renew_link(actor: User, team: Team) -> None:
+    """The old link stops working."""
+    _require_leader(actor, team)
+    team.code = new_code()
+    team.save(update_fields=["code"])
+
+
+@transaction.atomic
+def close_team(actor: User, team: Team) -> None:
+    _require_leader(actor, team)
+    audit.record(actor, "team.closed", team)
+    team.delete()
+
+
+def can_lead(user: User, team: Team) -> bool:
+    return user.pk == team.leader_id or user.is_admin
+
+
+def _require_leader(user: User, team: Team) -> None:
+    if not can_lead(user, team):
+        raise PermissionDenied
+
+
+def _player_with_room(user: User) -> Player:
+    player = locked_player(user)
+    if player.teams.count() >= MAX_TEAMS:
+        raise Refused(_("You are in as many teams as one player can be."), "too_many_teams")
+    return player
