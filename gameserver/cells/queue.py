@@ -11,8 +11,10 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from gameserver.accounts.models import Audience, User
+from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import QueuedCell
 
+REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
 _BATCH = 500
 
 
@@ -26,14 +28,12 @@ def open_to(user: User) -> QuerySet[QueuedCell]:
 
 
 def request_votes(entries: Sequence[QueuedCell]) -> None:
-    """Queue cells, or change what is asked for those already queued."""
-    QueuedCell.objects.bulk_create(
-        entries,
-        batch_size=_BATCH,
-        update_conflicts=True,
-        unique_fields=["cell"],
-        update_fields=["priority", "wanted", "audience", "is_unsure"],
-    )
+    QueuedCell.objects.bulk_create(entries, batch_size=_BATCH)
+
+
+def change_requests(rows: Iterable[tuple[int, int, int, str, bool]]) -> None:
+    """Change what is asked for queued cells, from rows of (cell id, *`REQUEST_FIELDS`)."""
+    update_rows(QueuedCell, REQUEST_FIELDS, rows)
 
 
 def withdraw(cell_ids: Sequence[int]) -> None:

@@ -16,6 +16,7 @@ from gameserver.diagnosis.admitting import admit_cells
 from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.ranking import worklist_rank
+from gameserver.game import handover
 from gameserver.machine import actions as machine_actions
 from gameserver.slides import actions as slide_actions
 from gameserver.slides.actions import Receipt, lock_slide
@@ -66,6 +67,7 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     if slide.diagnoses.filter(cell__in=labels).count() != len(labels):
         raise Diagnosis.DoesNotExist
     append_labels(labels, LabelSource.REVIEW, actor)
+    handover.labels_changed(labels)
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
     return judge_slide(slide.pk)
 

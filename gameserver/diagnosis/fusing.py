@@ -8,7 +8,6 @@ from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis
 from gameserver.game import handover
 
-# Frames are fused in batches, since judging a slide costs the same after one frame or a hundred.
 _BATCH_FRAMES = 200
 
 

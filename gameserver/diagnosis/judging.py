@@ -21,6 +21,7 @@ from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Diagnosis, Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.tallying import tally_votes
+from gameserver.game import handover
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import Slide
 from gameserver.slides.queries import is_being_cut
@@ -183,6 +184,7 @@ def _store_cells(
     moved = _differs(new.settled, settled)
     labels = _or_none(new.settled[moved], bool)
     cell_actions.set_settled(dict(zip(cell_ids[moved].tolist(), labels, strict=True)))
+    handover.labels_changed(cell_ids[moved].tolist())
     cell_actions.mark_audited(cell_ids[new.audited & (audited == 0)].tolist())
 
 

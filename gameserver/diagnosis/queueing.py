@@ -31,14 +31,16 @@ def update_queue(
         np.where(decisions.for_experts, for_experts, clinic.audience),
         contested,
     )
-    fields = ("priority", "wanted", "audience", "is_unsure")
-    wanted = set(zip(*(column[asked].tolist() for column in (cell_ids, *columns)), strict=True))
-    queued = set(_entries(reading.slide).values_list("cell", *fields))
-    queue.withdraw(sorted({row[0] for row in queued} - {row[0] for row in wanted}))
+    wanted = list(zip(*(column[asked].tolist() for column in (cell_ids, *columns)), strict=True))
+    fields = ("cell_id", *queue.REQUEST_FIELDS)
+    queued = {row[0]: row for row in _entries(reading.slide).values_list(*fields)}
+    queue.withdraw(sorted(queued.keys() - {row[0] for row in wanted}))
+    queue.change_requests(row for row in wanted if queued.get(row[0], row) != row)
     queue.request_votes(
         [
-            QueuedCell(cell_id=cell, clinic_id=clinic.pk, **dict(zip(fields, values, strict=True)))
-            for cell, *values in sorted(wanted - queued)
+            QueuedCell(clinic_id=clinic.pk, **dict(zip(fields, row, strict=True)))
+            for row in wanted
+            if row[0] not in queued
         ]
     )
 

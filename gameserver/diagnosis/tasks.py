@@ -14,7 +14,12 @@ def admit(slide_id: int) -> None:
     admitting.admit_and_score(slide_id)
 
 
-@owed_task("diagnosis.fuse", queue="fusion", owed=lambda: [SITE] if fusing.is_owed() else [])
+@owed_task(
+    "diagnosis.fuse",
+    queue="fusion",
+    owed=lambda: [SITE] if fusing.is_owed() else [],
+    gather_seconds=1,  # Judging a slide costs about the same after one frame or a hundred.
+)
 def fuse(_: int) -> None:
     expire_frames()
     if fusing.fuse_batch():

@@ -35,11 +35,13 @@ _BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one req
 _MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Job:
     work: Work
     queue: Queue
     owed: Callable[[], Iterable[int]]
+    gather_seconds: float
+    gathers_until: float = 0.0
 
 
 _jobs: dict[str, _Job] = {}
@@ -49,15 +51,16 @@ _has_listeners = not settings.CELERY_BROKER_URL.startswith("memory:")
 
 
 def owed_task(
-    name: str, *, queue: Queue, owed: Callable[[], Iterable[int]]
+    name: str, *, queue: Queue, owed: Callable[[], Iterable[int]], gather_seconds: float = 0
 ) -> Callable[[Work], Work]:
     """Register `work(id)` as the Celery task `name`. It never runs twice at once for one id.
 
-    It may be woken when nothing is owed, and must then return quickly.
+    It may be woken when nothing is owed, and must then return quickly. Work that is cheaper in
+    batches gives `gather_seconds`: a process then wakes it at most that often.
     """
 
     def register(work: Work) -> Work:
-        _jobs[name] = _Job(work, queue, owed)
+        _jobs[name] = _Job(work, queue, owed, gather_seconds)
 
         @app.task(name=name)
         def task(key: int) -> None:
@@ -71,7 +74,10 @@ def owed_task(
 
 def wake(name: str, key: int = SITE) -> None:
     """Ask a worker to look at `key` once the current transaction commits. Never raises."""
-    transaction.on_commit(partial(_publish, name, key))
+    job, now = _jobs[name], time.monotonic()
+    if now >= job.gathers_until:
+        job.gathers_until = now + job.gather_seconds
+        transaction.on_commit(partial(_publish, name, key))
 
 
 def announce_workers() -> None:

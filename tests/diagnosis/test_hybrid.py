@@ -78,6 +78,7 @@ def test_the_machines_own_verdicts_are_never_passed_on_as_settled():
 
 def test_the_papers_rule_sends_people_only_the_least_sure_cells():
     facts = slide()
+    facts.machine[:40] = 6
     facts.machine[100:110] = 0.1
     decisions = decide(facts, method(hybrid=Hybrid.PAPER))
     assert np.flatnonzero(decisions.wanted).tolist() == list(range(100, 110))
