@@ -4,12 +4,12 @@ from dataclasses import asdict, replace
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
-from gameserver.accounts.models import Rule, SiteSettings
+from gameserver.accounts.models import Rule, SiteSettings, User
 from gameserver.cells.models import Cell, Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
@@ -34,7 +34,7 @@ def refit() -> CrowdFit:
     if previous.library_version != site.library_version:
         for player in _read_former_controls():
             weigh_player(player, previous)
-    people = Player.objects.filter(controls_read__gt=0, user__is_simulated=False)
+    people = Player.objects.filter(controls_read__gt=0).exclude(user__in=_sample_players())
     recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
     crowd = fit_crowd(player.tally for player in recent)
     fit = CrowdFit(
@@ -61,6 +61,11 @@ def _last_vote() -> int:
     return Vote.objects.aggregate(last=Max("pk"))["last"] or 0
 
 
+def _sample_players() -> QuerySet[User, int]:
+    """Those who read the sample slide say nothing of people. A simulation's own are active."""
+    return User.objects.filter(is_simulated=True, is_active=False).values_list("pk", flat=True)
+
+
 def _read_former_controls() -> list[int]:
     former = Cell.objects.filter(pool__in=[Pool.RETIRED, Pool.DOUBTFUL])
     votes = Vote.objects.filter(is_control=True, cell__in=former)
@@ -68,7 +73,7 @@ def _read_former_controls() -> list[int]:
 
 
 def _calibrate(crowd: Crowd, rule: str) -> Calibration:
-    votes = queries.control_votes().filter(answer__in=DECIDED, player__user__is_simulated=False)
+    votes = queries.control_votes().filter(answer__in=DECIDED).exclude(player__in=_sample_players())
     rows = votes.order_by("-pk").values_list(
         "cell", "player", "answer", "cell__reference", "cell__machine_evidence", "cell__is_drawn"
     )
