@@ -1,47 +1,56 @@
 """Whole sites as real processes on loopback: embedded, or docker-compose.yml's very commands."""
 
-import json
 import os
 import shlex
 import sqlite3
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Self
 
+import django
 import psycopg2
 import requests
 import yaml
+from django.apps import apps
+from django.db import connections
+from django.utils.module_loading import import_string
+from loky import ProcessPoolExecutor
 
 from benchmarks.services import Postgres, Process, Redis, free_port, wait_for
 
 PROJECT = Path(__file__).resolve().parents[1]
-_CALL = (
-    "import json, sys, django; django.setup();"
-    "from django.utils.module_loading import import_string;"
-    "print(json.dumps(import_string(sys.argv[1])(*json.loads(sys.argv[2]))))"
-)
+_OUTSIDE_SERVICES = ["DATABASE_URL", "REDIS_URL", "S3_URL", "EMAIL_URL", "RINGHUNT_URL"]
+
+
+def compose_services() -> dict[str, Any]:
+    return dict(yaml.safe_load((PROJECT / "docker-compose.yml").read_text())["services"])
 
 
 class Site:
     """A data folder and its settings. Nothing runs until `up` or `compose` is called."""
 
     def __init__(self, folder: Path, **variables: str) -> None:
-        self.folder, self.port = folder, free_port()
+        self.folder, self.port = folder.resolve(), free_port()
+        self.data = self.folder / "data"
         self.url = f"http://127.0.0.1:{self.port}"
+        self.program: Sequence[str | Path] = [sys.executable, PROJECT / "manage.py"]
         self.processes: dict[str, Process] = {}
-        (folder / "data").mkdir(parents=True, exist_ok=True)
+        self.data.mkdir(parents=True, exist_ok=True)
         self.env = {
             **os.environ,
-            **dict.fromkeys(["DATABASE_URL", "REDIS_URL", "S3_URL", "EMAIL_URL"], ""),
+            **dict.fromkeys([*_OUTSIDE_SERVICES, "SECRET_KEY"], ""),
             "DJANGO_SETTINGS_MODULE": "gameserver.settings",
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": str(PROJECT),
-            "RINGHUNT_DATA": str(folder / "data"),
-            "RINGHUNT_URL": "",
+            "RINGHUNT_DATA": str(self.data),
+            "no_proxy": "*",
             **variables,
         }
+        self._inside: Any = None
 
     def __enter__(self) -> Self:
         return self
@@ -49,14 +58,17 @@ class Site:
     def __exit__(self, *_: object) -> None:
         for process in self.processes.values():
             process.kill()
+        if self._inside:
+            self._inside.shutdown(kill_workers=True)
 
     def manage(self, *arguments: str | Path) -> str:
-        """Run a command to its end, and return what it printed."""
-        return self._run(PROJECT / "manage.py", *arguments)
+        """Run a command to its end, and return its output. A failure raises its notices."""
+        return self._run([*self.program, *arguments])
 
     def call(self, function: str, *arguments: Any) -> Any:
-        """Call a function, given by its dotted name, in a process of this site."""
-        return json.loads(self._run("-c", _CALL, function, json.dumps(arguments)))
+        """Call a function, given by its dotted name, in a process that has this site's settings."""
+        self._inside = self._inside or ProcessPoolExecutor(1, env=self.env)
+        return self._inside.submit(_call, function, *arguments).result()
 
     def sql(self, query: str) -> list[Any]:
         with closing(self.connect()) as connection, closing(connection.cursor()) as cursor:
@@ -68,46 +80,73 @@ class Site:
             connection = psycopg2.connect(self.env["DATABASE_URL"])
             connection.autocommit = True
             return connection
-        return sqlite3.connect(self.folder / "data" / "ringhunt.sqlite3", timeout=30)
+        return sqlite3.connect(self.data / "ringhunt.sqlite3", timeout=30)
 
     def up(self, *arguments: str | Path) -> None:
-        command = [sys.executable, PROJECT / "manage.py", "up", "--port", str(self.port)]
-        self._start("web", [*command, *arguments])
+        self.start("web", [*self.program, "up", "--port", str(self.port), *arguments])
         self.wait_until_ready()
 
     def compose(self) -> None:
-        """Start the services of docker-compose.yml that keep running, with only paths changed."""
-        services = yaml.safe_load((PROJECT / "docker-compose.yml").read_text())["services"]
-        for name, service in services.items():
-            if "build" in service and service["restart"] != "no":
-                line = service["command"].replace("/tmp/", f"{self.folder}/")
-                program, *rest = shlex.split(line.replace("0.0.0.0:8000", f"127.0.0.1:{self.port}"))
-                module = "gameserver" if program == "ringhunt" else program
-                self._start(name, [sys.executable, "-m", module, *rest])
+        """Run the commands of docker-compose.yml, with only its paths and its port changed."""
+        for name, service in compose_services().items():
+            if "build" in service:
+                program, *rest = shlex.split(self._moved_here(service["command"]))
+                command = [*self.program, *rest] if program == "ringhunt" else [program, *rest]
+                if service["restart"] == "no":
+                    self._run(command)
+                else:
+                    self.start(name, command)
         self.wait_until_ready()
+
+    def is_healthy(self, service: str) -> bool:
+        """By the service's own health check in docker-compose.yml."""
+        line = self._moved_here(compose_services()[service]["healthcheck"]["test"])
+        with suppress(RuntimeError):
+            self._run(["sh", "-c", line.replace("$$", "$")])
+            return True
+        return False
+
+    def start(self, name: str, command: Sequence[str | Path]) -> None:
+        self.processes[name] = Process(command, self.folder / f"{name}.log", self.env)
 
     def wait_until_ready(self) -> None:
         def is_ready() -> bool:
             self.processes["web"].require_running()
-            with suppress(requests.RequestException):
-                return requests.get(f"{self.url}/readyz", timeout=5).ok
+            with suppress(requests.RequestException), loopback_session() as session:
+                return session.get(f"{self.url}/readyz", timeout=5).ok
             return False
 
         wait_for(is_ready, "the site", seconds=300)
 
     def logs(self) -> str:
-        return "".join(process.log.read_text() for process in self.processes.values())
+        return "".join(each.log.read_text(errors="replace") for each in self.processes.values())
 
-    def _start(self, name: str, command: list[Any]) -> None:
-        self.processes[name] = Process(command, self.folder / f"{name}.log", self.env)
+    def _moved_here(self, line: str) -> str:
+        line = line.replace("0.0.0.0", "127.0.0.1").replace(":8000", f":{self.port}")
+        return line.replace("/tmp/", f"{self.folder}/")
 
-    def _run(self, *arguments: str | Path) -> str:
+    def _run(self, command: Sequence[str | Path]) -> str:
         done = subprocess.run(
-            [sys.executable, *arguments], env=self.env, capture_output=True, text=True, check=False
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, check=False
         )
         if done.returncode:
             raise RuntimeError(done.stderr[-3000:])
         return done.stdout
+
+
+def loopback_session() -> requests.Session:
+    session = requests.Session()
+    session.trust_env = False  # A proxy has no business with loopback.
+    return session
+
+
+def _call(name: str, *arguments: Any) -> Any:
+    if not apps.ready:
+        django.setup()
+    try:
+        return import_string(name)(*arguments)
+    finally:
+        connections.close_all()  # The database may be restarted before the next call.
 
 
 @contextmanager
@@ -118,3 +157,8 @@ def scaled_site(folder: Path, **variables: str) -> Iterator[tuple[Site, Postgres
         Site(folder, DATABASE_URL=postgres.url, REDIS_URL=redis.url, **variables) as site,
     ):
         yield site, postgres, redis
+
+
+def call_on_new_site(function: str, *arguments: Any) -> Any:
+    with TemporaryDirectory(prefix="ringhunt-") as folder, Site(Path(folder)) as site:
+        return site.call(function, *arguments)

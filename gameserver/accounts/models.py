@@ -151,6 +151,11 @@ class SiteSettings(models.Model):
         validators=_between(0.8, 0.9999),
         help_text=_("A cell needs no more votes at this probability, either way."),
     )
+    min_votes = models.PositiveSmallIntegerField(
+        default=DEFAULT_POLICY.min_votes,
+        validators=_between(2, 50),
+        help_text=_("No cell is settled by the crowd on fewer votes, up to the cap."),
+    )
     vote_cap = models.PositiveSmallIntegerField(
         default=DEFAULT_POLICY.cap,
         validators=_between(2, 50),

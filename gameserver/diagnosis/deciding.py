@@ -88,8 +88,10 @@ def decide(facts: Facts, method: Method) -> Decisions:
         machine=machine[is_open],
     )
     for_experts = is_open & (wanted == 0)
-    precise = prevalence.is_precise(estimate, min_count=method.min_cells)
-    spared = is_open & (facts.votes == 0) & (precise and method.hybrid != Hybrid.OFF)
+    # Only people's own count may stop them: a trusted machine's suspects and audits are all read.
+    may_stop = method.hybrid != Hybrid.OFF and not method.trusts_machine
+    precise = may_stop and prevalence.is_precise(estimate, min_count=method.min_cells)
+    spared = is_open & (facts.votes == 0) & precise
     outcomes = {
         Status.REVIEWED: reviewed,
         Status.REJECTED: rejected,

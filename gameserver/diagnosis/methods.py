@@ -17,6 +17,7 @@ def current_method(reading: Reading, site: SiteSettings) -> Method:
     values = {
         "fit": fit if fit.pk else crowd.refit(),
         "sure": site.sure,
+        "min_votes": min(site.min_votes, site.vote_cap),
         "vote_cap": site.vote_cap,
         "min_cells": site.min_cells,
         "hybrid": site.hybrid,

@@ -16,6 +16,7 @@ class Method(models.Model):
 
     fit = models.ForeignKey(CrowdFit, models.PROTECT, related_name="+")
     sure = models.FloatField()
+    min_votes = models.PositiveSmallIntegerField(default=2)
     vote_cap = models.PositiveSmallIntegerField()
     min_cells = models.PositiveIntegerField()
     hybrid = models.CharField(max_length=8, choices=Hybrid)
@@ -30,7 +31,7 @@ class Method(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy(sure=self.sure, cap=self.vote_cap)
+        return Policy(sure=self.sure, cap=self.vote_cap, min_votes=self.min_votes)
 
     @property
     def calibration(self) -> Calibration:

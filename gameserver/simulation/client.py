@@ -3,9 +3,11 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import requests
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
@@ -15,6 +17,7 @@ _TIMEOUT_SECONDS = 120
 @contextmanager
 def serving() -> Iterator[str]:
     """Serve this process's site on a free port until the process ends. Yields its address."""
+    Path(settings.STATIC_ROOT).mkdir(exist_ok=True)  # No page is asked for, so it may stay empty.
     server: Any = create_server(get_wsgi_application(), host="127.0.0.1", port=0, threads=1)
     threading.Thread(target=server.run, daemon=True).start()
     try:

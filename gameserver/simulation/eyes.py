@@ -1,9 +1,10 @@
 """What simulated players see. They look at no pixels, but at a signal drawn for each cell."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from uuid import UUID
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fusion.simulated import Strategy, Voter, draw_signals
 from gameserver.cells.models import Cell, Pool
@@ -35,5 +36,11 @@ class Eyes:
     def read(self, voter: Voter, key: UUID | str, strategy: Strategy = "honest") -> list[Answer]:
         """How this voter answers the frame."""
         slots = Frame.objects.only("layout").get(key=key).slots
-        said = voter.answer([self._signals[slot.cell] for slot in slots], self._rng, strategy)
+        said = self.see(voter, [slot.cell for slot in slots], strategy)
         return [Answer.INFECTED if infected else Answer.HEALTHY for infected in said]
+
+    def see(
+        self, voter: Voter, cell_ids: Iterable[int], strategy: Strategy = "honest"
+    ) -> NDArray[np.bool_]:
+        """Which of these cells the voter takes for infected."""
+        return voter.answer([self._signals[cell] for cell in cell_ids], self._rng, strategy)

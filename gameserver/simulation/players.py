@@ -15,6 +15,7 @@ from gameserver.simulation.eyes import Eyes
 class SimulatedPlayer:
     """Plays through the HTTP API as a browser does: deal, image, answer."""
 
+    user: User
     client: Client
     voter: Voter
     eyes: Eyes
@@ -24,7 +25,7 @@ class SimulatedPlayer:
     def join(cls, address: str, number: int, voter: Voter, eyes: Eyes) -> "SimulatedPlayer":
         # With no password, nobody can sign in as them on a site that is kept.
         user = User.objects.create_user(f"simulated-{number:02}", is_simulated=True)
-        return cls(Client(address, issue_token(user, "Simulation")[1]), voter, eyes)
+        return cls(user, Client(address, issue_token(user, "Simulation")[1]), voter, eyes)
 
     def pass_gate(self) -> None:
         while True:

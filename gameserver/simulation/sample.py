@@ -21,13 +21,12 @@ from gameserver.game.models import Mode, Player
 from gameserver.jobs.apart import run_apart
 from gameserver.jobs.owed import run_owed
 from gameserver.simulation.eyes import Eyes
-from gameserver.simulation.trial import zipped
+from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
 from gameserver.slides.extracting import extract_all
 from gameserver.slides.models import Kind, Slide
 
 _PLAYERS = 12
 _MAX_ROUNDS = 60
-_TASKS = ("slides.", "game.", "diagnosis.")  # Training can wait until the site is up.
 
 
 @transaction.atomic
@@ -63,7 +62,7 @@ def _upload(
     slide = open_slide(None, clinic, accession=accession, notes=notes)
     archive = zipped((name, crop.png) for name, crop in crops.items())
     add_files(None, slide, [ContentFile(archive, "drawn.zip")], Kind.CROP)
-    run_owed(*_TASKS)
+    run_owed(*ALL_BUT_TRAINING)  # Training can wait until the site is up.
     names = slide.cells.order_by("cell").values_list("cell", "image__name")
     return slide, {cell: crops[PurePosixPath(name).name].infected for cell, name in names}
 
@@ -81,7 +80,7 @@ def _read_by_simulation(slide: Slide, truth: dict[int, bool]) -> None:
         for user, voter in players.items():
             frame = deal(user, Mode.PLAY)
             answer_frame(user, frame.key, eyes.read(voter, frame.key))
-        run_owed(*_TASKS)
+        run_owed(*ALL_BUT_TRAINING)
         if Reading.objects.get(slide=slide).phase == Phase.FINISHED:
             break
     site.save(update_fields=["min_seconds_per_frame"])

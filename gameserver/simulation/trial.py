@@ -7,8 +7,9 @@ import io
 import random
 import sys
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -19,7 +20,7 @@ from gameserver.accounts.models import Clinic, Hybrid, Role, SiteSettings, User
 from gameserver.accounts.refusal import Refused
 from gameserver.accounts.tokens import issue_token
 from gameserver.diagnosis.actions import stop_reading
-from gameserver.diagnosis.models import Diagnosis, Phase, Reading
+from gameserver.diagnosis.models import Phase, Reading
 from gameserver.jobs.database import prepare_database
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
@@ -32,6 +33,7 @@ from gameserver.slides.models import Image, Slide, SlideCell
 from vision.errors import Unusable
 from vision.sources import walk
 
+ALL_BUT_TRAINING = ("slides.", "game.", "diagnosis.")
 _PATIENCE = 30  # Rounds without a vote on the slide, after which its deadline is taken to pass.
 
 
@@ -45,7 +47,11 @@ class LabelledCrop:
 @dataclass(frozen=True)
 class UploadedSlide:
     slide: Slide
-    truth: dict[int, bool]  # By cell id.
+    crops: dict[int, LabelledCrop]  # By cell id.
+
+    @cached_property
+    def truth(self) -> dict[int, bool]:
+        return {cell: crop.infected for cell, crop in self.crops.items()}
 
 
 def simulate(library: Path, cells: Path, players: int, seed: int, machine: bool) -> Scores:
@@ -63,7 +69,7 @@ def simulate(library: Path, cells: Path, players: int, seed: int, machine: bool)
         trial.recruit(players)
         trial.play_out(uploaded.slide)
     trial.restore_settings()
-    return scores_of(uploaded)
+    return scores_of(uploaded, uploaded.crops)
 
 
 def labelled_crops(path: Path) -> list[LabelledCrop]:
@@ -79,11 +85,10 @@ def labelled_crops(path: Path) -> list[LabelledCrop]:
     return crops
 
 
-def scores_of(uploaded: UploadedSlide) -> Scores:
-    """A cell that has no diagnosis counts as called healthy."""
-    rows = list(
-        Diagnosis.objects.filter(slide=uploaded.slide).values_list("cell", "infected", "votes")
-    )
+def scores_of(uploaded: UploadedSlide, cell_ids: Container[int]) -> Scores:
+    """Of some of the slide's cells. One that has no label counts as called healthy."""
+    diagnoses = uploaded.slide.diagnoses.values_list("cell", "infected", "votes")
+    rows = [row for row in diagnoses if row[0] in cell_ids]
     calls = [(uploaded.truth[cell], bool(infected)) for cell, infected, _ in rows]
     return score(calls, sum(votes for _, _, votes in rows))
 
@@ -92,32 +97,40 @@ class Trial:
     """A simulated clinic and crowd, on a site whose library is loaded."""
 
     def __init__(self, address: str, seed: int, hybrid: Hybrid) -> None:
-        self._address, self._hybrid = address, hybrid
+        self._address = address
+        self.machine_learns = hybrid != Hybrid.OFF
         self._rng = np.random.default_rng(seed)
         self._settings_before = SiteSettings.current()
         SiteSettings.objects.update(hybrid=hybrid, min_seconds_per_frame=0)
         self.work()
-        self._eyes = Eyes(self._rng, like_machine=hybrid != Hybrid.OFF)
+        self.eyes = Eyes(self._rng, like_machine=hybrid != Hybrid.OFF)
         self.players: list[SimulatedPlayer] = []
-        self.clinic = Clinic.objects.create(name="Simulated clinic (simulated votes)")
+        self.open_clinic()
+
+    def open_clinic(self) -> None:
+        """The slides that follow come from a clinic with no past."""
+        number = Clinic.objects.count() + 1
+        self.clinic = Clinic.objects.create(name=f"Simulated clinic {number} (simulated votes)")
         self.clinician = User.objects.create_user(
-            "simulated-clinician", role=Role.CLINICIAN, clinic=self.clinic, is_simulated=True
+            f"simulated-clinician-{number}",
+            role=Role.CLINICIAN,
+            clinic=self.clinic,
+            is_simulated=True,
         )
-        self._client = Client(address, issue_token(self.clinician, "Simulation")[1])
+        self._client = Client(self._address, issue_token(self.clinician, "Simulation")[1])
 
     def restore_settings(self) -> None:
         """For a site that is kept, where people may play next."""
         self._settings_before.save(update_fields=["hybrid", "min_seconds_per_frame"])
 
     def work(self) -> None:
-        without_machine = ("slides.", "game.", "diagnosis.")
-        run_owed(*(without_machine if self._hybrid == Hybrid.OFF else ()))
+        run_owed(*(() if self.machine_learns else ALL_BUT_TRAINING))
         if failure := Failure.objects.first():
             raise Refused(f"The task {failure.task} failed: {failure.error}")
 
     def recruit(self, count: int) -> None:
         for voter in tqdm(draw_voters(count, self._rng), "Passing the gate", unit=" players"):
-            player = SimulatedPlayer.join(self._address, len(self.players) + 1, voter, self._eyes)
+            player = SimulatedPlayer.join(self._address, len(self.players) + 1, voter, self.eyes)
             player.pass_gate()
             self.players.append(player)
 
@@ -139,14 +152,12 @@ class Trial:
             crop = named.get(PurePosixPath(name).name)
             _say(f"{crop.name if crop else name}: {problem}")
         places = SlideCell.objects.filter(slide=slide).order_by("cell")
-        truth = {
-            cell: named[PurePosixPath(name).name].infected
-            for cell, name in places.values_list("cell", "image__name")
-        }
-        if not truth:
+        names = places.values_list("cell", "image__name")
+        uploaded = UploadedSlide(slide, {cell: named[PurePosixPath(n).name] for cell, n in names})
+        if not uploaded.crops:
             raise Refused("None of the slide's crops could be read.")
-        self._eyes.tell(truth)
-        return UploadedSlide(slide, truth)
+        self.eyes.tell(uploaded.truth)
+        return uploaded
 
     def play_round(self) -> None:
         """Every player takes a frame before any answers, as when they play side by side."""

@@ -4,6 +4,7 @@ from dataclasses import asdict, fields, replace
 
 import numpy as np
 
+from fusion.prevalence import is_precise
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.deciding import Facts, decide
@@ -63,6 +64,14 @@ def test_with_a_threshold_people_read_the_suspects_and_a_random_share_of_the_res
     assert 70 < decisions.audited.sum() < 130
     assert ((decisions.wanted[40:] > 0) == decisions.audited[40:]).all()
     assert (decisions.status == Status.MACHINE).sum() == CELLS - 40 - decisions.audited.sum()
+
+
+def test_a_count_that_rests_on_the_machine_alone_spares_no_suspect():
+    facts = slide(suspects=400)
+    facts.machine[:] *= 1.4
+    decisions = decide(facts, method(threshold=-1.0))
+    assert is_precise(decisions.estimate)
+    assert (decisions.wanted[:400] > 0).all()
 
 
 def test_an_audit_can_contradict_the_machine():

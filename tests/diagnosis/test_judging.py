@@ -83,6 +83,13 @@ def test_a_sure_cell_gets_no_more_votes():
     assert not QueuedCell.objects.exists()
 
 
+def test_a_site_can_ask_for_a_fixed_number_of_votes():
+    configure(min_votes=9, vote_cap=7)
+    slide = make_slide(infected=1, healthy=9)
+    crowd_reads(slide, 9)
+    assert set(slide.diagnoses.values_list("votes", flat=True)) == {7}
+
+
 def test_a_rush_of_players_is_dealt_only_the_votes_that_are_wanted():
     slide = make_slide(healthy=10)
     dealt = sum(len(deal(make_player(), Mode.PLAY).slide_cells) for _ in range(15))
