@@ -12,22 +12,21 @@ x-ringhunt: &ringhunt
     REDIS_URL: redis://redis/0
     RINGHUNT_URL: ${RINGHUNT_URL:-http://localhost:8000}
     # Passed on only if they are set.
+    ALLOWED_HOSTS:
     AWS_ACCESS_KEY_ID:
     AWS_DEFAULT_REGION:
     AWS_SECRET_ACCESS_KEY:
     EMAIL_FROM:
     EMAIL_URL:
+    LOG_LEVEL:
     S3_URL:
     SECRET_KEY:
+    SIGN_UP_RATE:
     TIME_ZONE:
+    UPLOAD_RATE:
   depends_on:
     prepare: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
-
-x-worker-check: &worker-check
-  test: ["CMD-SHELL", "celery -A gameserver.jobs inspect ping --timeout 10 -d celery@$$(hostname)"]
-  interval: 60s
-  timeout: 30s
 
 services:
   # Migrates, and on a first start prints the admin's password: `docker compose logs prepare`.
@@ -41,32 +40,38 @@ services:
 
   web:
     <<: *ringhunt
-    command: gunicorn gameserver.wsgi --bind 0.0.0.0:8000 --workers 2 --threads 4 --timeout 300
+    command: >-
+      gunicorn gameserver.wsgi --bind 0.0.0.0:8000 --workers 2 --threads 4 --timeout 300
+      --preload --no-control-socket
     ports: ["${RINGHUNT_LISTEN:-127.0.0.1:8000}:8000"]
     healthcheck:
-      test:
-        - CMD
-        - python
-        - -c
-        - import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')
+      test: python -c "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')"
       interval: 15s
 
   fusion-worker:
     <<: *ringhunt
-    command: celery -A gameserver.jobs worker --queues fusion --pool threads --concurrency 2
-    healthcheck: *worker-check
+    command: >-
+      celery -A gameserver.jobs worker --queues fusion --hostname fusion@%h
+      --pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat
+    healthcheck:
+      test: celery -A gameserver.jobs inspect ping --timeout 10 --destination fusion@$$(hostname)
+      interval: 60s
 
   # Threads, because each task does its pixel work in a child process of its own.
   vision-worker:
     <<: *ringhunt
-    command: celery -A gameserver.jobs worker --queues vision --pool threads --concurrency 2
-    healthcheck: *worker-check
+    command: >-
+      celery -A gameserver.jobs worker --queues vision --hostname vision@%h
+      --pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat
+    healthcheck:
+      test: celery -A gameserver.jobs inspect ping --timeout 10 --destination vision@$$(hostname)
+      interval: 60s
 
   scheduler:
     <<: *ringhunt
     command: ringhunt sweep --heartbeat /tmp/swept
     healthcheck:
-      test: ["CMD-SHELL", "find /tmp/swept -mmin -1 | grep -q ."]
+      test: find /tmp/swept -mmin -1 | grep -q .
 
   postgres:
     image: postgres:17

@@ -1,6 +1,8 @@
-"""Private PostgreSQL and Redis servers on loopback, which a test may stop, freeze or kill."""
+"""Private PostgreSQL, Redis and S3 servers on loopback, which a test may stop, freeze or kill."""
 
+import json
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -8,9 +10,15 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Self, TypeVar
+
+import boto3
+import psutil
+import psycopg2
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
 
 T = TypeVar("T")
 
@@ -19,9 +27,19 @@ class Missing(Exception):
     """A program is not installed."""
 
 
+def find_program(name: str) -> str:
+    program = shutil.which(name)
+    if not program:
+        raise Missing(f"needs {name} on PATH")
+    return program
+
+
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    """Below the range of outgoing connections, one of which could take a stopped server's port."""
+    while True:
+        port = 10_000 + secrets.randbelow(22_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition: Callable[[], T], what: str, seconds: float = 120) -> T:
@@ -50,7 +68,12 @@ class Process:
     def start(self) -> None:
         with self.log.open("ab") as log:
             self._popen = subprocess.Popen(
-                self._command, env=self._env, stdout=log, stderr=log, start_new_session=True
+                self._command,
+                env=self._env,
+                cwd=self.log.parent,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
             )
 
     @property
@@ -65,9 +88,17 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.pid, number)
 
+    def family(self) -> list[psutil.Process]:
+        parent = psutil.Process(self.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def wait(self, seconds: float = 120) -> int:
+        """Its exit status."""
+        return self._popen.wait(seconds)
+
     def kill(self) -> None:
         self.signal(signal.SIGKILL)
-        self._popen.wait()
+        self.wait()
 
 
 class _Server:
@@ -88,17 +119,89 @@ class _Server:
 
 class Redis(_Server):
     def __init__(self) -> None:
-        program = shutil.which("redis-server")
-        if not program:
-            raise Missing("needs redis-server on PATH")
+        program = find_program("redis-server")
         super().__init__()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
         self.process = Process([program, *options], self._folder / "log")
         wait_for(lambda: is_listening(self.port), "Redis")
 
+    def start(self) -> None:
+        self.process.start()
+        wait_for(lambda: is_listening(self.port), "Redis")
+
     def stop(self) -> None:
         self.process.kill()
+
+
+class Bucket(_Server):
+    """A bucket on SeaweedFS, with its telemetry off. `variables` are a site's settings for it."""
+
+    _NAME = "originals"
+
+    def __init__(self) -> None:
+        program = find_program("weed")
+        super().__init__()
+        endpoint, self._secret = f"http://127.0.0.1:{self.port}", secrets.token_hex(16)
+        self.variables = {
+            "S3_URL": f"{endpoint}/{self._NAME}",
+            "AWS_ACCESS_KEY_ID": "ringhunt",
+            "AWS_SECRET_ACCESS_KEY": self._secret,
+            "AWS_DEFAULT_REGION": "us-east-1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        self._client = boto3.client(
+            "s3",
+            endpoint_url=endpoint,
+            aws_access_key_id="ringhunt",
+            aws_secret_access_key=self._secret,
+            region_name="us-east-1",
+            config=Config(retries={"max_attempts": 0}, proxies={}),
+        )
+        self._grant("Admin")
+        parts = ("master", "volume", "filer")
+        options = [
+            *("-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
+            *("-master.raftHashicorp", "-master.electionTimeout=500ms"),  # For a quick start.
+            *("-master.volumeSizeLimitMB=100", "-volume.max=30"),
+            *("-s3", "-s3.config=s3.json", f"-s3.port={self.port}", "-s3.port.iceberg=0"),
+            *(f"-{part}.port={free_port()}" for part in parts),
+            *(f"-{part}.port.grpc={free_port()}" for part in (*parts, "s3")),
+            *(f"-{part}.localSocket={self._folder / part}.sock" for part in ("filer", "s3")),
+        ]
+        self._process = Process([program, "server", *options], self._folder / "log")
+        try:
+            wait_for(self._takes_a_write, "the bucket")
+        except BaseException:
+            self.stop()
+            raise
+
+    def keys(self) -> set[str]:
+        pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._NAME)
+        return {each["Key"] for page in pages for each in page.get("Contents", [])}
+
+    def set_writable(self, is_writable: bool) -> None:
+        self._grant(*(["Admin"] if is_writable else ["Read", "List"]))
+        self._process.signal(signal.SIGHUP)
+        wait_for(lambda: self._takes_a_write() == is_writable, "the bucket's new rights")
+
+    def stop(self) -> None:
+        self._process.kill()
+
+    def _grant(self, *actions: str) -> None:
+        credentials = [{"accessKey": "ringhunt", "secretKey": self._secret}]
+        identity = {"name": "ringhunt", "credentials": credentials, "actions": actions}
+        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
+
+    def _takes_a_write(self) -> bool:
+        self._process.require_running()
+        with suppress(BotoCoreError, ClientError):
+            if not self._client.list_buckets()["Buckets"]:
+                self._client.create_bucket(Bucket=self._NAME)
+            self._client.put_object(Bucket=self._NAME, Key="probe", Body=b"probe")
+            self._client.delete_object(Bucket=self._NAME, Key="probe")
+            return True
+        return False
 
 
 class Postgres(_Server):
@@ -116,13 +219,21 @@ class Postgres(_Server):
         self._control("initdb", "-o", "--username=ringhunt --auth=trust --encoding=UTF8 --no-sync")
         self.start()
 
+    def new_database(self, name: str) -> str:
+        """The address of an empty database."""
+        with closing(psycopg2.connect(self.url)) as connection:
+            connection.autocommit = True
+            connection.cursor().execute(f"CREATE DATABASE {name}")
+        return self.url.removesuffix("postgres") + name
+
     def start(self) -> None:
         options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"
         self._control("start", "-l", self._folder / "log", "-o", options)
 
     def stop(self) -> None:
         """As abruptly as a crash: the next start recovers from the log."""
-        self._control("stop", "--mode", "immediate")
+        if (self._folder / "data" / "postmaster.pid").exists():
+            self._control("stop", "--mode", "immediate")
 
     def _control(self, *arguments: str | Path) -> None:
         command = [self._program, "--silent", "-D", self._folder / "data", *arguments]

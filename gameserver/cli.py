@@ -4,14 +4,36 @@ import os
 import sys
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
+from django.db import OperationalError
 
 # These leave the site alone, so they work in a read-only directory and create nothing.
-_WITHOUT_DATA_FOLDER = {"fuse", "error_rate", "simulate", "help", "--help", "-h"}
+_WITHOUT_DATA_FOLDER = {"fuse", "error_rate", "simulate", "help", "version", "--version"}
+_INTERRUPTED = 130  # The shell's status for Ctrl-C.
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gameserver.settings")
-    if sys.argv[1:] and sys.argv[1] not in _WITHOUT_DATA_FOLDER:
-        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    execute_from_command_line(sys.argv)
+    try:
+        folder = settings.DATA_DIR
+    except (ImproperlyConfigured, ValueError) as error:
+        sys.exit(f"The settings are wrong. {error}")
+    if _uses_the_site(sys.argv[1:]):
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            sys.exit(f"Cannot use {folder} as the data folder (RINGHUNT_DATA): {error.strerror}.")
+    try:
+        execute_from_command_line(sys.argv)
+    except OperationalError as error:
+        if "--traceback" in sys.argv:
+            raise
+        sys.exit(f"The database cannot be used: {str(error).strip()}")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+
+
+def _uses_the_site(arguments: list[str]) -> bool:
+    asks_for_help = not arguments or "--help" in arguments or "-h" in arguments
+    return not asks_for_help and arguments[0] not in _WITHOUT_DATA_FOLDER

@@ -1,5 +1,7 @@
 """Settings come from the environment; docs/operators.md lists the variables."""
 
+import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
@@ -9,11 +11,31 @@ from typing import Any
 from urllib.parse import urlsplit
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from django.utils.functional import SimpleLazyObject
 
-env = environ.Env()
+
+def _variable(name: str, default: str = "") -> str:
+    """An empty variable counts as unset, since that is how Compose and `.env` files leave one."""
+    return os.environ.get(name, "").strip() or default
+
+
+def _address(name: str, example: str, *schemes: str) -> str:
+    address = _variable(name).rstrip("/")
+    if address and urlsplit(address).scheme not in schemes:
+        raise ImproperlyConfigured(f"{name} must be an address such as {example}")
+    return address
+
+
+def _rate(name: str, default: str) -> str:
+    rate = _variable(name, default).lower()
+    if not re.fullmatch(r"[1-9]\d*/(second|minute|hour|day)", rate):
+        raise ImproperlyConfigured(f"{name} must be a rate such as {default}")
+    return rate
+
+
 FRONTEND_DIR = Path(__file__).resolve().parents[1] / "frontend"
-DATA_DIR = Path(env.str("RINGHUNT_DATA", "") or "ringhunt-data").expanduser().resolve()
+DATA_DIR = Path(_variable("RINGHUNT_DATA", "ringhunt-data")).expanduser().resolve()
 
 
 def _stored_secret_key() -> str:
@@ -26,14 +48,17 @@ def _stored_secret_key() -> str:
     return path.read_text().strip()
 
 
-SECRET_KEY = env.str("SECRET_KEY", "") or SimpleLazyObject(_stored_secret_key)
+SECRET_KEY = _variable("SECRET_KEY") or SimpleLazyObject(_stored_secret_key)
 DEBUG = False
 
 # Links in mail are built on this address, never on a request's Host header.
-SITE_URL = env.str("RINGHUNT_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("ALLOWED_HOSTS", default=[])]
+SITE_URL = _address("RINGHUNT_URL", "https://ringhunt.example.org", "http", "https").lower()
+if urlsplit(SITE_URL).path:
+    raise ImproperlyConfigured("RINGHUNT_URL must have no path: Ringhunt needs a host of its own")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+ALLOWED_HOSTS += _variable("ALLOWED_HOSTS").replace(",", " ").split()
 if SITE_URL:
-    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
+    ALLOWED_HOSTS.append(re.sub(r":\d+$", "", urlsplit(SITE_URL).netloc))
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 
 # Ringhunt does not speak TLS itself, so an https address means that one proxy stands before it.
@@ -104,13 +129,15 @@ TEMPLATES = [
 # Database
 
 DATABASES: dict[str, dict[str, Any]]
-if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db("DATABASE_URL")}
+if _url := _address("DATABASE_URL", "postgres://host/name", "postgres", "postgresql", "sqlite"):
+    DATABASES = {"default": environ.Env.db_url_config(_url)}
 else:
     DATABASES = {
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "ringhunt.sqlite3"}
     }
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+if DATABASES["default"]["ENGINE"].endswith("postgresql"):
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+else:
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that later writes fails at once if another writer got in first.
         "transaction_mode": "IMMEDIATE",
@@ -123,7 +150,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # Workers
 
-REDIS_URL = env.str("REDIS_URL", "")
+REDIS_URL = _address("REDIS_URL", "redis://host/0", "redis", "rediss", "redis+socket")
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
 CELERY_BROKER_TRANSPORT_OPTIONS = (
     # Without these, a frozen Redis blocks a request for over a minute.
@@ -137,6 +164,7 @@ CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "fusion"
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = bool(REDIS_URL)  # For `celery inspect ping`.
+CELERY_DB_REUSE_MAX = 1000  # Otherwise every task opens a database connection of its own.
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 
 # Files
@@ -149,9 +177,11 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "gameserver.slides.storage.DurableFileSystemStorage"},
     "staticfiles": {"BACKEND": "gameserver.operations.static.GzippedStaticFilesStorage"},
 }
-if env.str("S3_URL", ""):
-    # The bucket's address. The keys come from boto3's usual variables.
-    _endpoint, _, _bucket = env.str("S3_URL").rstrip("/").rpartition("/")
+if _url := _address("S3_URL", "https://host/bucket", "http", "https"):
+    # The keys come from boto3's usual variables.
+    if not urlsplit(_url).path:
+        raise ImproperlyConfigured("S3_URL must end with the bucket's name: https://host/bucket")
+    _endpoint, _, _bucket = _url.rpartition("/")
     STORAGES["default"] = {
         "BACKEND": "gameserver.operations.s3.BucketStorage",
         "OPTIONS": {"endpoint_url": _endpoint, "bucket_name": _bucket},
@@ -184,11 +214,11 @@ AXES_CLIENT_IP_CALLABLE = "gameserver.accounts.rates.client_address"
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
 
-SENDS_MAIL = bool(env.str("EMAIL_URL", ""))
+SENDS_MAIL = bool(_variable("EMAIL_URL"))
 if SENDS_MAIL:
-    globals().update(env.email("EMAIL_URL"))
+    globals().update(environ.Env.email_url_config(_variable("EMAIL_URL")))
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("EMAIL_FROM", "ringhunt@localhost")
+DEFAULT_FROM_EMAIL = _variable("EMAIL_FROM", "ringhunt@localhost")
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -216,9 +246,9 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "gameserver.accounts.http.handle_exception",
     "NUM_PROXIES": int(BEHIND_TLS_PROXY),
     "DEFAULT_THROTTLE_RATES": {
-        "sign_up": env.str("SIGN_UP_RATE", "500/hour"),
+        "sign_up": _rate("SIGN_UP_RATE", "500/hour"),
         "reset": "60/hour",
-        "upload": env.str("UPLOAD_RATE", "1200/minute"),
+        "upload": _rate("UPLOAD_RATE", "1200/minute"),
     },
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
@@ -242,17 +272,23 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("fr", "Français")]
 LOCALE_PATHS = [FRONTEND_DIR / "locale"]
-TIME_ZONE = env.str("TIME_ZONE", "UTC")
+TIME_ZONE = _variable("TIME_ZONE", "UTC")
 
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "WARNING").upper()},
+    "formatters": {
+        "discreet": {
+            "class": "gameserver.operations.logs.DiscreetFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["stderr"], "level": _variable("LOG_LEVEL", "WARNING").upper()},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        "botocore": {"level": "WARNING"},  # Its debugging lines hold keys and bodies.
         "waitress.queue": {"level": "ERROR"},
     },
 }

@@ -5,35 +5,87 @@ the interpreter, and its memory goes back to the system when it has been idle fo
 """
 
 import os
+import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from loky import ProcessPoolExecutor
+from loky.process_executor import ShutdownExecutorError
 
 T = TypeVar("T")
 
 _IDLE_SECONDS = 20
 _NICENESS = 10  # Players' requests go first.
-_children = threading.local()
+_children: WeakKeyDictionary[threading.Thread, Any] = WeakKeyDictionary()
+_changing_children = threading.Lock()
 
 
 class Crashed(Exception):
     """The child died or ran out of time."""
 
 
+class CannotStart(OSError):
+    """The machine has no room for a child, which says nothing about the work."""
+
+
 def run_apart(function: Callable[..., T], *args: Any, seconds: float) -> T:
-    """Return `function(*args)`, or raise what it raised. The child has no Django."""
-    if not hasattr(_children, "executor"):
-        _children.executor = ProcessPoolExecutor(
-            max_workers=1, timeout=_IDLE_SECONDS, initializer=os.nice, initargs=(_NICENESS,)
-        )
+    """Return `function(*args)`, or raise what it raised. The child has no Django.
+
+    Each thread has a child of its own.
+    """
     try:
-        result: T = _children.executor.submit(function, *args).result(timeout=seconds)
-    except (BrokenExecutor, TimeoutError) as error:
-        _children.executor.shutdown(wait=False, kill_workers=True)
-        del _children.executor
+        future = _submit(function, args)
+    except OSError as error:
+        _dismiss_child()
+        raise CannotStart(f"A child process could not be started: {error}") from error
+    try:
+        return future.result(timeout=seconds)
+    except (BrokenExecutor, ShutdownExecutorError, TimeoutError) as error:
+        _dismiss_child()
         timed_out = isinstance(error, TimeoutError)
         raise Crashed(f"took over {seconds:g} s" if timed_out else "crashed") from error
-    return result
+    except (KeyboardInterrupt, SystemExit):
+        _dismiss_child()
+        raise
+
+
+def abandon_children() -> None:
+    """Kill every child, so that the process can end without waiting for a training run.
+
+    The lock is never released, so the threads that wait for the children stand still rather than
+    report a crash. Their work stays owed.
+    """
+    _changing_children.acquire()
+    for child in list(_children.values()):
+        child.shutdown(kill_workers=True)
+
+
+def _submit(function: Callable[..., T], args: tuple[Any, ...]) -> Future[T]:
+    thread = threading.current_thread()
+    future: Future[T]
+    with _changing_children:
+        if thread in _children:
+            # A child that was killed while idle is replaced: that was not this work's doing.
+            with suppress(BrokenExecutor):
+                future = _children[thread].submit(function, *args)
+                return future
+        _children[thread] = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_settle_in)
+        future = _children[thread].submit(function, *args)
+        return future
+
+
+def _dismiss_child() -> None:
+    with _changing_children:
+        if child := _children.pop(threading.current_thread(), None):
+            child.shutdown(wait=False, kill_workers=True)
+
+
+def _settle_in() -> None:
+    os.nice(_NICENESS)
+    # Ctrl-C and systemd signal the children too, whose deaths would be blamed on a good file.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)

@@ -5,6 +5,7 @@ import os
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gameserver.settings")
+os.environ.setdefault("CELERY_SKIP_CHECKS", "true")  # They would load every view into a worker.
 
 
 def create_app() -> Celery:

@@ -7,6 +7,11 @@ from contextlib import contextmanager, suppress
 from django.db import DatabaseError, InterfaceError, connection
 
 
+def lock_class(name: str) -> int:
+    """What `pg_locks` shows as the `classid` of this name's locks."""
+    return zlib.crc32(name.encode()) >> 1
+
+
 @contextmanager
 def try_lock(name: str, key: int) -> Iterator[bool]:
     """Yield whether this process holds the lock. Never waits.
@@ -16,7 +21,7 @@ def try_lock(name: str, key: int) -> Iterator[bool]:
     if connection.vendor != "postgresql":
         yield True
         return
-    lock = [zlib.crc32(name.encode()) >> 1, key % 2**31]
+    lock = [lock_class(name), key % 2**31]
     with connection.cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", lock)
         (locked,) = cursor.fetchone()

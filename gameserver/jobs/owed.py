@@ -77,7 +77,7 @@ def wake(name: str, key: int = SITE) -> None:
     job, now = _jobs[name], time.monotonic()
     if now >= job.gathers_until:
         job.gathers_until = now + job.gather_seconds
-        transaction.on_commit(partial(_publish, name, key))
+        transaction.on_commit(partial(_hint, name, key))
 
 
 def announce_workers() -> None:
@@ -89,7 +89,8 @@ def announce_workers() -> None:
 def sweep() -> None:
     """Wake every task that the rows say is owed."""
     for name, key in _owed_now():
-        _publish(name, key)
+        if not _publish(name, key):
+            return
 
 
 def run_owed(*prefixes: str) -> None:
@@ -120,29 +121,39 @@ def _held_back() -> QuerySet[Failure]:
 def _owed_now(prefixes: tuple[str, ...] = ("",)) -> list[tuple[str, int]]:
     held_back = set(_held_back().values_list("task", "key"))
     names = [name for name in _jobs if name.startswith(prefixes)]
-    owed = ((name, key) for name in names for key in _jobs[name].owed())
-    return [job for job in owed if job not in held_back]
+    owed = [(name, key) for name in names for key in _jobs[name].owed()]
+    # Failed work may have been done by another task since. One more run clears its record.
+    owed += Failure.objects.filter(task__in=names).values_list("task", "key")
+    return [job for job in dict.fromkeys(owed) if job not in held_back]
 
 
-def _publish(name: str, key: int) -> None:
+def _hint(name: str, key: int) -> None:
+    if time.monotonic() >= _broker_rests_until:
+        _publish(name, key)
+
+
+def _publish(name: str, key: int) -> bool:
     global _broker_rests_until
     queue = _jobs[name].queue
-    if time.monotonic() < _broker_rests_until or not _has_listeners:
-        return
+    if not _has_listeners:
+        return False
     try:
         app.send_task(name, [key], queue=queue, expires=_MESSAGE_LIFE_SECONDS, ignore_result=True)
     except Exception as error:  # Each transport has errors of its own, and none may fail a request.
-        _broker_rests_until = time.monotonic() + _BROKER_REST_SECONDS
-        logger.warning("The broker is unreachable (%s); the sweep will catch up.", error)
+        if time.monotonic() >= _broker_rests_until:
+            _broker_rests_until = time.monotonic() + _BROKER_REST_SECONDS
+            logger.warning("The broker is unreachable (%s); the sweep will catch up.", error)
+        return False
+    return True
 
 
 def _run(name: str, key: int) -> bool:
     """Do the work unless it is running elsewhere or resting after a failure. True if done."""
-    failure = Failure.objects.filter(task=name, key=key).first()
-    if failure and (failure.retry_at is None or failure.retry_at > timezone.now()):
-        return False
     with try_lock(name, key) as locked:
         if not locked:
+            return False
+        failure = Failure.objects.filter(task=name, key=key).first()
+        if failure and (failure.retry_at is None or failure.retry_at > timezone.now()):
             return False
         try:
             _jobs[name].work(key)
@@ -150,8 +161,8 @@ def _run(name: str, key: int) -> bool:
             logger.exception("%s(%s) failed", name, key)
             _record(failure or Failure(task=name, key=key), error)
             return False
-    if failure:
-        failure.delete()
+        if failure:
+            failure.delete()
     return True
 
 

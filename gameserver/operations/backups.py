@@ -6,17 +6,19 @@ restoring it with DATABASE_URL set moves a site to PostgreSQL.
 
 import shutil
 import sqlite3
-from collections.abc import Iterator
+import time
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
 from django.core.management import call_command
-from django.db import DEFAULT_DB_ALIAS
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField
 
 from gameserver.accounts.models import User
@@ -25,6 +27,7 @@ from gameserver.cells.models import Cell
 from gameserver.operations.copying import copy_rows, snapshot, sqlite_file
 
 _DATABASE, _FILES, _KEY = "ringhunt.sqlite3", "files", "secret-key"
+_SETTLING_SECONDS = 1  # The cutter clears an upload's row just after it removes the file.
 
 
 @dataclass(frozen=True)
@@ -38,17 +41,15 @@ def back_up(folder: Path) -> Copied:
     """Safe while the site runs. The database appears last, so a backup that has one is whole."""
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise Refused(f"{folder} is not empty. A backup needs a folder of its own.")
+    _require_this_release(DEFAULT_DB_ALIAS)
     folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     (folder / _KEY).write_text(f"{settings.SECRET_KEY}\n")
     unfinished = folder / "unfinished.sqlite3"
-    with sqlite_file(unfinished) as backup, snapshot(DEFAULT_DB_ALIAS):
-        # Files first, as an upload's is removed within seconds of being cut.
-        names = list(_stored_names(DEFAULT_DB_ALIAS))
-        missing = _copy_files(names, default_storage, FileSystemStorage(folder / _FILES))
-        rows = copy_rows(DEFAULT_DB_ALIAS, backup)
+    with sqlite_file(unfinished) as backup:
+        copied = _copy_site(backup, FileSystemStorage(folder / _FILES))
     unfinished.rename(folder / _DATABASE)
-    return Copied(rows, len(names) - len(missing), missing)
+    return copied
 
 
 def restore(folder: Path) -> Copied:
@@ -62,12 +63,55 @@ def restore(folder: Path) -> Copied:
         working_copy = Path(scratch, _DATABASE)  # Migrating must not change the backup itself.
         _copy_sqlite(folder / _DATABASE, working_copy)
         with sqlite_file(working_copy) as backup:
-            names = list(_stored_names(backup))
+            if _migrations(backup).unknown:
+                raise Refused(f"{folder} was made by a later release. Restore it with that one.")
+            names = _stored_names(backup)
             missing = _copy_files(names, FileSystemStorage(folder / _FILES), default_storage)
             rows = copy_rows(backup, DEFAULT_DB_ALIAS)
     if (folder / _KEY).is_file():
-        shutil.copy(folder / _KEY, settings.DATA_DIR / _KEY)
+        shutil.copyfile(folder / _KEY, settings.DATA_DIR / _KEY)
+        (settings.DATA_DIR / _KEY).chmod(0o600)
     return Copied(rows, len(names) - len(missing), missing)
+
+
+def _copy_site(backup: str, files: Storage) -> Copied:
+    """An upload's file goes within seconds of being cut, so a snapshot can name one that is gone.
+
+    A later snapshot then holds its cells instead. A file that stays missing is really lost.
+    """
+    stored: set[str] = set()
+    lost: set[str] = set()
+    while True:
+        with snapshot(DEFAULT_DB_ALIAS):
+            names = _stored_names(DEFAULT_DB_ALIAS)
+            new = [name for name in names if name not in stored]
+            missing = _copy_files(new, default_storage, files)
+            stored |= set(new) - set(missing)
+            if lost.issuperset(missing):
+                for name in stored.difference(names):
+                    files.delete(name)
+                rows = copy_rows(DEFAULT_DB_ALIAS, backup)
+                return Copied(rows, len(names) - len(missing), missing)
+        lost.update(missing)
+        time.sleep(_SETTLING_SECONDS)
+
+
+class _Migrations(NamedTuple):
+    unapplied: bool
+    unknown: bool
+
+
+def _migrations(alias: str) -> _Migrations:
+    loader = MigrationLoader(connections[alias])
+    known, applied = set(loader.disk_migrations), set(loader.applied_migrations)
+    return _Migrations(unapplied=bool(known - applied), unknown=bool(applied - known))
+
+
+def _require_this_release(alias: str) -> None:
+    if not connections[alias].introspection.table_names():
+        raise Refused("There is no site to back up. Check RINGHUNT_DATA and DATABASE_URL.")
+    if any(_migrations(alias)):
+        raise Refused("The site belongs to another release. Back it up with that one.")
 
 
 def _copy_sqlite(source: Path, target: Path) -> None:
@@ -75,16 +119,19 @@ def _copy_sqlite(source: Path, target: Path) -> None:
     with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
         try:
             old.backup(new)
+            new.execute("SELECT 1 FROM django_migrations")
         except sqlite3.DatabaseError as error:
-            raise Refused(f"{source} cannot be read: {error}.") from error
+            raise Refused(f"{source} is not a readable backup: {error}.") from error
 
 
-def _stored_names(alias: str) -> Iterator[str]:
+def _stored_names(alias: str) -> list[str]:
+    names: list[str] = []
     for model in apps.get_models():
         for field in model._meta.concrete_fields:
             if isinstance(field, FileField):
                 rows = model._base_manager.using(alias).exclude(**{field.name: ""})
-                yield from rows.values_list(field.name, flat=True)
+                names += rows.values_list(field.name, flat=True)
+    return names
 
 
 def _copy_files(names: list[str], source: Storage, target: Storage) -> list[str]:

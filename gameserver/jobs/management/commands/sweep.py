@@ -9,6 +9,7 @@ from gameserver.jobs.sweeping import sweep_for_ever
 
 class Command(BaseCommand):
     help = "The scheduler: every second, wake the workers for whatever the database says is owed."
+    requires_system_checks = []  # They would load every view.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import DatabaseError
 
 from gameserver.accounts.refusal import Refused
 from gameserver.operations import backups
@@ -18,7 +19,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, folder: Path, **options: Any) -> None:
         try:
             copied = self.copy(folder)
-        except (Refused, OSError) as error:
+        except (Refused, OSError, DatabaseError) as error:
             raise CommandError(error) from error
         self.stdout.write(f"Copied {copied.rows:,} rows and {copied.files:,} files.")
         if copied.missing:

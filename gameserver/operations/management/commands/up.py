@@ -1,6 +1,9 @@
+import fcntl
+import os
 import signal
-import sys
+import socket
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from gameserver.jobs.apart import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
 
@@ -18,6 +22,7 @@ _CONNECTIONS = 900  # A browser keeps several open; the usual limit on open file
 
 class Command(BaseCommand):
     help = "Migrate, then serve the site and run its workers in this one process."
+    requires_system_checks = []  # `prepare` runs them, after the quick refusals.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
@@ -26,29 +31,49 @@ class Command(BaseCommand):
         add("--library", metavar="PATH", help="labelled crops to load first, or `nlm`")
 
     def handle(self, *args: Any, host: str, port: int, library: str | None, **options: Any) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-        try:
-            serving.listen(
-                host, port
-            ).close()  # A port in use should not cost a first start's wait.
-        except (OSError, OverflowError) as error:
-            raise CommandError(f"Cannot listen on {host} port {port}: {error}") from error
-        call_command("prepare", library=library)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        _listen(host, port).close()  # A port in use should not cost a first start's wait.
+        _claim_data_folder()
+        with suppress(KeyboardInterrupt):
+            call_command("prepare", library=library, skip_checks=False)
+            self._serve(host, _listen(host, port))
+        abandon_children()
+        self.stderr.write("Stopped.", style_func=str)
 
-        listener = serving.listen(host, port)
+    def _serve(self, host: str, listener: socket.socket) -> None:
         addresses = serving.addresses(host, listener.getsockname()[1])
         settings.SITE_URL = settings.SITE_URL or addresses[0]
-        # Links are built on SITE_URL, so a request's Host header can do no harm.
-        settings.ALLOWED_HOSTS.append("*" if host in serving.EVERYWHERE else serving.url_host(host))
+        settings.ALLOWED_HOSTS.append(serving.allowed_host(host))
         server = create_server(
             get_wsgi_application(),
             sockets=[listener],
             threads=_THREADS,
             connection_limit=_CONNECTIONS,
+            asyncore_use_poll=True,  # select() fails on a descriptor past 1,023.
             clear_untrusted_proxy_headers=not settings.BEHIND_TLS_PROXY,
             max_request_body_size=settings.MAX_REQUEST_BYTES,
         )
         start_workers()
+        addresses = list(dict.fromkeys([settings.SITE_URL, *addresses]))
         self.stdout.write(f"Ringhunt is at {' and '.join(addresses)}")
         self.stdout.flush()
         server.run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return serving.listen(host, port)
+    except (OSError, OverflowError) as error:
+        raise CommandError(
+            f"Cannot listen on {host} port {port}: {error}. Choose another with --host or --port."
+        ) from error
+
+
+def _claim_data_folder() -> None:
+    """Until the process ends. On SQLite nothing else keeps two sets of workers apart."""
+    folder = os.open(settings.DATA_DIR, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise CommandError(f"Ringhunt is already running on {settings.DATA_DIR}.") from None
