@@ -150,7 +150,7 @@ def _caveats(reading: Reading, result: Result, failed_files: int) -> list[str]:
         Caveat.SIMULATED_VOTES: uses_votes and _has_simulated_votes(reading),
         Caveat.STILL_CUTTING: reading.phase == Phase.CUTTING,
         Caveat.FEW_CELLS: 0 < result.cells_read < result.min_cells,
-        Caveat.UNREVIEWED_SUSPECTS: suspects.unreviewed_at_the_top(reading),
+        Caveat.UNREVIEWED_SUSPECTS: suspects.leading(reading),
         Caveat.UNVALIDATED_MACHINE: role == MachineRole.RANKING
         and result.cells_read < result.cells,
         Caveat.DRAWN_CONTROLS: uses_votes and method and method.drawn_controls,

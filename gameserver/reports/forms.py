@@ -3,13 +3,14 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Audience, Clinic, User
 from gameserver.reports import clinics
 from gameserver.reports.models import Gametocytes, Report, Species
-from gameserver.reports.results import Outcome
+from gameserver.reports.results import Outcome, Result
 from gameserver.reports.worklist import Show
 from gameserver.slides.models import Slide
 
@@ -40,20 +41,37 @@ class SlideForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
+        self.fields["patient_reference"].help_text = _(
+            "Optional. Slides with the same reference are plotted together."
+        )
+        self.fields["accession"].help_text = _("The laboratory's number for the specimen.")
         collected = self.fields["collected_at"]
+        if time := self.initial.get("collected_at"):
+            self.initial["collected_at"] = time.replace(second=0, microsecond=0)  # As it is shown.
         collected.validators.append(check_collection_time)
         zone = timezone.get_current_timezone_name()
         collected.help_text = _("In the site's time zone, %(zone)s.") % {"zone": zone}
+
+
+class NewSlideForm(SlideForm):
+    def __init__(self, clinics: QuerySet[Clinic] | None) -> None:
+        """Given `clinics`, it asks which of them the slide belongs to."""
+        super().__init__()
+        self.fields["accession"].widget.attrs["autofocus"] = True
+        if clinics is not None:
+            self.fields["clinic"] = forms.ModelChoiceField(
+                clinics, label=_("Clinic"), label_suffix=""
+            )
 
 
 class SearchForm(forms.Form):
     q = forms.CharField(required=False, max_length=64)
     show = forms.ChoiceField(choices=Show, required=False)
     clinic = forms.IntegerField(required=False, min_value=1, max_value=2**62)
-    page = forms.IntegerField(required=False, min_value=1, max_value=10**6)
 
 
 class SignatureForm(forms.ModelForm):
+    # What the signer saw. The page writes these itself, from the result that it shows.
     outcome = forms.ChoiceField(choices=Outcome, widget=forms.HiddenInput)
     confirmed = forms.IntegerField(widget=forms.HiddenInput)
     species = forms.MultipleChoiceField(
@@ -77,12 +95,20 @@ class SignatureForm(forms.ModelForm):
         help_texts = {"reason": ""}
         widgets = {"comment": forms.Textarea({"rows": 3})}
 
-    def __init__(self, *args: Any, amends: bool, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
-        self.fields["reason"].required = amends
+    field_order = ["species", "gametocytes", "comment", "reason"]
+
+    def __init__(self, data: Any, *, previous: Report | None, result: Result) -> None:
+        """An amendment starts from what the `previous` version said."""
+        kept = ("species", "gametocytes", "comment") if previous else ()
+        initial = {name: getattr(previous, name) for name in kept}
+        super().__init__(data, initial=initial, label_suffix="")
+        if not previous:
+            del self.fields["reason"]
+        if result.outcome != Outcome.DETECTED:
+            del self.fields["species"], self.fields["gametocytes"]
 
     def clean_gametocytes(self) -> str:
-        return self.cleaned_data["gametocytes"] or Gametocytes.NOT_ASSESSED
+        return str(self.cleaned_data["gametocytes"] or Gametocytes.NOT_ASSESSED)
 
 
 class _ColleaguesField(forms.ModelMultipleChoiceField):

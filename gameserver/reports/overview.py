@@ -20,6 +20,10 @@ class Overview(Entry):
     problems: list[Image]
 
     @property
+    def is_reviewed_enough(self) -> bool:
+        return self.advice in (suspects.Advice.ENOUGH, suspects.Advice.COMPLETE)
+
+    @property
     def has_changed_since_signing(self) -> bool:
         """In what a reader of the report would notice; a late vote alone is not such a change."""
         if self.report is None:

@@ -1,1 +1,23 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from gameserver.reports.views import cells, clinics, signing, slides
+
+_of_a_slide = [
+    path("", slides.slide, name="slide"),
+    path("files/", slides.add_files, name="slide-files"),
+    path("edit/", slides.edit_slide, name="edit-slide"),
+    path("delete/", slides.delete_slide, name="delete-slide"),
+    path("cells/", cells.cell_list, name="slide-cells"),
+    path("cells/<int:cell>/", cells.cell, name="slide-cell"),
+    path("fields/<int:image>/", cells.field, name="slide-field"),
+    path("review/", cells.review, name="review"),
+    path("sign/", signing.sign, name="sign"),
+    path("reports/<int:version>/", signing.report, name="report"),
+]
+
+urlpatterns = [
+    path("slides/", slides.slide_list, name="worklist"),
+    path("slides/new/", slides.new_slide, name="new-slide"),
+    path("slides/<int:id>/", include(_of_a_slide)),
+    path("clinics/<int:id>/", clinics.clinic_settings, name="clinic-settings"),
+]

@@ -63,9 +63,10 @@ def confirmed_then_ranked(reading: Reading) -> list[tuple[int, bool | None]]:
     return list(cells.values_list("cell", "cell__reference")[:PAGE])
 
 
-def unreviewed_at_the_top(reading: Reading) -> int:
-    statuses = ranked(reading).values_list("status", flat=True)[:PAGE]
-    return sum(status != Status.REVIEWED for status in statuses)
+def leading(reading: Reading) -> set[int]:
+    """Those of the most suspect cells that are still to be reviewed."""
+    top = ranked(reading).values_list("cell", "status")[:PAGE]
+    return {cell for cell, status in top if status != Status.REVIEWED}
 
 
 def first_open_page(reading: Reading) -> int:
@@ -77,7 +78,7 @@ def first_open_page(reading: Reading) -> int:
 
 def advice_for(reading: Reading, result: Result) -> Advice:
     estimate = reading.estimate
-    if estimate is None or unreviewed_at_the_top(reading):
+    if estimate is None or leading(reading):
         return Advice.START
     if reading.phase == Phase.CUTTING:
         return Advice.CONTINUE

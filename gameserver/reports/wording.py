@@ -9,6 +9,7 @@ from django.utils.translation import ngettext
 from gameserver.accounts.models import Rule
 from gameserver.reports.findings import Caveat, Findings, MachineRole
 from gameserver.reports.results import ASSUMED_RED_CELL_COUNT, Outcome, Result, Severity
+from gameserver.reports.suspects import Advice
 
 
 def count(number: int) -> str:
@@ -35,6 +36,9 @@ def probability(chance: float) -> str:
 def headline(result: Result) -> str:
     if result.outcome == Outcome.NONE_SEEN:
         return _("No parasites seen in %(cells)s cells") % {"cells": count(result.cells_read)}
+    if result.outcome == Outcome.TOO_FEW and result.cells_reviewed == result.cells_read:
+        seen = {"cells": count(result.cells_read)}
+        return _("Too few cells read: no parasites seen in %(cells)s") % seen
     return result.label
 
 
@@ -147,6 +151,20 @@ def caveats(findings: Findings) -> list[str]:
         "failed": count(basis.failed_files),
     }
     return [sentences[Caveat(caveat)] % values for caveat in basis.caveats]
+
+
+def advice(advised: Advice, result: Result) -> str:
+    if advised == Advice.CONTINUE and result.outcome == Outcome.TOO_FEW:
+        return _(
+            "None of the most suspect cells is a parasite, but a result needs %(needed)s cells "
+            "read. Wait for the players, review on, or sign with a warning."
+        ) % {"needed": count(result.min_cells)}
+    return {
+        Advice.START: _("Review the most suspect cells before you sign."),
+        Advice.CONTINUE: _("More review may still change the result."),
+        Advice.ENOUGH: _("Further review is unlikely to change the result."),
+        Advice.COMPLETE: _("Every cell has been reviewed."),
+    }[advised]
 
 
 def method(findings: Findings) -> str:

@@ -164,9 +164,11 @@ def _describe(image: Image, extraction: Extraction) -> None:
 def _add_cells(
     slide: Slide, found: Sequence[tuple[Image, FoundCell]], *, is_marked: bool = False
 ) -> list[SlideCell]:
-    donor = f"slide {_first_slide_of_patient(slide)}"
+    clinic, donor = slide.clinic, f"slide {_first_slide_of_patient(slide)}"
     cells = [
-        Cell(clinic=slide.clinic, is_drawn=slide.clinic.is_sample, donor=donor, stain=each.stain)
+        Cell(
+            clinic=clinic, is_drawn=clinic.is_sample, donor=donor, batch=slide.pk, stain=each.stain
+        )
         for _, each in found
     ]
     create_cells(cells, [each.tile for _, each in found])

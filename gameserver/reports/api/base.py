@@ -25,4 +25,4 @@ class ClinicView(GenericAPIView):
     def reading(self) -> Reading:
         """The slide that the address names. Another clinic's is as absent as one never made."""
         readings = queries.visible_readings(user_of(self.request))
-        return get_object_or_404(readings, slide=self.kwargs["id"])
+        return get_object_or_404(readings, slide__pk=self.kwargs["id"])

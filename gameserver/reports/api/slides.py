@@ -14,6 +14,7 @@ from gameserver.accounts.access import user_of
 from gameserver.accounts.http import validated
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.accounts.paging import Pages
+from gameserver.accounts.rates import UploadRate
 from gameserver.diagnosis.actions import add_files
 from gameserver.reports import deleting, queries, reviewing, uploading, worklist
 from gameserver.reports.api import serializers as out
@@ -85,6 +86,7 @@ class SearchSerializer(serializers.Serializer):
 class SlidesView(ClinicView):
     parser_classes = [JSONParser, ManyFilesParser]
     pagination_class = Pages
+    throttle_classes = [UploadRate]
 
     @extend_schema(parameters=[SearchSerializer], responses=out.SlideSummarySerializer(many=True))
     def get(self, request: Request) -> Response:
@@ -129,6 +131,8 @@ def _clinic_for(user: User, clinic_id: int | None) -> Clinic:
 
 
 class SlideView(ClinicView):
+    parser_classes = [JSONParser, ManyFilesParser]
+
     @extend_schema(responses=out.SlideSerializer)
     def get(self, request: Request, **_: Any) -> Response:
         """A slide's progress and result. Poll it until `phase` is `finished`."""
@@ -151,6 +155,7 @@ class SlideView(ClinicView):
 
 class FilesView(ClinicView):
     parser_classes = [ManyFilesParser]
+    throttle_classes = [UploadRate]
 
     @extend_schema(request=FilesSerializer, responses={202: out.ReceiptsSerializer, **REFUSED})
     def post(self, request: Request, **_: Any) -> Response:

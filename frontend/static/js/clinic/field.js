@@ -1,0 +1,93 @@
+/** A whole field: zooming, dragging, and marking a parasite that the cutter missed. */
+
+import { post } from "../api.js";
+import { find } from "../dom.js";
+import { refresh } from "./live.js";
+import { explain } from "./reviews.js";
+
+const MAX_ZOOM = 16;
+const CELL_ZOOM = 3;
+const DRAG_PIXELS = 5;
+
+const viewer = find("#viewer");
+const canvas = find(".canvas", viewer);
+const markButton = find("#mark");
+const hint = find("#marking");
+const usualHint = hint.textContent;
+const isMarking = () => markButton.ariaPressed === "true";
+
+let zoom = 1;
+let dragged = 0;
+
+/**
+ * Zoom, and put a point, given as shares of the field's width and height, in the middle.
+ * @param {number} wanted
+ */
+function look(
+  wanted,
+  x = (viewer.scrollLeft + viewer.clientWidth / 2) / viewer.scrollWidth,
+  y = (viewer.scrollTop + viewer.clientHeight / 2) / viewer.scrollHeight,
+) {
+  zoom = Math.min(Math.max(wanted, 0.3), MAX_ZOOM);
+  canvas.style.width = `${100 * zoom}%`;
+  viewer.scrollTo(x * viewer.scrollWidth - viewer.clientWidth / 2, y * viewer.scrollHeight - viewer.clientHeight / 2);
+}
+
+function lookAtNamedCell() {
+  const ring = document.getElementById(location.hash.slice(1));
+  if (!(ring instanceof SVGCircleElement) || !ring.ownerSVGElement) return look(1, 0.5, 0.5);
+  const { width, height } = ring.ownerSVGElement.viewBox.baseVal;
+  look(CELL_ZOOM, ring.cx.baseVal.value / width, ring.cy.baseVal.value / height);
+}
+
+/** @param {boolean} on */
+function setMarking(on) {
+  markButton.ariaPressed = String(on);
+  viewer.classList.toggle("marking", on);
+  say(on ? gettext("Tap the middle of the infected cell.") : usualHint);
+}
+
+/**
+ * @param {string | null} text
+ * @param {string} [tone]
+ */
+function say(text, tone = "muted") {
+  hint.textContent = text;
+  hint.className = `small ${tone}`;
+}
+
+/** @param {MouseEvent} event */
+async function mark(event) {
+  const box = canvas.getBoundingClientRect();
+  const scale = Number(viewer.dataset.width) / box.width;
+  const [x, y] = [event.clientX - box.left, event.clientY - box.top].map((along) => Math.round(along * scale));
+  setMarking(false);
+  say(gettext("Saving…"));
+  try {
+    await post(viewer.dataset.marks ?? "", { x, y });
+    await refresh();
+    say(gettext("Confirmed as a parasite. Choose the cell to take that back."), "text-good");
+  } catch (error) {
+    say(explain(error), "text-bad");
+  }
+}
+
+canvas.addEventListener("click", (event) => {
+  const wasDrag = event.detail > 0 && dragged > DRAG_PIXELS;
+  if (wasDrag || isMarking()) event.preventDefault();
+  if (!wasDrag && isMarking()) mark(event);
+});
+canvas.addEventListener("dragstart", (event) => event.preventDefault());
+canvas.addEventListener("pointerdown", () => (dragged = 0));
+canvas.addEventListener("pointermove", (event) => {
+  if (event.pointerType !== "mouse" || event.buttons !== 1) return;
+  dragged += Math.abs(event.movementX) + Math.abs(event.movementY);
+  viewer.scrollBy(-event.movementX, -event.movementY);
+});
+for (const button of document.querySelectorAll("[data-zoom]")) {
+  button.addEventListener("click", () => look(zoom * Number(button.getAttribute("data-zoom"))));
+}
+markButton.addEventListener("click", () => setMarking(!isMarking()));
+find("#show-rings").addEventListener("change", () => viewer.classList.toggle("bare"));
+addEventListener("hashchange", lookAtNamedCell);
+lookAtNamedCell();

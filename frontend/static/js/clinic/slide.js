@@ -1,0 +1,12 @@
+/** What a slide's pages do unless they have a script of their own. */
+
+import { keepFresh, refresh } from "./live.js";
+import { postReviews } from "./reviews.js";
+import { explainCells } from "./why.js";
+
+keepFresh();
+explainCells(async (cell, label) => {
+  await postReviews(new Map([[cell, label]]));
+  await refresh();
+});
+document.querySelector("#print")?.addEventListener("click", () => print());

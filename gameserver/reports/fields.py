@@ -1,0 +1,33 @@
+"""A slide's fields at a glance."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count, Q
+
+from gameserver.diagnosis.models import Diagnosis, Reading, Status
+from gameserver.reports import suspects
+from gameserver.slides.models import Image
+from gameserver.slides.queries import fields_of
+
+
+@dataclass(frozen=True)
+class FieldSummary:
+    image: Image
+    cells: int
+    notable: list[Diagnosis]  # Taken for infected, or among the most suspect and not reviewed.
+
+    @property
+    def confirmed(self) -> int:
+        return sum(cell.status == Status.REVIEWED for cell in self.notable)
+
+
+def summaries(reading: Reading) -> list[FieldSummary]:
+    fields = list(fields_of(reading.slide).annotate(cell_count=Count("cells")))
+    if not fields:
+        return []
+    notable = defaultdict(list)
+    worth_a_ring = Q(infected=True) | Q(cell__in=suspects.leading(reading))
+    for cell in suspects.cells_of(reading).filter(worth_a_ring):
+        notable[cell.image].append(cell)  # type: ignore[attr-defined]
+    return [FieldSummary(field, field.cell_count, notable[field.pk]) for field in fields]

@@ -1,0 +1,61 @@
+"""The wording of results, for templates."""
+
+from collections.abc import Container
+from datetime import timedelta
+from typing import Any
+
+from django import template
+from django.utils.translation import gettext as _
+
+from gameserver.diagnosis.models import Status
+from gameserver.reports import suspects, wording
+from gameserver.reports.results import Outcome, Result
+
+register = template.Library()
+
+for _words in (
+    *(wording.count, wording.rounded, wording.percent, wording.headline, wording.statement),
+    *(wording.parasitemia, wording.red_cells, wording.severity, wording.guidance),
+    *(wording.caveats, wording.method, wording.advice),
+):
+    register.filter(_words)
+register.simple_tag(wording.disclaimer)
+
+_LOOKS: dict[str, dict[str, str]] = {
+    Outcome.DETECTED: {"tone": "bad", "icon": "ring"},
+    Outcome.SUSPECTED: {"tone": "warn", "icon": "alert"},
+    Outcome.NONE_SEEN: {"tone": "good", "icon": "check"},
+    Outcome.INCONCLUSIVE: {"tone": "warn", "icon": "unsure"},
+    Outcome.TOO_FEW: {"tone": "neutral", "icon": "unsure"},
+    Outcome.PENDING: {"tone": "neutral", "icon": "clock"},
+}
+
+
+@register.filter
+def look(result: Result) -> dict[str, str]:
+    return _LOOKS[result.outcome]
+
+
+@register.filter
+def chance(cell: Any) -> str:
+    """Of being infected, or nothing while no one has read the cell."""
+    stated = suspects.stated_probability(cell)
+    return "" if stated is None else wording.probability(stated)
+
+
+@register.filter
+def standing(cell: Any, leading: Container[int] = ()) -> str:
+    """How a cell is ringed in its field. The machine's `leading` cells are suspects too."""
+    if cell.status == Status.REVIEWED:
+        return "confirmed" if cell.infected else "rejected"
+    return "suspect" if cell.infected or cell.cell_id in leading else "counted"
+
+
+@register.filter
+def wait(time: timedelta) -> str:
+    minutes = round(time.total_seconds() / 60)
+    if minutes < 1:
+        return _("under a minute left")
+    if minutes < 90:
+        return _("about %(minutes)s min left") % {"minutes": minutes}
+    return _("about %(hours)s h left") % {"hours": round(minutes / 60)}

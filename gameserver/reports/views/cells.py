@@ -1,0 +1,83 @@
+"""Looking at cells: all in a table, one with its reasons, in their field, and 24 to review.
+
+Reviews themselves go to the API.
+"""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from gameserver.diagnosis.models import Status
+from gameserver.reports import suspects
+from gameserver.reports.findings import machine_role
+from gameserver.reports.overview import overview_of
+from gameserver.reports.views.base import clinic_page, reading_for
+from gameserver.slides.queries import fields_of
+
+_CELLS_PER_PAGE = 100
+
+
+@clinic_page
+def cell_list(request: HttpRequest, id: int) -> HttpResponse:
+    reading, status = reading_for(request, id), request.GET.get("status")
+    cells = suspects.cells_of(reading)
+    if status in Status.values:
+        cells = cells.filter(status=status)
+    context = {
+        "slide": reading.slide,
+        "reading": reading,
+        "page": Paginator(cells, _CELLS_PER_PAGE).get_page(request.GET.get("page")),
+        "status": status,
+        "statuses": [
+            (value, label, reading.cell_counts[value])
+            for value, label in Status.choices
+            if value in reading.cell_counts
+        ],
+    }
+    return render(request, "clinic/cells.html", context)
+
+
+@clinic_page
+def cell(request: HttpRequest, id: int, cell: int) -> HttpResponse:
+    reading = reading_for(request, id)
+    found = get_object_or_404(suspects.cells_of(reading), cell__pk=cell)
+    context = {
+        "slide": reading.slide,
+        "reading": reading,
+        "cell": found,
+        "ballots": suspects.ballots_of(found),
+        "machine_role": machine_role(reading),
+        "last_review": found.cell.labels.select_related("author").order_by("pk").last(),
+    }
+    return render(request, "clinic/cell.html", context)
+
+
+@clinic_page
+def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
+    reading = reading_for(request, id)
+    fields = fields_of(reading.slide)
+    shown, ids = get_object_or_404(fields, pk=image), list(fields.values_list("pk", flat=True))
+    place = ids.index(image)
+    context = {
+        "slide": reading.slide,
+        "field": shown,
+        "number": place + 1,
+        "total": len(ids),
+        "previous": ids[place - 1] if place else None,
+        "next": ids[place + 1] if place + 1 < len(ids) else None,
+        "cells": suspects.cells_of(reading).filter(cell__place__image=shown),
+        "leading": suspects.leading(reading),
+    }
+    return render(request, "clinic/field.html", context)
+
+
+@clinic_page
+def review(request: HttpRequest, id: int) -> HttpResponse:
+    reading = reading_for(request, id)
+    number = request.GET.get("page") or suspects.first_open_page(reading)
+    context = {
+        "slide": reading.slide,
+        "overview": overview_of(reading),
+        "page": Paginator(suspects.ranked(reading), suspects.PAGE).get_page(number),
+    }
+    return render(request, "clinic/review.html", context)

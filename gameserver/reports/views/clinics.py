@@ -1,0 +1,35 @@
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+
+from gameserver.accounts.access import user_of
+from gameserver.machine.queries import clearing
+from gameserver.reports import clinics, queries
+from gameserver.reports.forms import ClinicForm
+from gameserver.reports.models import Webhook
+from gameserver.reports.views.base import clinic_page
+
+
+@clinic_page
+def clinic_settings(request: HttpRequest, id: int) -> HttpResponse:
+    user = user_of(request)
+    clinic = get_object_or_404(queries.visible_clinics(user), pk=id)
+    form = ClinicForm(request.POST if request.method == "POST" else None, clinic)
+    if form.is_valid():
+        mailed = form.cleaned_data.pop("mailed")
+        with transaction.atomic():
+            clinics.update_clinic(user, clinic, **form.cleaned_data)
+            clinics.set_mailed(user, clinic, [each.pk for each in mailed])
+        messages.success(request, _("The settings are saved."))
+        return redirect("clinic-settings", id)
+    context = {
+        "clinic": clinic,
+        "form": form,
+        "clearing": clearing(clinic),
+        "sends_mail": settings.SENDS_MAIL,
+        "has_webhook": Webhook.objects.filter(clinic=clinic).exists(),
+    }
+    return render(request, "clinic/settings.html", context)

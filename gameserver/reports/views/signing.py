@@ -1,0 +1,38 @@
+"""Signing, and the report on paper."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.refusal import Refused
+from gameserver.reports import queries, signing
+from gameserver.reports.forms import SignatureForm
+from gameserver.reports.overview import overview_of
+from gameserver.reports.views.base import clinic_page, reading_for
+
+
+@clinic_page
+def sign(request: HttpRequest, id: int) -> HttpResponse:
+    overview = overview_of(reading_for(request, id))
+    sent = request.POST if request.method == "POST" else None
+    form = SignatureForm(sent, previous=overview.report, result=overview.result)
+    if form.is_valid():
+        try:
+            signed = signing.sign(user_of(request), overview.slide, **form.cleaned_data)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return redirect("report", id, signed.version)
+    context = {"slide": overview.slide, "overview": overview, "form": form}
+    return render(request, "clinic/sign.html", context)
+
+
+@clinic_page
+def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
+    slide = reading_for(request, id).slide
+    context = {
+        "slide": slide,
+        "report": get_object_or_404(slide.reports, version=version),
+        "latest": queries.latest_report(slide),
+    }
+    return render(request, "clinic/report.html", context)

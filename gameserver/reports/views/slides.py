@@ -1,0 +1,106 @@
+"""The worklist, and a slide's own pages."""
+
+import uuid
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.models import SiteSettings
+from gameserver.reports import deleting, fields, queries, reviewing, suspects, trend, worklist
+from gameserver.reports.forms import NewSlideForm, SearchForm, SlideForm
+from gameserver.reports.overview import overview_of
+from gameserver.reports.views.base import clinic_page, reading_for
+from gameserver.slides.models import Kind
+from vision import limits
+
+_SLIDES_PER_PAGE = 50
+
+
+@clinic_page
+def slide_list(request: HttpRequest) -> HttpResponse:
+    user, form = user_of(request), SearchForm(request.GET)
+    found = worklist.search(user, **form.cleaned_data) if form.is_valid() else []
+    page = Paginator(found, _SLIDES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "form": form,
+        "page": page,
+        "entries": worklist.entries_of(list(page), SiteSettings.current()),
+        "is_filtered": bool(form.errors or any(form.cleaned_data.values())),
+        "shows": worklist.Show.choices,
+        "show": form.cleaned_data.get("show") or worklist.Show.ALL,
+        "clinics": queries.visible_clinics(user) if user.is_admin else [],
+    }
+    return render(request, "clinic/worklist.html", context)
+
+
+@clinic_page
+def new_slide(request: HttpRequest) -> HttpResponse:
+    """The page's script sends the form and the files to the API."""
+    user = user_of(request)
+    clinics = queries.visible_clinics(user)
+    context = {
+        "form": NewSlideForm(clinics if user.is_admin else None),
+        "has_clinic": clinics.exists(),
+        "request_key": uuid.uuid4(),
+    }
+    return render(request, "clinic/new_slide.html", context | _upload_terms())
+
+
+@clinic_page
+def add_files(request: HttpRequest, id: int) -> HttpResponse:
+    context = {"slide": reading_for(request, id).slide}
+    return render(request, "clinic/add_files.html", context | _upload_terms())
+
+
+def _upload_terms() -> dict[str, object]:
+    return {
+        "kinds": Kind.choices,
+        "max_request_bytes": settings.MAX_REQUEST_BYTES,
+        "max_image_mb": limits.MAX_IMAGE_BYTES // limits.MEGABYTE,
+        "max_megapixels": limits.MAX_PIXELS // 1_000_000,
+        "max_zip_mb": settings.MAX_REQUEST_BYTES // limits.MEGABYTE,
+        "max_entries": limits.MAX_ARCHIVE_ENTRIES,
+    }
+
+
+@clinic_page
+def slide(request: HttpRequest, id: int) -> HttpResponse:
+    reading = reading_for(request, id)
+    context = {
+        "slide": reading.slide,
+        "overview": overview_of(reading),
+        "suspects": suspects.cells_of(reading)[: suspects.PAGE],
+        "fields": fields.summaries(reading),
+        "trend": trend.trend_of(reading),
+        "reports": reading.slide.reports.order_by("-version"),
+    }
+    return render(request, "clinic/slide.html", context)
+
+
+@clinic_page
+def edit_slide(request: HttpRequest, id: int) -> HttpResponse:
+    slide = reading_for(request, id).slide
+    accession = slide.accession  # Validating the form changes the instance.
+    form = SlideForm(request.POST if request.method == "POST" else None, instance=slide)
+    if form.is_valid():
+        # A time that was only shown, to the minute, must not lose its seconds.
+        changes = {name: form.cleaned_data[name] for name in form.changed_data}
+        reviewing.edit_slide(user_of(request), slide, **changes)
+        return redirect("slide", id)
+    slide.accession = accession
+    return render(request, "clinic/edit_slide.html", {"slide": slide, "form": form})
+
+
+@clinic_page
+def delete_slide(request: HttpRequest, id: int) -> HttpResponse:
+    slide = reading_for(request, id).slide
+    if request.method == "POST":
+        deleting.delete_slide(user_of(request), slide)
+        messages.success(request, _("Slide %(number)s has been deleted.") % {"number": id})
+        return redirect("worklist")
+    return render(request, "clinic/delete_slide.html", {"slide": slide})
