@@ -1,11 +1,23 @@
-"""Functions that `Site.call` runs inside a site, to give it people."""
+"""Functions that `Site.call` runs inside a site, to give it people and slides."""
 
+import math
+from itertools import cycle, islice
+
+from django.conf import settings
 from django.db import transaction
+from django.test import Client
 from django.utils import timezone
 
 from gameserver.accounts.models import Clinic, Role, SiteSettings, User
 from gameserver.accounts.tokens import issue_token
+from gameserver.cells.actions import create_cells
+from gameserver.cells.models import Cell, Pool, QueuedCell, Tile
+from gameserver.diagnosis.actions import open_slide
 from gameserver.game.models import Player
+from gameserver.jobs.owed import backlog
+from gameserver.slides.models import Image, Kind, SlideCell
+
+SLIDE_CELLS = 2_000
 
 
 @transaction.atomic
@@ -33,3 +45,36 @@ def add_people(players: int, hybrid: str = "off") -> dict[str, list[str]]:
         role: [issue_token(user, "Simulation")[1] for user in users]
         for role, users in people.items()
     }
+
+
+def sign_in_players() -> list[str]:
+    """The key of a browser's session for each simulated player."""
+    keys = []
+    with transaction.atomic():
+        for user in User.objects.filter(is_simulated=True, is_active=True, role=Role.PLAYER):
+            client = Client()
+            client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+            keys.append(client.cookies[settings.SESSION_COOKIE_NAME].value)
+    return keys
+
+
+def keep_waiting(cells: int) -> None:
+    """Add slides of 2,000 until so many cells wait. They copy library tiles and skip the cutter."""
+    clinic = Clinic.objects.get(name="Simulated clinic")
+    copied = Tile.objects.filter(cell__pool=Pool.CONTROL)[:SLIDE_CELLS]
+    originals = list(copied.values_list("jpeg", "cell__stain"))
+    for _ in range(math.ceil((cells - QueuedCell.objects.count()) / SLIDE_CELLS)):
+        tiles, stains = zip(*islice(cycle(originals), SLIDE_CELLS), strict=True)
+        with transaction.atomic():
+            slide = open_slide(None, clinic, accession="SIMULATED")
+            image = Image.objects.create(slide=slide, name="copied", kind=Kind.CROP)
+            made = [Cell(clinic=clinic, batch=slide.pk, stain=stain) for stain in stains]
+            create_cells(made, tiles)
+            SlideCell.objects.bulk_create(
+                SlideCell(cell=cell, slide=slide, image=image, x=64, y=64, radius=60)
+                for cell in made
+            )
+
+
+def is_idle() -> bool:
+    return not any(backlog().values())

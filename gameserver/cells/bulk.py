@@ -6,7 +6,29 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
+from gameserver.prepared import columns_of
+
 _BATCH = 500
+
+
+def insert_rows(
+    model: type[Model],
+    fields: Sequence[str],
+    rows: Iterable[Sequence[Any]],
+    replacing: Sequence[str] = (),
+) -> None:
+    """`bulk_create` for rows of numbers, text, dates and None, without the cost of models.
+
+    A row that a constraint finds already there is left out, unless it is `replacing` the row that
+    has the same values in those fields.
+    """
+    columns = columns_of(model, fields)
+    on_conflict = "DO NOTHING"
+    if key := columns_of(model, replacing):
+        changes = (f"{column} = excluded.{column}" for column in columns if column not in key)
+        on_conflict = f"({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
+    head = f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) VALUES"
+    _in_batches(head, rows, f"ON CONFLICT {on_conflict}")
 
 
 def update_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -26,14 +48,17 @@ def update_rows(model: type[Model], fields: Sequence[str], rows: Iterable[Sequen
         f"{quote(column.column)} = {value}"
         for column, value in zip(columns[1:], values, strict=True)
     )
-    placeholders = f"({', '.join(['%s'] * len(columns))})"
+    _in_batches(
+        f"UPDATE {table} SET {assignments} FROM (VALUES",
+        rows,
+        f") AS new WHERE {table}.{quote(columns[0].column)} = {key}",
+    )
+
+
+def _in_batches(head: str, rows: Iterable[Sequence[Any]], tail: str) -> None:
     rows = list(rows)
-    with connection.cursor() as cursor:
-        for start in range(0, len(rows), _BATCH):
-            batch = rows[start : start + _BATCH]
-            cursor.execute(
-                f"UPDATE {table} SET {assignments} "
-                f"FROM (VALUES {', '.join([placeholders] * len(batch))}) AS new "
-                f"WHERE {table}.{quote(columns[0].column)} = {key}",
-                [value for row in batch for value in row],
-            )
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
+        placeholders = ", ".join([f"({', '.join(['%s'] * len(batch[0]))})"] * len(batch))
+        with connection.cursor() as cursor:
+            cursor.execute(f"{head} {placeholders} {tail}", [each for row in batch for each in row])

@@ -95,6 +95,8 @@ class QueuedCell(models.Model):
     class Meta:
         indexes = [
             models.Index(
-                fields=["priority"], condition=Q(wanted__gt=models.F("dealt")), name="to_deal"
+                fields=["audience", "priority"],
+                condition=Q(wanted__gt=models.F("dealt")),
+                name="to_deal",
             )
         ]

@@ -6,7 +6,10 @@ does not give it more votes than it needs.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from operator import or_
 
+from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
@@ -18,13 +21,24 @@ REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
 _BATCH = 500
 
 
+def audiences_of(user: User) -> list[Audience]:
+    """The narrowest first. Staff means that of their own clinic."""
+    belongs = {
+        Audience.STAFF: user.is_clinician,
+        Audience.EXPERTS: user.is_expert,
+        Audience.CROWD: True,
+    }
+    return [audience for audience, is_member in belongs.items() if is_member]
+
+
+def for_audience(audience: str, clinic: int) -> Q:
+    return Q(audience=audience) & (Q(clinic=clinic) | ~Q(audience=Audience.STAFF))
+
+
 def open_to(user: User) -> QuerySet[QueuedCell]:
     """The queued cells that this person is allowed to see."""
-    audiences = [Audience.CROWD, Audience.EXPERTS] if user.is_expert else [Audience.CROWD]
-    allowed = Q(audience__in=audiences)
-    if user.is_clinician:
-        allowed |= Q(audience=Audience.STAFF, clinic=user.clinic_id)
-    return QueuedCell.objects.filter(allowed)
+    allowed = (for_audience(audience, user.clinic_id or 0) for audience in audiences_of(user))
+    return QueuedCell.objects.filter(reduce(or_, allowed))
 
 
 def request_votes(entries: Sequence[QueuedCell]) -> None:
@@ -42,7 +56,13 @@ def withdraw(cell_ids: Sequence[int]) -> None:
 
 
 def hold(cell_ids: Collection[int]) -> None:
-    QueuedCell.objects.filter(cell__in=cell_ids).update(dealt=F("dealt") + 1)
+    if cell_ids:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {QueuedCell._meta.db_table} SET dealt = dealt + 1 "
+                f"WHERE cell_id IN ({', '.join(['%s'] * len(cell_ids))})",
+                list(cell_ids),
+            )
 
 
 def release(cell_ids: Iterable[int]) -> None:

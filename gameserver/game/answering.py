@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from gameserver import prepared
 from gameserver.accounts.models import User
+from gameserver.cells.bulk import insert_rows
 from gameserver.game import gate
 from gameserver.game.grading import grade
 from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, Slot, Stage, Vote
@@ -30,7 +33,10 @@ class WrongLength(ValueError):
 def answer_frame(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
     """Store the votes and grade the frame. A second answer changes nothing."""
     player = locked_player(user)
-    frame = player.frames.select_for_update(no_key=True).get(key=key)
+    if not (found := _locked_frame(player.pk, key.hex)):
+        raise Frame.DoesNotExist
+    (frame,) = found
+    frame.player = player
     if frame.answered_at:
         return frame
     slots = frame.slots
@@ -43,29 +49,28 @@ def answer_frame(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
         require_not_suspended(player)
         _store_votes(frame, slots, answers)
         player.frames_answered += 1
-        player.save(update_fields=["frames_answered"])
+        prepared.update(player, "frames_answered")
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
         frame.set_aside = SetAside.LAPSE if player.needs_practice else SetAside.NO
-        wake("game.weigh_player", player.pk)
+        wake("game.weigh")
     else:
         # Teaching cells say little of real skill, so they leave no votes.
         _RECORDERS[frame.mode](player, frame)
         frame.stage = Stage.DONE
-    frame.save(update_fields=["answers", "answered_at", "result", "stage", "number", "set_aside"])
+    prepared.update(frame, "answers", "answered_at", "result", "stage", "number", "set_aside")
     return frame
+
+
+@prepared.Prepared
+def _locked_frame(player: int, key: str) -> QuerySet[Frame]:
+    return Frame.objects.select_for_update(no_key=True).filter(player=player, key=key)
 
 
 def _store_votes(frame: Frame, slots: Sequence[Slot], answers: Sequence[Answer]) -> None:
     votes = [
-        Vote(
-            frame_id=frame.pk,
-            player_id=frame.player_id,
-            cell_id=slot.cell,
-            answer=answer,
-            is_control=slot.part == Part.CONTROL,
-        )
+        (frame.pk, frame.player_id, slot.cell, str(answer), slot.part == Part.CONTROL)
         for slot, answer in zip(slots, answers, strict=True)
         if slot.part in (Part.SLIDE, Part.CONTROL)
     ]
     # An expired frame's cell may have been dealt to the same player again; the first vote stands.
-    Vote.objects.bulk_create(votes, ignore_conflicts=True)
+    insert_rows(Vote, ["frame", "player", "cell", "answer", "is_control"], votes)

@@ -3,8 +3,8 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -21,6 +21,7 @@ from gameserver.game.players import player_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.teaching import MistakeSerializer
+from gameserver.prepared import Prepared
 from vision.sheets import TILE
 
 
@@ -81,8 +82,14 @@ class FrameResultSerializer(serializers.Serializer):
 
 
 def _own_frame(request: Request, key: UUID) -> Frame:
-    frames = Frame.objects.only("layout", "answered_at")
-    return get_object_or_404(frames, key=key, player=user_of(request).pk)
+    if not (found := _frame_with_key(user_of(request).pk, key.hex)):
+        raise NotFound
+    return found[0]
+
+
+@Prepared
+def _frame_with_key(player: int, key: str) -> QuerySet[Frame]:
+    return Frame.objects.filter(player=player, key=key).only("layout", "answered_at")
 
 
 class GateView(APIView):

@@ -5,8 +5,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import F
+from django.db.models import QuerySet
 
+from gameserver import prepared
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import PANEL_READS, Cell, Pool
 from gameserver.cells.shelves import Shelf, shelf
@@ -41,24 +42,27 @@ def control_count(player: Player, site: SiteSettings, size: int) -> int:
     return max(1, round(size * share + random.uniform(-_SPREAD, _SPREAD)))
 
 
+def most_controls(site: SiteSettings) -> int:
+    """As many as the library could serve to one frame if all had the same label."""
+    return min(len(shelf(site, Pool.CONTROL, infected)) for infected in (True, False))
+
+
 def choose_controls(
     player: Player, site: SiteSettings, count: int, looks: Sequence[Look], taken: Collection[int]
 ) -> list[Slot]:
     """Each control's label is a fair coin, so that no answer given blind scores on average.
 
-    They are new to the player, and not `taken`, as long as the library has such. A small library
-    gives fewer than `count`: only as many as it could serve if every coin fell the same way.
+    They are new to the player, and not `taken`, as long as the library has such. The caller saves
+    the player.
     """
-    count = min(count, *(len(shelf(site, Pool.CONTROL, infected)) for infected in (True, False)))
     labels = [random.random() < 0.5 for _ in range(count)]
-    panel = _from_panel(player, labels[:_PANEL_PER_FRAME])
+    panel = [_next_of_panel(player, infected) for infected in labels[:_PANEL_PER_FRAME]]
     shortlists = [
         (infected, (panel.pop(0) if panel else []) + _lookalikes(site, infected, looks))
         for infected in labels
     ]
     candidates = [cell for _, shortlist in shortlists for cell in shortlist]
-    read = Vote.objects.filter(is_control=True, player=player, cell__in=candidates)
-    seen = set(read.values_list("cell", flat=True))
+    seen = {cell for (cell,) in _read_before(player.pk, candidates)}
     chosen: dict[int, bool] = {}
     for infected, shortlist in shortlists:
         free = [cell for cell in shortlist if cell not in chosen] or [
@@ -89,31 +93,36 @@ def choose_fillers(site: SiteSettings, count: int, taken: Collection[int]) -> li
     return slots
 
 
-def _from_panel(player: Player, labels: Sequence[bool]) -> list[list[int]]:
-    """The next cell of the panel for each label, as a list that is empty when none is left.
+@prepared.Prepared
+def _read_before(player: int, cells: Collection[int]) -> QuerySet[Vote, tuple[int]]:
+    return Vote.objects.filter(is_control=True, player=player, cell__in=cells).values_list("cell")
+
+
+def _next_of_panel(player: Player, infected: bool) -> list[int]:
+    """The player's next cell of the panel, as a list that is empty when none is left.
 
     All players walk the controls in one order, and a control leaves the panel when it has been
     dealt often enough. So even a handful of players meet on the same cells, which is the only way
-    to learn how far their errors go together. The caller saves the player.
+    to learn how far their errors go together.
     """
-    found = []
-    for infected in labels:
-        cursor = "panel_infected" if infected else "panel_healthy"
-        ahead = Cell.objects.filter(
-            pool=Pool.CONTROL,
-            reference=infected,
-            shuffle__gt=getattr(player, cursor),
-            panel_reads__lt=PANEL_READS,
-        )
-        row = ahead.order_by("shuffle").values_list("pk", "shuffle").first()
-        found.append([row[0]] if row else [])
-        # Someone who has reached the end stays there, or each of their deals would search it again.
-        setattr(player, cursor, row[1] if row else 1)
-    # A count that another deal is holding is skipped: "about twenty" is not worth a wait.
-    dealt = Cell.objects.filter(pk__in=[cell for cells in found for cell in cells])
-    unlocked = dealt.select_for_update(skip_locked=True, no_key=True).values("pk")
-    Cell.objects.filter(pk__in=unlocked).update(panel_reads=F("panel_reads") + 1)
-    return found
+    cursor = "panel_infected" if infected else "panel_healthy"
+    found = _panel_after(infected, getattr(player, cursor))
+    # Someone who has reached the end stays there, or each of their deals would search it again.
+    setattr(player, cursor, found[0].shuffle if found else 1)
+    for cell in found:
+        cell.panel_reads += 1
+        prepared.update(cell, "panel_reads")
+    return [cell.pk for cell in found]
+
+
+@prepared.Prepared
+def _panel_after(infected: bool, shuffle: float) -> QuerySet[Cell]:
+    ahead = Cell.objects.filter(
+        pool=Pool.CONTROL, reference=infected, shuffle__gt=shuffle, panel_reads__lt=PANEL_READS
+    )
+    # A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
+    unlocked = ahead.select_for_update(skip_locked=True, no_key=True)
+    return unlocked.order_by("shuffle").only("shuffle", "panel_reads")[:1]
 
 
 def _places(cells: Shelf, count: int) -> list[int]:
@@ -131,11 +140,12 @@ def _lookalikes(site: SiteSettings, infected: bool, looks: Sequence[Look]) -> li
         return _some(cells, _SHORTLIST)
     look = random.choice(looks)
     own = np.flatnonzero(cells.clinic == look.clinic).tolist()
-    handful = {*_places(cells, _HANDFUL), *random.sample(own, min(len(own), _SHORTLIST // 2))}
-    places = np.array(sorted(handful), dtype=np.intp)
+    handful = [*_places(cells, _HANDFUL), *random.sample(own, min(len(own), _SHORTLIST // 2))]
+    places = np.array(list(dict.fromkeys(handful)), dtype=np.intp)
     distance = (
         _STAIN_WEIGHT * np.abs(cells.stain[places] - look.stain)
         + np.abs(cells.difficulty[places] - look.difficulty)
         + _OTHER_ORIGIN * (cells.clinic[places] != look.clinic)
     )
-    return [int(cell) for cell in cells.ids[places[np.argsort(distance)[:_SHORTLIST]]]]
+    likest: list[int] = cells.ids[places[distance.argsort(kind="stable")[:_SHORTLIST]]].tolist()
+    return likest

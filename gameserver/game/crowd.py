@@ -1,6 +1,8 @@
 """Refitting the crowd's average and the calibration as votes on controls come in."""
 
+import json
 from dataclasses import asdict, replace
+from operator import attrgetter
 
 import numpy as np
 from django.db import transaction
@@ -10,13 +12,15 @@ from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
+from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import Cell, Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
-from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_player
+from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_players
 
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
 _RECENT_PLAYERS = 2_000
+_BATCH = 50
 # A refit is due when the votes have grown by a tenth, within these bounds.
 _MIN_GROWTH, _MAX_GROWTH = 500, 100_000
 
@@ -32,8 +36,9 @@ def refit() -> CrowdFit:
     """Append a new fit, and weigh every player by it."""
     site, previous, last_vote = SiteSettings.current(), queries.current_fit(), _last_vote()
     if previous.library_version != site.library_version:
-        for player in _read_former_controls():
-            weigh_player(player, previous)
+        readers = _read_former_controls()
+        for start in range(0, len(readers), _BATCH):
+            weigh_players(readers[start : start + _BATCH], previous)
     people = Player.objects.filter(controls_read__gt=0).exclude(user__in=_sample_players())
     recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
     crowd = fit_crowd(player.tally for player in recent)
@@ -53,8 +58,19 @@ def refit() -> CrowdFit:
         for each in players:
             each.consensus_counts = consensus.get(each.pk)
             set_weights(each, fit)
-            each.save(update_fields=["consensus_counts", *WEIGHT_FIELDS])
+        update_rows(
+            Player,
+            ["consensus_counts", *WEIGHT_FIELDS],
+            (
+                (each.pk, _as_json(each.consensus_counts), *attrgetter(*WEIGHT_FIELDS)(each))
+                for each in players
+            ),
+        )
     return fit
+
+
+def _as_json(counts: dict[str, float] | None) -> str | None:
+    return json.dumps(counts) if counts else None
 
 
 def _last_vote() -> int:

@@ -6,14 +6,15 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from fusion.rules import vote_weights
+from gameserver import prepared
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.accounts.refusal import Refused
 from gameserver.cells import queue
-from gameserver.game import controls, gate, queries
+from gameserver.game import claiming, controls, gate
 from gameserver.game.models import Frame, Mode, Part, Player, Slot, Stage
 from gameserver.game.players import locked_player, require_not_suspended
 from gameserver.game.practice import drills, exams
@@ -33,11 +34,13 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
     player = locked_player(user)
     site = SiteSettings.current()
     frame = _blank_frame(player, site, mode)
-    unanswered = player.frames.filter(
-        stage=Stage.OPEN, mode=mode, attempt=frame.attempt, exam=frame.exam
-    ).exclude(expires_at__lte=frame.dealt_at)
-    still_open = sorted(unanswered, key=lambda open_: open_.pk)
-    for earlier in still_open:
+    still_open = [
+        earlier
+        for earlier in _open_frames(player.pk, mode)
+        if (earlier.attempt_id, earlier.exam_id) == (frame.attempt_id, frame.exam_id)
+        and (earlier.expires_at is None or earlier.expires_at > frame.dealt_at)
+    ]
+    for earlier in sorted(still_open, key=lambda open_: open_.pk):
         if earlier.key not in holding:
             return earlier
     if len(still_open) >= MAX_OPEN_FRAMES:
@@ -53,13 +56,18 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
     else:
         slots = _play_slots(player, site, taken)
         player.last_dealt_at = frame.dealt_at
-        player.save(update_fields=["last_dealt_at", "panel_infected", "panel_healthy"])
+        prepared.update(player, "last_dealt_at", "panel_infected", "panel_healthy")
     random.shuffle(slots)
-    frame.layout = [list(slot._replace(turn=random.randrange(_TURNS))) for slot in slots]
+    frame.layout = [[*slot[:-1], random.randrange(_TURNS)] for slot in slots]
     frame.holds_cells = bool(frame.slide_cells)
     queue.hold(frame.slide_cells)
-    frame.save()
+    prepared.insert(frame)
     return frame
+
+
+@prepared.Prepared
+def _open_frames(player: int, mode: str) -> QuerySet[Frame]:
+    return Frame.objects.filter(player=player, stage=Stage.OPEN, mode=mode)
 
 
 def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
@@ -82,8 +90,10 @@ def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
 
 
 def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slot]:
-    control_count = controls.control_count(player, site, FRAME_SIZE)
-    looks = _claim_cells(player, FRAME_SIZE - control_count, taken)
+    control_count = min(
+        controls.control_count(player, site, FRAME_SIZE), controls.most_controls(site)
+    )
+    looks = claiming.claim_cells(player, FRAME_SIZE - control_count, taken)
     slots = [Slot(cell, Part.SLIDE) for cell in looks]
     taken = taken | looks.keys()
     slots += controls.choose_controls(player, site, control_count, list(looks.values()), taken)
@@ -92,29 +102,3 @@ def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slo
     if not slots:
         raise Refused(_("The library has no cells yet."), "empty_library")
     return slots
-
-
-def _claim_cells(player: Player, count: int, taken: set[int]) -> dict[int, controls.Look]:
-    """The most pressing cells that still lack a vote and that this player has not read."""
-    if not player.is_informative or player.is_rushing:
-        return {}
-    waiting = queries.dealable_to(player).exclude(cell__in=taken).order_by("priority")
-    rows = list(
-        waiting.select_for_update(skip_locked=True, of=["self"]).values_list(
-            "cell", "is_unsure", "cell__stain", "cell__difficulty", "clinic"
-        )[: 2 * count]
-    )
-    # Among the first in line, disputed cells go to the better readers.
-    if len(rows) > count and any(is_unsure for _, is_unsure, *_ in rows):
-        is_strong = _is_above_average(player)
-        rows.sort(key=lambda row: row[1] != is_strong)
-    return {
-        cell: controls.Look(stain, difficulty, clinic or 0)
-        for cell, _, stain, difficulty, clinic in rows[:count]
-    }
-
-
-def _is_above_average(player: Player) -> bool:
-    fit = queries.current_fit()
-    infected, healthy = vote_weights(fit.rule, Player().tally, fit.crowd)
-    return player.weight_infected - player.weight_healthy >= infected - healthy

@@ -58,7 +58,7 @@ def restart_gate(user: User) -> GateState:
 
 
 def running_attempt(player: Player, site: SiteSettings) -> GateAttempt:
-    """The attempt to deal from. A newcomer's first starts by itself; after a failure they choose."""
+    """The attempt to deal from. The first starts by itself; after a failure they choose."""
     _require_unqualified(player)
     attempt = _latest_attempt(player)
     if attempt and attempt.outcome == Outcome.FAILED:

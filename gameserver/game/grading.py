@@ -3,17 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gameserver.game.models import DECIDED, Answer, Frame, Mode, Part
+from gameserver.game.models import Answer, Frame, Mode, Part
 
 POINTS_PER_CELL = 10
 _GOOD_SHARE = 0.75  # Four controls of five: a fair reader makes it in most frames, a coin in few.
+_MARKS: dict[tuple[str, bool | None], int] = {
+    (Answer.INFECTED, True): 1,
+    (Answer.INFECTED, False): -1,
+    (Answer.HEALTHY, False): 1,
+    (Answer.HEALTHY, True): -1,
+}
 
 
 def mark(answer: str, infected: bool | None) -> int:
     """1 if the answer is right, -1 if it is wrong, and 0 if it abstains."""
-    if answer not in DECIDED:
-        return 0
-    return 1 if (answer == Answer.INFECTED) == infected else -1
+    return _MARKS.get((answer, infected), 0)
 
 
 def marks_of(frame: Frame, part: Part) -> list[tuple[bool, int]]:

@@ -26,7 +26,7 @@ def overdue_frames() -> QuerySet[Frame]:
 def take_weighed(limit: int) -> list[Frame]:
     """The frames that fusion owes, locked. Call `finish` in the same transaction."""
     frames = weighed_frames().order_by("pk").only("layout", "holds_cells")
-    return list(frames.select_for_update(no_key=True)[:limit])
+    return list(frames.select_for_update(no_key=True, skip_locked=True)[:limit])
 
 
 def finish(frames: Sequence[Frame], stage: Stage = Stage.DONE) -> None:
@@ -81,7 +81,6 @@ def labels_changed(cell_ids: Collection[int]) -> None:
 
 
 def _lock(frames: QuerySet[Frame]) -> list[int]:
-    """In the order in which fusion takes them, so that the two cannot deadlock."""
     return list(frames.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
 
 

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from datetime import timedelta
 from io import BytesIO
 
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from PIL import Image
 
@@ -13,6 +13,7 @@ from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.cells.queries import tiles_of
 from gameserver.game.models import CrowdFit, Player, SetAside, Slot, Vote
+from gameserver.prepared import Prepared
 from vision.sheets import TILE, compose_sheet
 
 COLUMNS = 6
@@ -37,9 +38,16 @@ def control_votes() -> QuerySet[Vote]:
 
 def current_fit() -> CrowdFit:
     """The latest fit, or the shipped defaults (unsaved) on a site that has none yet."""
-    return CrowdFit.objects.order_by("pk").last() or CrowdFit(
+    if latest := _latest_fit():
+        return latest[0]
+    return CrowdFit(
         crowd_values=asdict(DEFAULT_CROWD), calibration_values=asdict(DEFAULT_CALIBRATION)
     )
+
+
+@Prepared
+def _latest_fit() -> QuerySet[CrowdFit]:
+    return CrowdFit.objects.order_by("-pk")[:1]
 
 
 def active_players() -> QuerySet[Player]:
@@ -57,12 +65,12 @@ def active_players() -> QuerySet[Player]:
 
 def unread_by(player: Player) -> QuerySet[QueuedCell]:
     """The queued cells that the player may see and has not voted on."""
-    voted = Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player)
-    return queue.open_to(player.user).filter(~Exists(voted))
+    return queue.open_to(player.user).filter(~has_voted(player.pk))
 
 
-def dealable_to(player: Player) -> QuerySet[QueuedCell]:
-    return unread_by(player).filter(wanted__gt=F("dealt"))
+def has_voted(player: int) -> Exists:
+    """For filtering queued cells."""
+    return Exists(Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player))
 
 
 def sheet_of(slots: Sequence[Slot], columns: int = COLUMNS) -> bytes:

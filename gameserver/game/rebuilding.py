@@ -21,7 +21,7 @@ def rebuild_players(progress: Callable[[list[int], str], Iterable[int]]) -> int:
     for player_id in progress(players, "players"):
         with transaction.atomic():
             apply_withdrawals(Player.objects.select_for_update(no_key=True).get(pk=player_id))
-            reliability.weigh_player(player_id, fit)
+            reliability.weigh_players([player_id], fit)
         score_afresh(player_id)
     if crowd.refit_is_due():
         crowd.refit()

@@ -3,21 +3,28 @@
 They are worked out afresh from the player's latest votes each time, so doing it twice is harmless.
 """
 
-import itertools
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import NamedTuple
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
 
+import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from fusion import reliability
 from fusion.rules import vote_weights
-from gameserver.accounts.models import Rule
+from gameserver.accounts.models import Rule, SiteSettings
+from gameserver.cells.bulk import update_rows
 from gameserver.game import handover, queries
 from gameserver.game.fair_play import care, lapses, pace
 from gameserver.game.grading import mark
-from gameserver.game.models import CrowdFit, Player, Stage
+from gameserver.game.models import CrowdFit, Frame, Player, Stage, Vote
 from gameserver.jobs.owed import wake
+from gameserver.prepared import Prepared
+
+_BATCH = 50  # Frames. Their players cannot be dealt to meanwhile, so it is kept short.
 
 WEIGHT_FIELDS = [
     "sensitivity",
@@ -32,43 +39,64 @@ WEIGHT_FIELDS = [
 ]
 
 
-class _Read(NamedTuple):
-    """One answer on a control."""
+def answered_frames() -> QuerySet[Frame]:
+    return Frame.objects.filter(stage=Stage.ANSWERED)
 
-    cell: int
-    frame: int  # By number.
-    infected: bool
-    mark: int
+
+def weigh_next() -> bool:
+    """Weigh the players of some answered frames. True if more may be waiting."""
+    players = [player for (player,) in _next_players()]
+    if players:
+        weigh_players(players, queries.current_fit())
+    return len(players) == _BATCH
 
 
 @transaction.atomic
-def weigh_player(player_id: int, fit: CrowdFit) -> None:
-    """Bring a player's reliability up to date, and pass their answered frames on to fusion."""
-    player = Player.objects.select_for_update(no_key=True).get(pk=player_id)
-    answered = player.frames.filter(stage=Stage.ANSWERED)
-    new = dict(answered.values_list("pk", "number"))
-    if new:
-        player.is_rushing = pace.check_pace(player, len(new))
-    reads = _latest_reads(player)
+def weigh_players(player_ids: Collection[int], fit: CrowdFit) -> None:
+    """Bring their reliability up to date, and pass their answered frames on to fusion."""
+    players, site = _locked(player_ids), SiteSettings.current()
+    new = defaultdict(list)
+    for player_id, frame in _answered_by(player_ids):
+        new[player_id].append(frame)
+    for player in players:
+        _weigh(player, len(new[player.pk]), site, fit)
+    fields = ["is_rushing", "controls_read", *WEIGHT_FIELDS]
+    update_rows(
+        Player,
+        ["control_counts", *fields],
+        (
+            (each.pk, json.dumps(each.control_counts), *(getattr(each, name) for name in fields))
+            for each in players
+        ),
+    )
+    if frames := [frame for own in new.values() for frame in own]:
+        update_rows(Frame, ["stage"], ((frame, int(Stage.WEIGHED)) for frame in frames))
+        handover.score_later(frames)
+        wake("diagnosis.fuse")
+
+
+def _weigh(player: Player, new_frames: int, site: SiteSettings, fit: CrowdFit) -> None:
+    if new_frames:
+        player.is_rushing = pace.check_pace(player, new_frames, site)
+    reads = [
+        (cell, frame, bool(infected), mark(answer, infected))
+        for cell, frame, infected, answer in _latest_reads(player.pk)
+    ]
+    cells, frames, labels, marks = np.array(reads, dtype=np.int64).reshape(-1, 4).T
     was_informative = player.is_informative
-    _count_controls(player, reads)
+    _count_controls(player, cells, labels == 1, marks)
     set_weights(player, fit)
-    player.save(update_fields=["is_rushing", "controls_read", "control_counts", *WEIGHT_FIELDS])
     if was_informative and not player.is_informative:
         handover.fuse_again(player)
-    if new:
-        marks = [read.mark for read in reads if read.frame > player.returned_after]
-        lapses.check_controls(player, marks)
-        answered.update(stage=Stage.WEIGHED)
-        handover.score_later(new)
-        wake("diagnosis.fuse")
+    if new_frames:
+        lapses.check_controls(player, marks[frames > player.returned_after].tolist())
 
 
 def set_weights(player: Player, fit: CrowdFit) -> None:
     """Fill in `WEIGHT_FIELDS` from the player's counts. The caller saves."""
     doubt = care.Doubt(**player.doubt) if player.doubt else care.Doubt()
     tally = doubt.applied_to(player.tally)
-    rates = asdict(reliability.rates(tally, fit.crowd))
+    rates = vars(reliability.rates(tally, fit.crowd)).copy()
     player.is_informative = rates.pop("informative")
     for field, value in rates.items():
         setattr(player, field, value)
@@ -78,27 +106,39 @@ def set_weights(player: Player, fit: CrowdFit) -> None:
     player.weight_infected, player.weight_healthy = weights
 
 
-def _latest_reads(player: Player) -> list[_Read]:
-    """Newest first."""
-    votes = queries.control_votes().filter(player=player).order_by("-pk")
-    rows = votes.values_list("cell", "frame__number", "cell__reference", "answer")
-    return [
-        _Read(cell, frame or 0, bool(infected), mark(answer, bool(infected)))
-        for cell, frame, infected, answer in rows[: reliability.MEMORY]
-    ]
-
-
-def _count_controls(player: Player, reads: Sequence[_Read]) -> None:
+def _count_controls(
+    player: Player, cells: NDArray[np.int64], labels: NDArray[np.bool_], marks: NDArray[np.int64]
+) -> None:
+    """From their answers, newest first."""
     # A control met again, as happens with a small library, counts once: by its latest answer.
-    latest: dict[int, _Read] = {}
-    for read in reads:
-        latest.setdefault(read.cell, read)
-    oldest_first = list(reversed(latest.values()))
+    oldest_first = np.sort(np.unique(cells, return_index=True)[1])[::-1]
+    truth, marks = labels[oldest_first], marks[oldest_first]
+    right = marks > 0
     # Abstentions count as wrong and right by turns. So passing over the hard controls earns no more
     # weight than guessing at them, and abstaining on everything earns none.
-    turns = {infected: itertools.cycle((False, True)) for infected in (True, False)}
-    right = [read.mark > 0 if read.mark else next(turns[read.infected]) for read in oldest_first]
-    truth = [read.infected for read in oldest_first]
-    answers = [infected == is_right for infected, is_right in zip(truth, right, strict=True)]
-    player.control_counts = asdict(reliability.tally(truth, answers))
-    player.controls_read = len(latest)
+    for infected in (True, False):
+        right[np.flatnonzero((marks == 0) & (truth == infected))[1::2]] = True
+    player.control_counts = vars(reliability.tally(truth, truth == right)).copy()
+    player.controls_read = len(truth)
+
+
+@Prepared
+def _next_players() -> QuerySet[Frame, tuple[int]]:
+    return answered_frames().order_by("expires_at").values_list("player")[:_BATCH]
+
+
+@Prepared
+def _locked(players: Collection[int]) -> QuerySet[Player]:
+    return Player.objects.filter(pk__in=players).select_for_update(no_key=True).order_by("pk")
+
+
+@Prepared
+def _answered_by(players: Collection[int]) -> QuerySet[Frame, tuple[int, int]]:
+    return answered_frames().filter(player__in=players).values_list("player", "pk")
+
+
+@Prepared
+def _latest_reads(player: int) -> QuerySet[Vote, tuple[int, int | None, bool | None, str]]:
+    votes = queries.control_votes().filter(player=player).order_by("-pk")
+    rows = votes.values_list("cell", "frame__number", "cell__reference", "answer")
+    return rows[: reliability.MEMORY]

@@ -61,10 +61,10 @@ def withdraw_votes(actor: User, user: User, reason: str = "", since: datetime | 
         first_frame=first,
         last_frame=player.frames_answered,
     )
-    # Their other votes are fused again too, since the withdrawn controls had a part in their weight.
+    # Their other votes are fused again too: the withdrawn controls had a part in their weight.
     handover.fuse_again(player, all_time=True)
     apply_withdrawals(player)
-    reliability.weigh_player(player.pk, queries.current_fit())
+    reliability.weigh_players([player.pk], queries.current_fit())
     return votes
 
 

@@ -26,6 +26,9 @@ class Part(IntEnum):
     FILLER = 3  # Stands in when no slide is waiting, and counts for nothing.
 
 
+_PARTS = tuple(Part)
+
+
 class Slot(NamedTuple):
     cell: int
     part: Part
@@ -80,7 +83,7 @@ class Frame(models.Model):
 
     @property
     def slots(self) -> list[Slot]:
-        return [Slot(cell, Part(part), *rest) for cell, part, *rest in self.layout]
+        return [Slot(cell, _PARTS[part], label, turn) for cell, part, label, turn in self.layout]
 
     @property
     def slide_cells(self) -> list[int]:

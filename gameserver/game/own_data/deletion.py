@@ -46,7 +46,8 @@ class ConfirmationForm(forms.Form):
 def delete_account(user: User) -> None:
     if user.role != Role.PLAYER:
         message = _(
-            "Reports and the audit trail name clinicians and admins, so their accounts cannot be deleted."
+            "Reports and the audit trail name clinicians and admins, "
+            "so their accounts cannot be deleted."
         )
         raise Refused(message, "staff_account")
     player = locked_player(user)

@@ -15,7 +15,7 @@ from gameserver.game.models import Frame, MissedCell, Part, Player, PracticeReco
 FRAME_SIZE = 12  # Half the game's, so that cells are larger and feedback comes sooner.
 _PREVALENCE = 0.3
 _MOST_MISSED_PER_FRAME = 4
-# Frames until a cell returns after the miss, and after being read right once. Twice, and it is learnt.
+# Frames until a cell returns after the miss, and after one right answer. A second ends it.
 _RESTS = (0, 4)
 
 

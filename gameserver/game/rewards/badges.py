@@ -8,9 +8,8 @@ from django.utils.translation import gettext as _
 from gameserver.game.models import Day
 
 _FULL_DAY = 40  # Controls of each label, below which a day's rates are too much luck.
-_LOOKING = (
-    0.5  # A skill that chance does not reach. Without it, killing all would "find" parasites.
-)
+# A skill that chance does not reach. Without it, killing all would "find" parasites.
+_LOOKING = 0.5
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,8 @@ def badges_for(days: Sequence[Day], best_streak: int, has_passed_exam: bool) -> 
             "sharp_eye",
             _("Sharp eye"),
             _(
-                "In a day of about twenty frames or more, miss at most one infected control in twenty."
+                "In a day of about twenty frames or more, "
+                "miss at most one infected control in twenty."
             ),
             "eye",
             sharp,

@@ -59,9 +59,7 @@ def _standings(period: Period) -> QuerySet[Standing]:
 
 
 def _ranked(period: Period) -> QuerySet[Standing]:
-    return _standings(period).filter(
-        player__is_suspended=False, player__user__is_active=True, player__user__is_simulated=False
-    )
+    return _standings(period).filter(player__is_suspended=False, player__user__is_active=True)
 
 
 def _places(best_first: Iterable[tuple]) -> list[Place]:

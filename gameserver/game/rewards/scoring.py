@@ -141,4 +141,4 @@ def _check_care(player_ids: Collection[int]) -> None:
             player.save(update_fields=["doubt"])
             if is_proven:
                 lapses.send_back(player, first_frame=oldest)
-            reliability.weigh_player(player_id, queries.current_fit())
+            reliability.weigh_players([player_id], queries.current_fit())

@@ -1,0 +1,152 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from gameserver.cells.library import assign_pools
+from gameserver.cells.models import Cell, Pool, QueuedCell
+from gameserver.game.dealing import deal
+from gameserver.game.models import Exam, Frame, Mode, Vote
+from gameserver.game.practice import exams
+from gameserver.game.rewards.progress import progress_of
+from tests.factories import client_for, make_library, make_user
+from tests.game.playing import (
+    NO_LOOK,
+    erring,
+    perfect,
+    play,
+    player,
+    post_answers,
+    post_frame,
+    queue_cells,
+    refusal,
+    say,
+    work,
+)
+
+EXAMS = "/api/v1/exams/"
+
+
+@pytest.fixture
+def ana(db):
+    """A trainee, who has not passed the gate."""
+    make_library(teaching=(60, 140), controls=(2, 2))
+    return make_user("ana")
+
+
+def cells_of(frame):
+    return [slot.cell for slot in frame.slots]
+
+
+def missing(parasites, healthy):
+    left = {True: iter(range(parasites)), False: iter(range(healthy))}
+    return lambda slot, infected: say(infected != (next(left[infected], None) is not None))
+
+
+def sit(user, reader=perfect, frames=4):
+    exams.start_exam(user)
+    play(user, frames, reader, mode=Mode.EXAM)
+
+
+def wind_back(interval):
+    Exam.objects.update(started_at=F("started_at") - interval, ends_at=F("ends_at") - interval)
+
+
+def test_practice_needs_no_gate_and_gives_feedback_at_once(api):
+    key = post_frame(api, "practice").json()["id"]
+    slots = Frame.objects.get().slots
+
+    result = post_answers(api, key, NO_LOOK["banks"]).json()
+
+    assert result["truth"] == [slot.infected for slot in slots]
+    assert result["practice"] == {
+        "cells": 12,
+        "sensitivity": 0,
+        "specificity": 1,
+        "to_revisit": sum(result["truth"]),
+        "exam_required": False,
+    }
+
+
+def test_a_missed_cell_comes_round_until_it_has_been_read_right_twice(ana, api):
+    (frame,) = play(ana, 1, erring(1), mode=Mode.PRACTICE)
+    missed = cells_of(frame)[0]
+
+    following = play(ana, 6, mode=Mode.PRACTICE)
+
+    assert missed in cells_of(following[0])
+    assert any(missed in cells_of(frame) for frame in following[1:])
+    assert api.get("/api/v1/practice/").json()["to_revisit"] == 0
+
+
+def test_a_missed_cell_that_has_left_the_teaching_pool_does_not_return(ana):
+    (frame,) = play(ana, 1, erring(1), mode=Mode.PRACTICE)
+    assign_pools({cells_of(frame)[0]: Pool.DOUBTFUL})
+
+    assert cells_of(frame)[0] not in cells_of(deal(ana, Mode.PRACTICE))
+
+
+def test_training_shows_only_teaching_cells_and_enters_no_diagnosis(ana):
+    queue_cells(30)
+    play(ana, 2, mode=Mode.PRACTICE)
+    sit(ana)
+    work()
+
+    shown = Cell.objects.filter(
+        pk__in=[c for frame in Frame.objects.all() for c in cells_of(frame)]
+    )
+    assert set(shown.values_list("pool", flat=True)) == {Pool.TEACHING}
+    assert not Vote.objects.exists()
+    assert not QueuedCell.objects.filter(dealt__gt=0).exists()
+    assert (progress_of(player(ana)).points, player(ana).qualified_at) == (0, None)
+
+
+def test_an_exam_says_nothing_until_it_is_over(api):
+    assert refusal(post_frame(api, "exam")) == "no_exam"
+    api.post(EXAMS)
+
+    result = post_answers(api, post_frame(api, "exam").json()["id"], erring(5)).json()
+
+    assert (result["right"], result["wrong"], set(result["truth"])) == (0, 0, {None})
+    assert (result["exam"]["seen"], result["exam"]["result"]) == (24, None)
+
+
+@pytest.mark.parametrize(
+    ("parasites", "healthy", "passed"), [(3, 3, True), (4, 0, False), (0, 4, False)]
+)
+def test_an_exam_gives_both_rates_and_each_must_pass(ana, api, parasites, healthy, passed):
+    sit(ana, missing(parasites, healthy))
+
+    (exam,) = api.get(EXAMS).json()
+
+    result = exam["result"]
+    assert result["sensitivity"] == pytest.approx(1 - parasites / 24)
+    assert result["specificity"] == pytest.approx(1 - healthy / 72)
+    assert (result["passed"], len(result["review"])) == (passed, parasites + healthy)
+
+
+def test_a_running_exam_cannot_be_swapped_for_a_new_draw(ana, api):
+    sit(ana, erring(9), frames=1)
+
+    assert api.post(EXAMS).json()["seen"] == 24
+    assert Exam.objects.count() == 1
+
+
+def test_the_server_keeps_the_clock_and_unread_cells_count_as_misread(ana, api):
+    sit(ana, frames=3)
+    key = post_frame(api, "exam").json()["id"]
+    wind_back(exams.DURATION + exams.GRACE + timedelta(seconds=1))
+
+    exam = post_answers(api, key).json()["exam"]
+
+    result = exam["result"]
+    assert (exam["seen"], result["passed"], result["seconds"]) == (72, False, 300)
+    assert 24 * result["sensitivity"] + 72 * result["specificity"] == pytest.approx(72)
+    assert refusal(post_frame(api, "exam")) == "no_exam"
+    assert api.post(EXAMS).json()["seen"] == 0
+
+
+def test_exams_are_private(ana):
+    sit(ana, frames=0)
+
+    assert client_for(make_user()).get(EXAMS).json() == []
