@@ -47,12 +47,19 @@ def guide_picture(request: HttpRequest, kind: str, example: int) -> HttpResponse
 @open_to(SignedIn)
 @require_safe
 def gate(request: HttpRequest) -> HttpResponse:
+    if player_of(user_of(request)).is_suspended:
+        return render(request, "game/suspended.html")
     return render(request, "game/gate.html", {"total": GATE_CELLS, "allowed": MAX_MISTAKES})
 
 
 @open_to(SignedIn)
 @require_safe
 def play(request: HttpRequest) -> HttpResponse:
-    if player_of(user_of(request)).qualified_at is None:
+    player = player_of(user_of(request))
+    if player.is_suspended:
+        return render(request, "game/suspended.html")
+    if player.qualified_at is None:
         return redirect("gate")
+    if player.needs_practice:
+        return render(request, "game/sent_back.html")
     return render(request, "game/play.html")

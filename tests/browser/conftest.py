@@ -16,6 +16,7 @@ from tests.factories import client_for
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 800}}
+STILL = {"reduced_motion": "reduce"}
 _AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
 
@@ -69,9 +70,10 @@ def serious_faults():
 
     def check(page):
         page.evaluate(_AXE.read_text())
+        options = {"resultTypes": ["violations"], "preload": False}
         return [
             f"{fault['id']}: {[node['target'] for node in fault['nodes']]}"
-            for fault in page.evaluate("axe.run()")["violations"]
+            for fault in page.evaluate("options => axe.run(options)", options)["violations"]
             if fault["impact"] in ("serious", "critical")
         ]
 

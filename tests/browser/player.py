@@ -43,7 +43,9 @@ class Seat:
     def frame_in_play(self):
         self.wait("playing")
         latest = self.frames.last()
-        return self.frames.filter(answered_at=None, attempt=latest.attempt_id).first()
+        return self.frames.filter(
+            answered_at=None, mode=latest.mode, attempt=latest.attempt_id, exam=latest.exam_id
+        ).first()
 
     def marks(self):
         """The cells that are not left for the bank, as {place: answer}."""

@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.conftest import DESKTOP, PHONE
+from tests.browser.conftest import DESKTOP, PHONE, STILL
 from tests.browser.player import Seat, marks_of
 from tests.factories import make_library, make_player
 
-STILL = {"reduced_motion": "reduce"}
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture
@@ -158,7 +158,8 @@ def test_the_scoreboard_follows_play_and_marks_the_daily_goal(open_page, player)
         """() => {
             const toasts = document.querySelector(".toasts");
             const log = document.body.appendChild(document.createElement("template"));
-            new MutationObserver(() => log.append(toasts.textContent)).observe(toasts, {childList: true});
+            const note = () => log.append(toasts.textContent);
+            new MutationObserver(note).observe(toasts, {childList: true});
         }"""
     )
 

@@ -13,6 +13,7 @@ from tests.factories import PASSWORD, make_library, make_player, make_user
 
 IMAGES = "**/api/v1/frames/*/image*/**"
 ANSWERS = "**/answer/"
+pytestmark = pytest.mark.once
 
 
 @pytest.fixture

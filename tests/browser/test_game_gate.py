@@ -58,6 +58,7 @@ def test_a_newcomer_slips_resumes_fails_reviews_and_then_passes(seat, serious_fa
     expect(seat.cells).to_have_count(24)
 
 
+@pytest.mark.once
 def test_a_second_tab_follows_the_gate_to_its_end(seat):
     seat.page.goto("/gate/")
     seat.page.get_by_role("button", name="Start").tap()

@@ -8,6 +8,8 @@ from gameserver.game.field_guide import ENTRIES, EXAMPLES_PER_KIND
 from gameserver.game.tutorial import lessons
 from tests.browser.conftest import DESKTOP, PHONE
 
+pytestmark = pytest.mark.once
+
 
 @pytest.mark.parametrize("device", [PHONE, DESKTOP], ids=["phone", "desktop"])
 def test_a_stranger_goes_from_the_home_page_through_the_tutorial(open_page, serious_faults, device):

@@ -2,11 +2,11 @@
 
 import { ApiError, get, post } from "../api.js";
 import { element, find, icon, pageData } from "../dom.js";
-import { judge } from "./answers.js";
 import { celebrate, shake } from "./effects.js";
 import { pressed, showScreen } from "./screens.js";
 import { Session } from "./session.js";
 import { playSound } from "./sound.js";
+import { goOver } from "./teaching.js";
 
 /**
  * @typedef {object} Gate
@@ -75,15 +75,9 @@ async function playFrame(before) {
     table.withdraw();
     return gate;
   }
-  const count = banked.answers.filter((answer, index) => judge(answer, result.truth[index])?.mistake).length;
-  if (count) {
-    const words = ngettext("%(count)s mistake. Choose it for a closer look.", "%(count)s mistakes. Choose one for a closer look.", count);
-    table.say("bad", "alert", interpolate(words, { count }, true));
-    shake(find(".lives"));
-    await table.review(result.truth);
+  if (gate.mistakes > before.mistakes) shake(find(".lives"));
+  if (await goOver(table, banked.answers, result.truth)) {
     table.say("info", "eye", gate.mistakes_left ? gettext("One slip is fine. Keep going.") : gettext("No mistakes to spare. Take your time."));
-  } else {
-    table.say("good", "check", interpolate(gettext("All %(count)s right!"), { count: banked.answers.length }, true));
   }
   table.sweep();
   return gate;

@@ -11,13 +11,16 @@ import { Session } from "./session.js";
 /** @import { Banked } from "./session.js" */
 /** @typedef {{scored: number, right: number, wrong: number, points: number, good: boolean, truth: Truth[]}} Result */
 
-/** Refusals that have a page of their own. @type {Record<string, string>} */
-const DETOURS = { gate_required: "/gate/", practice_required: "/practice/" };
+/** Refusals for which the server has a whole page at this address. */
+const EXPLAINED = ["gate_required", "practice_required", "suspended"];
 
 const session = new Session("play");
 const { table } = session;
 const scoreboard = new Scoreboard(session.courier);
 const signed = new Intl.NumberFormat(document.documentElement.lang, { signDisplay: "exceptZero" });
+
+/** @param {unknown} error */
+const isExplained = (error) => error instanceof ApiError && EXPLAINED.includes(error.body?.code);
 
 /** @param {Banked} banked */
 async function report(banked) {
@@ -25,6 +28,7 @@ async function report(banked) {
   const result = await banked.result;
   if (result instanceof ApiError) {
     if (result.signedOut) session.stop(result);
+    else if (isExplained(result)) location.reload();
     else table.say("warn", "alert", gettext("The last frame could not be counted."));
     return;
   }
@@ -64,7 +68,6 @@ try {
     if (banked) void report(banked);
   }
 } catch (error) {
-  const detour = error instanceof ApiError && DETOURS[error.body?.code];
-  if (detour) location.replace(detour);
+  if (isExplained(error)) location.reload();
   else session.stop(error);
 }

@@ -70,7 +70,7 @@ export class Scoreboard {
     find(".score-level").textContent = levelName(level);
     find(".score-points").textContent = interpolate(gettext("%(points)s pts"), { points: number.format(points) }, true);
     Object.assign(find(".score-progress"), { max: ceiling - floor, value: Math.max(points - floor, 0) });
-    find(".score-goal b").textContent = `${today}/${goal}`;
+    find(".score-goal b").textContent = `${Math.min(today, goal)}/${goal}`;
     find(".score-goal").classList.toggle("met", today >= goal);
     find(".score-streak b").textContent = String(streak);
     find(".score-streak").classList.toggle("lit", streak > 0);

@@ -1,5 +1,5 @@
 /** The board with its tools: one frame at a time is marked, banked and, if it teaches, reviewed.
- *  It drives game/table.html and knows nothing of the network. */
+ *  It drives game/table_page.html and knows nothing of the network. */
 
 import { element, find, icon } from "../dom.js";
 import { ANSWERS, judge } from "./answers.js";
@@ -44,7 +44,7 @@ export class Table {
   #board;
   #bank;
 
-  /** @param {HTMLElement} root The element that holds game/table.html. */
+  /** @param {HTMLElement} root The page's `.game`. */
   constructor(root) {
     this.#root = root;
     this.#bank = find(".bank", root);
@@ -100,6 +100,12 @@ export class Table {
     this.#history = [];
     answers.forEach((answer, index) => this.#board.mark(index, answer));
     this.#render();
+  }
+
+  /** Bank the frame in play as it stands, if there is one. */
+  bankNow() {
+    this.#settle();
+    if (this.#phase === "playing") this.#press();
   }
 
   /** Take the frame in play away unanswered. */

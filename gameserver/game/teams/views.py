@@ -1,0 +1,95 @@
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST, require_safe
+
+from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
+from gameserver.accounts.refusal import Refused
+from gameserver.game.models import Team
+from gameserver.game.teams import actions, queries
+
+
+class TeamForm(forms.Form):
+    name = forms.CharField(label=gettext_lazy("Team name"), label_suffix="", max_length=40)
+
+
+def _team(request: HttpRequest, pk: int) -> Team:
+    return get_object_or_404(queries.teams_open_to(user_of(request)), pk=pk)
+
+
+@open_to(SignedIn)
+def teams(request: HttpRequest) -> HttpResponse:
+    user, form = user_of(request), TeamForm(request.POST or None)
+    if form.is_valid():
+        try:
+            return redirect("team", actions.create_team(user, form.cleaned_data["name"]).pk)
+        except Refused as refusal:
+            form.add_error("name", str(refusal))
+    return render(request, "game/teams.html", {"teams": queries.teams_of(user), "form": form})
+
+
+@open_to(SignedIn)
+@require_safe
+def team_page(request: HttpRequest, pk: int) -> HttpResponse:
+    user, team = user_of(request), _team(request, pk)
+    link = queries.joining_link(request, team) if actions.can_lead(user, team) else None
+    context = {"team": team, "link": link, "members": queries.members_of(team, user)}
+    return render(request, "game/team.html", context)
+
+
+@open_to(Anyone)
+def join(request: HttpRequest, code: str) -> HttpResponse:
+    """Open to strangers, so that a pupil sees whose class it is before making an account."""
+    team = queries.team_with_code(code).first()
+    if team is None:
+        return render(request, "game/team_join.html", status=404)
+    if request.user.is_authenticated and team.members.filter(pk=request.user.pk).exists():
+        return redirect("team", team.pk)
+    if request.method != "POST":
+        return render(request, "game/team_join.html", {"team": team})
+    if not request.user.is_authenticated:
+        return redirect_to_login(request.path)
+    try:
+        actions.join_team(user_of(request), team)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("team-join", code)
+    messages.success(request, _("You have joined the team."))
+    return redirect("team", team.pk)
+
+
+@open_to(SignedIn)
+@require_POST
+def renew_link(request: HttpRequest, pk: int) -> HttpResponse:
+    actions.renew_link(user_of(request), _team(request, pk))
+    messages.success(request, _("Here is the new link. The old one no longer works."))
+    return redirect("team", pk)
+
+
+@open_to(SignedIn)
+@require_POST
+def remove_member(request: HttpRequest, pk: int, member: int) -> HttpResponse:
+    user, team = user_of(request), _team(request, pk)
+    player = get_object_or_404(team.members, pk=member)
+    try:
+        actions.remove_member(user, team, player)
+    except Refused as refusal:
+        messages.error(request, str(refusal))
+        return redirect("team", pk)
+    if member == user.pk:
+        messages.success(request, _("You have left the team."))
+        return redirect("teams")
+    messages.success(request, _("%(name)s is out of the team.") % {"name": player.user.nickname})
+    return redirect("team", pk)
+
+
+@open_to(SignedIn)
+@require_POST
+def close(request: HttpRequest, pk: int) -> HttpResponse:
+    actions.close_team(user_of(request), _team(request, pk))
+    messages.success(request, _("The team is closed."))
+    return redirect("teams")
