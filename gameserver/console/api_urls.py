@@ -1,1 +1,49 @@
-urlpatterns: list = []
+from django.urls import include, path
+
+from gameserver.console.api import accuracy, clinics, exports, machine, managing, overview, players
+
+_console = [
+    path("overview/", overview.OverviewView.as_view()),
+    path("failures/", overview.FailuresView.as_view()),
+    path("failures/<int:id>/retry/", overview.RetryWorkView.as_view()),
+    path("deliveries/", overview.DeliveriesView.as_view()),
+    path("deliveries/<int:id>/retry/", overview.RetryDeliveryView.as_view()),
+    path("players/", players.PlayersView.as_view()),
+    path("players/<int:id>/", players.PlayerView.as_view()),
+    path("players/<int:id>/sanctions/", players.SanctionsView.as_view()),
+    path("players/<int:id>/suspend/", players.SuspendView.as_view()),
+    path("players/<int:id>/reinstate/", players.ReinstateView.as_view()),
+    path("players/<int:id>/withdraw/", players.WithdrawView.as_view()),
+    path("players/<int:id>/reads.csv", exports.ReadsView.as_view(), name="api-reads"),
+    path("experts/", exports.ExpertsView.as_view()),
+    path("accuracy/", accuracy.AccuracyView.as_view()),
+    path("planner/", accuracy.PlannerView.as_view()),
+    path("machine/versions/", machine.VersionsView.as_view()),
+    path("machine/versions/<int:id>/activate/", machine.ActivateView.as_view()),
+    path("machine/versions/<int:id>/roll-back/", machine.RollBackView.as_view()),
+    path("machine/train/", machine.TrainView.as_view()),
+    path("machine/audits/", machine.AuditsView.as_view()),
+    path("library/", machine.PoolsView.as_view()),
+    path("library/doubtful/", machine.DoubtsView.as_view()),
+    path("library/<int:id>/tile/", machine.LibraryTileView.as_view(), name="api-library-tile"),
+    path("surveillance/", exports.PositivityView.as_view()),
+    path("surveillance.csv", exports.PositivityFileView.as_view(), name="api-positivity"),
+    path("clinics/", clinics.ClinicsView.as_view()),
+    path("clinics/<int:id>/", clinics.OneClinicView.as_view()),
+    path("clinics/<int:id>/webhook/", clinics.WebhookView.as_view()),
+    path("clinics/<int:id>/webhook/secret/", clinics.WebhookSecretView.as_view()),
+    path("invitations/", clinics.InvitationsView.as_view()),
+    path("invitations/<int:id>/", clinics.InvitationView.as_view()),
+    path("accounts/", managing.AccountsView.as_view()),
+    path("accounts/<int:id>/reset/", managing.OpenResetView.as_view()),
+    path("accounts/<int:id>/clinic/", managing.MembershipView.as_view()),
+    path("resets/", managing.ResetsView.as_view()),
+    path("resets/<int:id>/", managing.ResetView.as_view()),
+    path("settings/", managing.SettingsView.as_view()),
+    path("audit/", managing.TrailView.as_view()),
+    path("exports/votes.csv", exports.VotesView.as_view(), name="api-votes"),
+    path("exports/gold.csv", exports.GoldView.as_view(), name="api-gold"),
+    path("exports/tiles.zip", exports.TilesView.as_view(), name="api-tiles"),
+]
+
+urlpatterns = [path("console/", include(_console))]

@@ -14,7 +14,7 @@ from gameserver.console.models import Assessment
 from gameserver.console.scoring import ControlVotes, confusion, score_controls
 from gameserver.console.shares import Confusion
 from gameserver.diagnosis.models import Diagnosis, Status
-from gameserver.game.models import Answer, CrowdFit, Sanction, Vote
+from gameserver.game.models import DECIDED, Answer, CrowdFit, Sanction, Vote
 from gameserver.game.queries import control_votes
 
 RECENT_VOTES = 300_000
@@ -40,8 +40,8 @@ def assessment_is_due() -> bool:
 def assess() -> Assessment:
     """Score real people on real cells. Only while there are none, score whatever there is."""
     basis = _basis()
-    recent = control_votes().filter(pk__gt=basis["vote"] - RECENT_VOTES).order_by("pk")
-    flagged = recent.annotate(
+    recent = control_votes().filter(pk__gt=basis["vote"] - RECENT_VOTES, answer__in=DECIDED)
+    flagged = recent.order_by("pk").annotate(
         infected=Q(answer=Answer.INFECTED),
         is_real=Q(cell__is_drawn=False, player__user__is_simulated=False),
     )

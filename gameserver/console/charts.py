@@ -80,14 +80,19 @@ class Chart:
     def _layer(self, series: Series) -> dict[str, object]:
         points = series.points
         neighbours = pairwise(points) if series.is_joined else ()
-        across = [(p.x_interval[0], p.y, p.x_interval[1], p.y) for p in points if p.x_interval]
-        down = [(p.x, p.y_interval[0], p.x, p.y_interval[1]) for p in points if p.y_interval]
         return {
             "series": series,
             "joins": [self._line(a.x, a.y, b.x, b.y) for a, b in neighbours],
-            "intervals": [self._line(*ends) for ends in across + down],
-            "marks": [(self._across(point.x), self._down(point.y), point) for point in points],
+            "marks": [(self._across(p.x), self._down(p.y), p, self._whiskers(p)) for p in points],
         }
+
+    def _whiskers(self, point: Point) -> list[Line]:
+        lines = []
+        if across := point.x_interval:
+            lines.append(self._line(across[0], point.y, across[1], point.y))
+        if down := point.y_interval:
+            lines.append(self._line(point.x, down[0], point.x, down[1]))
+        return lines
 
     def _line(self, x1: float, y1: float, x2: float, y2: float) -> Line:
         return Line(self._across(x1), self._down(y1), self._across(x2), self._down(y2))

@@ -56,6 +56,10 @@ def audits() -> list[Audit]:
     return sorted(rows, key=lambda row: (-row.missed, -row.suspected))
 
 
+def is_training() -> bool:
+    return schedule.due().exists()
+
+
 @transaction.atomic
 def request_training(actor: User) -> None:
     schedule.request(None)

@@ -10,6 +10,8 @@ from fusion.reliability import DEFAULT_CROWD, Crowd
 from gameserver.console.players import recent_players
 from gameserver.game.queries import current_fit
 
+DEFAULT_PREVALENCE, DEFAULT_TARGET = 0.1, 0.02
+LEAST, MOST = 0.001, 0.5  # Of either.
 SIZES = (1, 2, 3, 5, 8, 12, 20, 30)
 _DEFAULT_NOISE = 0.05  # That of a rate near 90% after some 35 controls of its class.
 _DEVIATIONS_PER_INTERVAL = 2 * 1.96
@@ -40,7 +42,7 @@ class Outlook:
         return self.crowd != DEFAULT_CROWD
 
 
-def outlook(prevalence: float, target: float) -> Outlook:
+def outlook(prevalence: float = DEFAULT_PREVALENCE, target: float = DEFAULT_TARGET) -> Outlook:
     fit, noise = current_fit(), _noise()
     voters = planning.population(fit.crowd, noise)
     errors = [

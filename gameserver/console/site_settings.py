@@ -4,10 +4,41 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.actions import recheck_slides
+
+SECTIONS = [
+    (
+        _("Fusing votes"),
+        {
+            "rule": _("Rule"),
+            "sure": _("Sure enough at"),
+            "min_votes": _("Fewest votes on a cell"),
+            "vote_cap": _("Most votes on a cell"),
+        },
+    ),
+    (
+        _("The game"),
+        {
+            "control_share": _("Control share"),
+            "min_seconds_per_frame": _("Fewest seconds for a frame"),
+        },
+    ),
+    (_("The machine"), {"hybrid": _("The machine's part"), "audit_share": _("Audit share")}),
+    (
+        _("Results"),
+        {
+            "severe_percent": _("Severe above (%)"),
+            "min_cells": _("Cells for a count"),
+            "deadline_minutes": _("Deadline (minutes)"),
+            "urgent_deadline_minutes": _("Urgent deadline (minutes)"),
+        },
+    ),
+]
+LABELS = {name: label for _title, labels in SECTIONS for name, label in labels.items()}
 
 
 @transaction.atomic

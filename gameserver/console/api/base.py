@@ -1,0 +1,58 @@
+"""What the console's endpoints share."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.generics import GenericAPIView
+from rest_framework.response import Response
+
+from gameserver.accounts.access import Admins
+from gameserver.accounts.http import RefusalSerializer
+from gameserver.accounts.models import Clinic
+from gameserver.accounts.paging import Pages
+
+REFUSED = {409: RefusalSerializer}
+MAX_ID = 2**63 - 1
+
+
+class AdminView(GenericAPIView):
+    permission_classes = [Admins]
+    pagination_class: Any = None
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return Clinic.objects.none()  # Only the schema asks, to learn the type of `id`.
+
+
+class AdminList(AdminView):
+    pagination_class = Pages
+
+    def listing(
+        self,
+        rows: Any,
+        serializer: type[serializers.Serializer],
+        shape: Callable[[Any], Any] = lambda row: row,
+    ) -> Response:
+        page = [shape(row) for row in self.paginate_queryset(rows) or []]
+        context = {"request": self.request}
+        return self.get_paginated_response(serializer(page, many=True, context=context).data)
+
+
+class TextSearchSerializer(serializers.Serializer):
+    q = serializers.CharField(default="", allow_blank=True, max_length=150)
+
+
+class ShareSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    total = serializers.IntegerField()
+    value = serializers.FloatField(allow_null=True, help_text="Null if the total is 0.")
+    low = serializers.FloatField(help_text="The exact 95% interval.")
+    high = serializers.FloatField()
+
+
+class ConfusionSerializer(serializers.Serializer):
+    sensitivity = ShareSerializer()
+    specificity = ShareSerializer()
+    ppv = ShareSerializer()
+    accuracy = ShareSerializer()

@@ -1,0 +1,141 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from gameserver.accounts.models import Clinic, SiteSettings
+from gameserver.console import planner, players, site_settings, surveillance
+from gameserver.reports import worklist
+from gameserver.reports.models import Webhook
+
+
+def _date_field(label: Any, **options: Any) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    return forms.DateField(label=label, widget=widget, required=False, **options)
+
+
+class Filters(forms.Form):
+    """Read from an address's query, where anything may be left out."""
+
+    def __init__(self, query: Any) -> None:
+        fields = self.base_fields
+        defaults = {name: field.initial for name, field in fields.items()}
+        super().__init__(defaults | {name: query[name] for name in fields if query.get(name)})
+
+    def chosen(self) -> dict[str, Any]:
+        """What is valid among the choices. The page shows the errors of the rest."""
+        self.is_valid()
+        return {name: value for name, value in self.cleaned_data.items() if value}
+
+
+class Search(Filters):
+    q = forms.CharField(label=_("Search"), required=False, max_length=150, widget=forms.SearchInput)
+
+
+class PlayerFilters(Search):
+    group = forms.ChoiceField(label=_("Show"), choices=players.Group.choices, initial="all")
+    order = forms.ChoiceField(
+        label=_("Rank by"), choices=players.Order.choices, initial="agreement"
+    )
+
+
+class SlideFilters(Search):
+    show = forms.ChoiceField(label=_("Show"), choices=worklist.Show.choices, initial="all")
+    clinic = forms.ModelChoiceField(
+        Clinic.objects.all(), label=_("Clinic"), required=False, empty_label=_("All")
+    )
+
+
+class PlannerForm(Filters):
+    prevalence = forms.FloatField(
+        label=_("Cells infected (%)"),
+        min_value=100 * planner.LEAST,
+        max_value=100 * planner.MOST,
+        initial=round(100 * planner.DEFAULT_PREVALENCE),
+    )
+    target = forms.FloatField(
+        label=_("Errors allowed (%)"),
+        min_value=100 * planner.LEAST,
+        max_value=100 * planner.MOST,
+        initial=round(100 * planner.DEFAULT_TARGET),
+    )
+
+
+class WeeksForm(Filters):
+    weeks = forms.IntegerField(
+        label=_("Weeks"),
+        min_value=1,
+        max_value=surveillance.MAX_WEEKS,
+        initial=surveillance.DEFAULT_WEEKS,
+    )
+
+
+class PeriodForm(Filters):
+    start = _date_field(_("From"))
+    end = _date_field(_("To"))
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if start and end and end < start:
+            self.add_error("end", _("The period ends before it starts."))
+
+
+class ReasonForm(forms.Form):
+    reason = forms.CharField(label=_("Reason (optional)"), required=False, max_length=200)
+
+
+class WithdrawalForm(ReasonForm):
+    since = forms.DateTimeField(
+        label=_("Only votes since (optional)"),
+        required=False,
+        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
+    )
+    understood = forms.BooleanField(label=_("I understand that this cannot be undone"))
+
+
+class NewClinicForm(forms.ModelForm):
+    class Meta:
+        model = Clinic
+        fields = ["name", "region"]
+        labels = {"name": _("Name"), "region": _("Region")}
+        help_texts = {"region": _("Surveillance adds up the clinics of one region.")}
+
+
+class ClinicForm(NewClinicForm):
+    class Meta(NewClinicForm.Meta):
+        fields = ["name", "region", "audience", "shares_cells"]
+        labels = NewClinicForm.Meta.labels | {
+            "audience": _("Who reads its slides"),
+            "shares_cells": _("The clinic consents to share its cells"),
+        }
+
+
+class InviteForm(forms.Form):
+    email = forms.EmailField(label=_("Invite by e-mail address"), max_length=254)
+
+
+class WebhookForm(forms.ModelForm):
+    class Meta:
+        model = Webhook
+        fields = ["url"]
+        widgets = {"url": forms.URLInput}
+
+
+class DoubtsForm(forms.Form):
+    """The choice for one cell that the page showed."""
+
+    cell = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+    choice = forms.ChoiceField(choices=[("confirm", ""), ("retire", "")], required=False)
+
+
+DoubtsFormSet = forms.formset_factory(DoubtsForm, extra=0)
+
+
+class SettingsForm(forms.ModelForm):
+    class Meta:
+        model = SiteSettings
+        fields = list(site_settings.LABELS)
+        labels = site_settings.LABELS
+
+    def sections(self) -> list[tuple[object, list[forms.BoundField]]]:
+        return [(title, [self[name] for name in names]) for title, names in site_settings.SECTIONS]
