@@ -42,12 +42,12 @@ def free_port() -> int:
             return port
 
 
-def wait_for(condition: Callable[[], T], what: str, seconds: float = 120) -> T:
+def wait_for(condition: Callable[[], T], what: str, seconds: float = 120, pause: float = 0.1) -> T:
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up after {seconds:g} s waiting for {what}.")
-        time.sleep(0.1)
+        time.sleep(pause)
     return value
 
 
@@ -135,18 +135,21 @@ class Redis(_Server):
 
 
 class Bucket(_Server):
-    """A bucket on SeaweedFS, with its telemetry off. `variables` are a site's settings for it."""
+    """A bucket on SeaweedFS, with its telemetry off. `variables` are a site's settings for it.
+
+    It may hold a write up until it is about 20 seconds old.
+    """
 
     _NAME = "originals"
 
     def __init__(self) -> None:
         program = find_program("weed")
         super().__init__()
-        endpoint, self._secret = f"http://127.0.0.1:{self.port}", secrets.token_hex(16)
+        endpoint, secret = f"http://127.0.0.1:{self.port}", secrets.token_hex(16)
         self.variables = {
             "S3_URL": f"{endpoint}/{self._NAME}",
             "AWS_ACCESS_KEY_ID": "ringhunt",
-            "AWS_SECRET_ACCESS_KEY": self._secret,
+            "AWS_SECRET_ACCESS_KEY": secret,
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
         }
@@ -154,11 +157,13 @@ class Bucket(_Server):
             "s3",
             endpoint_url=endpoint,
             aws_access_key_id="ringhunt",
-            aws_secret_access_key=self._secret,
+            aws_secret_access_key=secret,
             region_name="us-east-1",
             config=Config(retries={"max_attempts": 0}, proxies={}),
         )
-        self._grant("Admin")
+        credentials = [{"accessKey": "ringhunt", "secretKey": secret}]
+        identity = {"name": "ringhunt", "credentials": credentials, "actions": ["Admin"]}
+        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         parts = ("master", "volume", "filer")
         options = [
             *("-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
@@ -181,17 +186,21 @@ class Bucket(_Server):
         return {each["Key"] for page in pages for each in page.get("Contents", [])}
 
     def set_writable(self, is_writable: bool) -> None:
-        self._grant(*(["Admin"] if is_writable else ["Read", "List"]))
-        self._process.signal(signal.SIGHUP)
+        if is_writable:
+            self._client.delete_bucket_policy(Bucket=self._NAME)
+        else:
+            refusal = {
+                "Effect": "Deny",
+                "Principal": "*",
+                "Action": ["s3:PutObject", "s3:DeleteObject"],
+                "Resource": f"arn:aws:s3:::{self._NAME}/*",
+            }
+            policy = json.dumps({"Version": "2012-10-17", "Statement": [refusal]})
+            self._client.put_bucket_policy(Bucket=self._NAME, Policy=policy)
         wait_for(lambda: self._takes_a_write() == is_writable, "the bucket's new rights")
 
     def stop(self) -> None:
         self._process.kill()
-
-    def _grant(self, *actions: str) -> None:
-        credentials = [{"accessKey": "ringhunt", "secretKey": self._secret}]
-        identity = {"name": "ringhunt", "credentials": credentials, "actions": actions}
-        (self._folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
 
     def _takes_a_write(self) -> bool:
         self._process.require_running()

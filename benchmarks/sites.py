@@ -55,11 +55,11 @@ class Site:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, failure: object, *_: object) -> None:
         for process in self.processes.values():
             process.kill()
         if self._inside:
-            self._inside.shutdown(kill_workers=True)
+            self._inside.shutdown(kill_workers=failure is not None)
 
     def manage(self, *arguments: str | Path) -> str:
         """Run a command to its end, and return its output. A failure raises its notices."""
