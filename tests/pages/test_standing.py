@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import pytest
 from django.utils import timezone
 
+from gameserver.cells.models import Cell
 from gameserver.game.models import Period, Standing
 from gameserver.game.rewards.chart import chart_of
 from gameserver.game.rewards.leaderboard import PLACES
@@ -65,7 +66,9 @@ def test_a_newcomers_pages_have_their_empty_states(db):
 def test_ten_frames_bring_a_chart_and_the_slides_helped(db):
     make_library()
     user = make_player()
-    play(user, make_slide(healthy=5).truth, frames=10)
+    slide = make_slide(healthy=5)
+    Cell.objects.filter(pk__in=slide.truth).update(batch=slide.pk)
+    play(user, frames=10)
 
     page = client_for(user).get("/profile/").text
 

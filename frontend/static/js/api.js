@@ -26,7 +26,7 @@ export class ApiError extends Error {
 // A phone that loses its signal leaves requests hanging instead of failing them.
 const TIMEOUT_MS = 20_000;
 
-function csrfToken() {
+export function csrfToken() {
   // Signing in from another tab changes the cookie, and leaves this page's own token stale.
   const fromCookie = document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1];
   return fromCookie ?? document.querySelector("[name=csrfmiddlewaretoken]")?.getAttribute("value") ?? "";
