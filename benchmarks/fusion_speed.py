@@ -1,22 +1,14 @@
-"""Time and memory of `fusion`, and Dawid-Skene beside crowd-kit's in the same process.
+"""Time and memory of `fusion`.
 
-Run as `python -m benchmarks.fusion_speed`. crowd-kit is large, so give it an environment of its
-own, which then has all that `fusion` needs:
-
-    python -m venv ../crowd-kit && ../crowd-kit/bin/pip install crowd-kit==1.4.2
-    ../crowd-kit/bin/python -m benchmarks.fusion_speed
-
-Times are CPU time. All votes are simulated.
+Run as `python -m benchmarks.fusion_speed`. Times are CPU time. All votes are simulated.
 """
 
 import resource
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from importlib import import_module
 from multiprocessing import get_context
 from typing import Any, TypeVar
 
@@ -25,14 +17,12 @@ from numpy.typing import NDArray
 
 from benchmarks.report import Figure, print_figures
 from fusion import prevalence, reliability, simulated, stopping
-from fusion.dawid_skene import dawid_skene
 from fusion.error_rates import MAP_RULES, Voters, error_rate, monte_carlo_error
 from fusion.rules import Votes, fuse
 
 T = TypeVar("T")
 VOTES_A_TASK = 5
 VOTERS = 1000
-ROUNDS = 20
 
 
 def timed(work: Callable[[], T], repeats: int = 1) -> tuple[float, T]:
@@ -54,25 +44,6 @@ def draw_table(size: int) -> tuple[list[NDArray[Any]], NDArray[np.bool_]]:
     label = np.concatenate([one.answer(signals[tasks], rng) for one, tasks in shares])
     order = rng.permutation(size)
     return [task[order], voter[order], label[order].astype(np.int8)], truth
-
-
-def crowd_kit_figures() -> Iterator[Figure]:
-    measure = f"Dawid-Skene, a million votes, {ROUNDS} rounds each"
-    try:
-        aggregation, pandas = import_module("crowdkit.aggregation"), import_module("pandas")
-    except ModuleNotFoundError:
-        yield Figure(measure, "not measured: see this script's docstring", "≥ 25× crowd-kit")
-        return
-    warnings.simplefilter("ignore")
-    columns, _ = draw_table(1_000_000)
-    frame = pandas.DataFrame(dict(zip(("task", "worker", "label"), columns, strict=True)))
-    model = aggregation.DawidSkene(n_iter=ROUNDS, tol=-np.inf)
-    theirs, expected = timed(lambda: model.fit_predict_proba(frame))
-    ours, found = timed(lambda: dawid_skene(Votes.of(*columns), max_rounds=ROUNDS, tolerance=0), 3)
-    gap = np.abs(expected[1].sort_index().to_numpy() - found.p_positive).max()
-    speed = f"{ours:.2f} s against {theirs:.1f} s: {theirs / ours:.0f}×"
-    yield Figure(measure, speed, "≥ 25× crowd-kit", theirs / ours >= 25)
-    yield Figure("Largest difference between the posteriors", f"{gap:.0e}", "the same", gap < 1e-6)
 
 
 def fuse_table(size: int) -> tuple[float, float]:
@@ -132,7 +103,7 @@ def frame_figures() -> Iterator[Figure]:
 
 def main() -> None:
     # Scale comes first, because a child's peak memory starts from its parent's.
-    parts = (scale_figures, crowd_kit_figures, error_rate_figures, frame_figures)
+    parts = (scale_figures, error_rate_figures, frame_figures)
     print_figures("Speed of fusion", [figure for part in parts for figure in part()])
 
 

@@ -12,5 +12,11 @@ log P(what was seen | positive) − log P(what was seen | negative), with no pri
 | `stopping` | Does this task need another vote? |
 | `prevalence` | How many tasks of this batch are positive? |
 | `error_rates`, `planning` | How often does a crowd err, and how large must it be? |
-| `simulated` | A simulated crowd, for comparing policies. |
+| `tables` | What do these CSV files say? |
+| `simulated` | How would a simulated crowd vote? |
 """
+
+from fusion.rules import RULES, Fused, fuse
+from fusion.votes import Votes
+
+__all__ = ["RULES", "Fused", "Votes", "fuse"]

@@ -29,7 +29,7 @@ class LatentModel:
 
     def __init__(self, votes: Votes, known: Floats) -> None:
         self._votes = votes
-        self._answers = votes._matrix()
+        self._answers = votes.matrix()
         self._controls = np.flatnonzero(~np.isnan(known))
         self._truth = known[self._controls].astype(np.intp)
 

@@ -43,7 +43,7 @@ def dawid_skene(
         return Solution(np.zeros(0), np.zeros((0, 4)), 0)
     known, per_task = votes.known(gold), votes.per_task
     controls = np.flatnonzero(~np.isnan(known))
-    answers = votes._matrix()
+    answers = votes.matrix()
     by_voter = answers.T
 
     def count(p: Floats) -> tuple[Floats, Floats]:

@@ -74,14 +74,14 @@ class Voters:
             assumed[:] = assumed.mean(1, keepdims=True)
         return log_ratios(*np.clip(assumed, _LEAST_RATE, 1 - _LEAST_RATE))
 
-    def _sides(self, rule: str, prior: float) -> tuple["_Side", "_Side"]:
+    def sides(self, rule: str, prior: float) -> tuple["Side", "Side"]:
         if not 0 < prior < 1:
             raise ValueError("the prior must be above 0 and below 1")
         positive, negative = self._weights(rule)
         odds = float(logit(prior))
         return (
-            _Side(prior, self.sensitivity, -positive, -negative, odds),
-            _Side(1 - prior, self.specificity, negative, positive, -odds),
+            Side(prior, self.sensitivity, -positive, -negative, odds),
+            Side(1 - prior, self.specificity, negative, positive, -odds),
         )
 
 
@@ -96,7 +96,7 @@ class ErrorRate:
 
 
 @dataclass(frozen=True)
-class _Side:
+class Side:
     """Tasks of one class. The crowd errs when its votes' scores add up to over `threshold`."""
 
     share: float
@@ -133,7 +133,7 @@ def error_rate(voters: Voters, prior: float, rule: str = "map") -> ErrorRate:
 
     Exact up to 32 voters and for AMAP; otherwise within 1% of the value, however small.
     """
-    positives, negatives = voters._sides(rule, prior)
+    positives, negatives = voters.sides(rule, prior)
     missed, false_alarms = positives.error(), negatives.error()
     return ErrorRate(
         error=prior * missed + (1 - prior) * false_alarms,
@@ -152,7 +152,7 @@ def monte_carlo_error(
     rng = np.random.default_rng(seed)
     at_once = _DRAWS_AT_ONCE // len(voters)
     error = variance = 0.0
-    for side in voters._sides(rule, prior):
+    for side in voters.sides(rule, prior):
         wrong = 0.0
         for first in range(0, tasks, at_once):
             right = rng.random((min(at_once, tasks - first), len(voters))) < side.chance_right

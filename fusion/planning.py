@@ -24,6 +24,7 @@ __all__ = [
     "fewest_voters",
     "plan",
     "population",
+    "winner",
 ]
 
 MAX_CROWD = 1000
@@ -84,7 +85,7 @@ def population(crowd: Crowd, noise: float = 0.0) -> Voters:
 def expected_error(voters: Voters, size: int, prior: float, rule: str = "map") -> float:
     """The mean error of independent crowds of `size`, drawn from `voters` with replacement."""
     _require_size(size)
-    sides = voters._sides(rule, prior)
+    sides = voters.sides(rule, prior)
     if rule == "amap":
         return _counting_error(voters, size, prior, correlation=0.0)
     error = 0.0
@@ -125,12 +126,15 @@ def plan(
     real = _smallest(
         lambda size: calibrated_error(voters, size, prior, calibration), target, MAX_CROWD
     )
-    # Rounding must not decide between two rules that are the same for this crowd.
-    noisy_cost = (noisy.voters or np.inf, noisy.error * (1 - 1e-3))
-    winner: Literal["nmap", "amap"] = (
-        "nmap" if noisy_cost <= (averaged.voters or np.inf, averaged.error) else "amap"
-    )
-    return Plan(exact, noisy, averaged, real, winner)
+    if noisy.voters == averaged.voters:
+        return Plan(exact, noisy, averaged, real, winner(noisy.error, averaged.error))
+    fewer = (noisy.voters or np.inf) < (averaged.voters or np.inf)
+    return Plan(exact, noisy, averaged, real, "nmap" if fewer else "amap")
+
+
+def winner(nmap_error: float, amap_error: float) -> Literal["nmap", "amap"]:
+    """NMAP takes a draw, so that rounding does not decide between two rules that are the same."""
+    return "nmap" if nmap_error * (1 - 1e-3) <= amap_error else "amap"
 
 
 def fewest_voters(voters: Voters, prior: float, target: float) -> Size:

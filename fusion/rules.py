@@ -24,15 +24,27 @@ from fusion.dawid_skene import dawid_skene
 from fusion.reliability import DEFAULT_CROWD, Crowd, Tally
 from fusion.votes import Votes
 
-__all__ = ["DEFAULT_RULE", "RULES", "Fused", "Votes", "expected_tallies", "fuse", "vote_weights"]
+__all__ = [
+    "DEFAULT_RULE",
+    "ENOUGH_CONTROLS",
+    "RULES",
+    "Fused",
+    "Votes",
+    "expected_tallies",
+    "fuse",
+    "vote_weights",
+]
 
-# With fewer controls than this in either class, the calibration is mostly its prior.
-_ENOUGH_CONTROLS = 10
+ENOUGH_CONTROLS = 10
+"""With fewer controls than this in either class, the calibration is mostly its prior."""
+
 # Only a control's label is certain.
 _LEAST_DOUBT = 1e-6
-# Maximum likelihood calls a voter whom nobody contradicts perfect. So Dawid-Skene's doubt is kept
-# above this to the power of the task's votes, which changes no label.
-_LEAST_DOUBT_PER_VOTE = 0.05
+# A voter whom nobody contradicts looks perfect. So doubt is kept above this to the power of the
+# task's votes, which changes no label. Controls that vouch for the result allow a little less.
+_DOUBT_PER_VOTE, _DOUBT_PER_VOTE_CALIBRATED = 0.05, 0.02
+# The default rule claims no more than 98% until controls of both classes have checked it.
+_DOUBT_UNCHECKED = 0.02
 _TIE = 1e-9
 
 
@@ -60,16 +72,16 @@ def fuse(votes: Votes, gold: Mapping[Any, int] | None = None, rule: str = DEFAUL
     elif rule == "majority":
         p = (sum_by(votes.task, votes.label, len(per_task)) + 1) / (per_task + 2)
     elif rule == "dawid-skene":
-        doubt = np.minimum(_LEAST_DOUBT_PER_VOTE**per_task, 0.5)
-        p = np.clip(dawid_skene(votes, gold).p_positive, doubt, 1 - doubt)
+        p = dawid_skene(votes, gold).p_positive
     elif rule == "calibrated":
         p = calibrated_probabilities(votes, known)
     else:
         p = _map_posterior(votes, known, rule)
-    p = np.where(np.abs(p - 0.5) < _TIE, 0.5, np.clip(p, _LEAST_DOUBT, 1 - _LEAST_DOUBT))
-    p = np.where(np.isnan(known), p, known)
     scarcest = min(int(((known == label) & (per_task > 0)).sum()) for label in (0, 1))
-    calibrated = rule == "calibrated" and scarcest >= _ENOUGH_CONTROLS
+    calibrated = rule == "calibrated" and scarcest >= ENOUGH_CONTROLS
+    doubt = _least_doubt(per_task, rule, calibrated)
+    p = np.where(np.abs(p - 0.5) < _TIE, 0.5, np.clip(p, doubt, 1 - doubt))
+    p = np.where(np.isnan(known), p, known)
     return Fused(votes.tasks, (p >= 0.5).astype(np.intp), p, per_task, calibrated)
 
 
@@ -90,6 +102,13 @@ def expected_tallies(votes: Votes, gold: Mapping[Any, int] | None = None) -> dic
     return {voter: Tally(*row) for voter, row in zip(votes.voters.tolist(), counts, strict=True)}
 
 
+def _least_doubt(votes: Ints, rule: str, calibrated: bool) -> Floats:
+    """How near to 0 or 1 a task with so many votes may come. With none, it stays at 0.5."""
+    per_vote = _DOUBT_PER_VOTE_CALIBRATED if calibrated else _DOUBT_PER_VOTE
+    least = _DOUBT_UNCHECKED if rule == "calibrated" and not calibrated else _LEAST_DOUBT
+    return np.clip(per_vote**votes, least, 0.5)
+
+
 def _map_posterior(votes: Votes, known: Floats, rule: str) -> Floats:
     """Rates and prior both come from the controls; with none, this ranks as majority does."""
     on_control = ~np.isnan(known)[votes.task]
@@ -100,5 +119,7 @@ def _map_posterior(votes: Votes, known: Floats, rule: str) -> Floats:
     crowd = _counts.fit_prior(table, _counts.VAGUE_CROWD)
     positive, negative = _weights.log_ratios(*_weights.assumed_rates(rule, table, crowd))
     weights = np.where(votes.label, positive[votes.voter], negative[votes.voter])
-    odds = np.log(((known == 1).sum() + 1) / ((known == 0).sum() + 1))
+    positives, negatives = (known == 1).sum(), (known == 0).sum()
+    # Controls of one class only were picked for their class, so they say nothing of the prior.
+    odds = np.log((positives + 1) / (negatives + 1)) if positives and negatives else 0.0
     return np.asarray(expit(sum_by(votes.task, weights, len(known)) + odds))

@@ -13,9 +13,10 @@ from fusion.reliability import DEFAULT_CROWD, Crowd
 
 __all__ = ["DEFAULT_POLICY", "Policy", "is_sure", "p_positive", "votes_wanted"]
 
-# A task is given up before the cap only if voters this much weightier than average, all agreeing,
-# could change nothing. The best simulated voters are about 1.5 times the average.
-_BEST_VOTER = 2.0
+# Votes are asked for, and tasks given up, as if voters this much weightier than average were all
+# to agree. The best simulated voters are about this good. Counting on average ones wastes a tenth
+# of the votes, since better ones settle a task before the rest of its votes are in.
+_GOOD_VOTER = 1.5
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,8 @@ class Policy:
     negative_ratio: a negative also needs a likelihood ratio of at most this. Where positives are
         few, the prior alone would pass `sure`, and a task would be cleared on split votes.
 
-    The defaults were chosen on the simulated crowd. At `sure` 0.97 it ends 0.5 points of accuracy
-    short of 20 votes, and at a `negative_ratio` of 1/8 it ranks a lone positive too low too often.
+    The defaults were chosen on the simulated crowd. A `sure` of 0.98 loses over 0.3 points of
+    accuracy to 20 votes, and a `negative_ratio` of 1/8 ranks a lone positive too low too often.
     """
 
     sure: float = 0.99
@@ -87,7 +88,7 @@ def votes_wanted(
 ) -> Ints:
     """How many more votes each task can be dealt at once; 0 means stop. Arguments broadcast.
 
-    It is the fewest agreeing votes of average voters that would settle the task, so none of them
+    It is the fewest agreeing votes of good voters that would settle the task, so none of them
     is wasted. Subtract the votes already dealt and not yet answered. The answer is 0 for a task
     that is sure, at the cap, or beyond the reach of the votes left before the cap.
     `calibration` and `machine` should be those that gave `evidence`.
@@ -107,20 +108,17 @@ def votes_wanted(
     average = log_ratios(np.array(crowd.sensitivity), np.array(crowd.specificity))
 
     more = np.arange(1, policy.cap + 1)
-    settles = np.zeros((*found.shape[:-1], policy.cap), dtype=np.bool_)
-    could_change = (counted < policy.min_votes) & (left > 0)
+    leaning = p_positive(found, chance, policy) > 0.5
+    settles = turns = np.zeros(policy.cap, dtype=np.bool_)
     for weight in average:
-        expected = calibration.evidence(total + more * weight, counted + more, score)
-        settles |= is_sure(expected, counted + more, chance, policy)
-        at_best = calibration.evidence(total + left * weight * _BEST_VOTER, counted + left, score)
-        could_change |= is_sure(at_best, counted + left, chance, policy)
-        could_change |= (p_positive(at_best, chance, policy) > 0.5) != (
-            p_positive(found, chance, policy) > 0.5
-        )
-    # Where average voters cannot settle it, better ones still may: go on in small steps.
-    fewest = np.where(settles.any(-1), settles.argmax(-1) + 1, policy.min_votes)[..., None]
-    is_open = could_change & ~is_sure(found, counted, chance, policy)
-    return np.where(is_open, np.minimum(fewest, left), 0)[..., 0].astype(np.intp)
+        hoped = calibration.evidence(total + more * weight * _GOOD_VOTER, counted + more, score)
+        settles = settles | is_sure(hoped, counted + more, chance, policy)
+        turns = turns | ((p_positive(hoped, chance, policy) > 0.5) != leaning)
+    helps = (settles | turns | (counted < policy.min_votes)) & (more <= left)
+    is_open = helps.any(-1) & ~is_sure(found, counted, chance, policy)[..., 0]
+    # A task that cannot be settled may still be turned round: go on in small steps.
+    fewest = np.where(settles.any(-1), settles.argmax(-1) + 1, policy.min_votes)
+    return np.where(is_open, np.minimum(fewest, left[..., 0]), 0).astype(np.intp)
 
 
 def _thresholds(prior: ArrayLike, policy: Policy) -> tuple[Floats, Floats]:

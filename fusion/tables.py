@@ -21,13 +21,14 @@ from fusion.votes import Votes
 
 __all__ = ["TableError", "read_gold", "read_voters", "read_votes", "write_fused"]
 
+FilePath = str | PathLike[str]
+
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 50
 _LABELS = {
     **dict.fromkeys(("1", "true", "yes", "positive"), 1),
     **dict.fromkeys(("0", "false", "no", "negative"), 0),
 }
-_DECIMAL_LABEL = re.compile(r"([01])[.,]0+")
 _RATES = ("sensitivity", "specificity")
 _ESTIMATES = ("estimated_sensitivity", "estimated_specificity")
 # What a spreadsheet would run as a formula. A plain signed number is safe.
@@ -40,7 +41,7 @@ class TableError(ValueError):
     """A file that cannot be read. The message names the file, the line and the cause."""
 
 
-def read_votes(path: str | PathLike[str]) -> Votes:
+def read_votes(path: FilePath) -> Votes:
     """From the columns `task`, `worker` and `label`. Ids are text."""
     tasks: dict[str, int] = {}
     voters: dict[str, int] = {}
@@ -59,7 +60,7 @@ def read_votes(path: str | PathLike[str]) -> Votes:
     return Votes.of(task_ids[np.asarray(task_column)], voter_ids[np.asarray(voter_column)], labels)
 
 
-def read_gold(path: str | PathLike[str]) -> dict[str, int]:
+def read_gold(path: FilePath) -> dict[str, int]:
     """From the columns `task` and `label`. A task may be repeated, but not contradicted."""
     gold: dict[str, int] = {}
     for line, (task, text) in _rows(path, ("task", "label")):
@@ -69,7 +70,7 @@ def read_gold(path: str | PathLike[str]) -> dict[str, int]:
     return gold
 
 
-def read_voters(path: str | PathLike[str]) -> Voters:
+def read_voters(path: FilePath) -> Voters:
     """From `sensitivity` and `specificity`, with or without both `estimated_` columns."""
     rows: list[list[float]] = []
     for line, cells in _rows(path, _RATES, _ESTIMATES):
@@ -92,7 +93,7 @@ def write_fused(fused: Fused, file: TextIO) -> None:
 
 
 def _rows(
-    path: str | PathLike[str], required: Sequence[str], optional: Sequence[str] = ()
+    path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and its cells in the named columns."""
     try:
@@ -115,7 +116,9 @@ def _rows(
                     if "".join(row[len(header) :]).strip():
                         raise _error(path, line, f"too many cells: quote any with {separator!r}")
                     row += [""] * (len(header) - len(row))
-                cells = [row[column].strip() for column in columns]
+                cells = [
+                    row[column].replace("\N{NO-BREAK SPACE}", " ").strip() for column in columns
+                ]
                 # Files joined end to end repeat their header.
                 if any(cells) and not (cells[-1][:1].isalpha() and _names(cells) == wanted):
                     yield line, cells
@@ -124,24 +127,25 @@ def _rows(
 
 
 def _find_header(
-    path: str | PathLike[str], file: TextIO, required: Sequence[str]
+    path: FilePath, file: TextIO, required: Sequence[str]
 ) -> tuple[int, str, list[str]]:
     lines = iter(lambda: file.readline(csv.field_size_limit()), "")
     for line, text in enumerate(islice(lines, _LINES_BEFORE_HEADER), start=1):
-        if "\0" in text:
-            raise TableError(f"{path}: this is a workbook or UTF-16 text; {_SAVE_AS}")
         for separator in _SEPARATORS:
             header = _names(next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
             if set(required) <= set(header):
                 return line, separator, header
-    raise TableError(f"{path}: found no header row with the columns {', '.join(required)}")
+    raise TableError(
+        f"{path}: found no header row with the columns {', '.join(required)}; "
+        f"if this is a workbook or UTF-16 text, {_SAVE_AS}"
+    )
 
 
 def _names(cells: list[str]) -> list[str]:
     return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
 
 
-def _task(path: str | PathLike[str], line: int, text: str) -> str:
+def _task(path: FilePath, line: int, text: str) -> str:
     if not text:
         raise _error(path, line, "the task is empty")
     if _UNDECODED.search(text):
@@ -149,23 +153,28 @@ def _task(path: str | PathLike[str], line: int, text: str) -> str:
     return text
 
 
-def _label(path: str | PathLike[str], line: int, text: str) -> int:
+def _label(path: FilePath, line: int, text: str) -> int:
     if (label := _LABELS.get(text.lower())) is not None:
         return label
-    if decimal := _DECIMAL_LABEL.fullmatch(text):
-        return int(decimal[1])
+    if (number := _number(text)) in (0, 1):
+        return int(number)
     raise _error(path, line, f"the label {text[:40]!r} is not 0 or 1")
 
 
-def _rate(path: str | PathLike[str], line: int, name: str, text: str) -> float:
-    try:
-        rate = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        rate = np.nan
+def _rate(path: FilePath, line: int, name: str, text: str) -> float:
+    rate = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
     if not 0 <= rate <= 1:
         raise _error(path, line, f"{name} {text[:40]!r} is not a rate such as 0.9 or 90%")
     return rate
 
 
-def _error(path: str | PathLike[str], line: int, cause: str) -> TableError:
+def _number(text: str) -> float:
+    """With a decimal point or comma; NaN for anything else."""
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def _error(path: FilePath, line: int, cause: str) -> TableError:
     return TableError(f"{path}, line {line}: {cause}")

@@ -66,7 +66,7 @@ class Votes:
         binary(list(gold.values()), "gold")
         return np.array([gold.get(task, np.nan) for task in self.tasks.tolist()], dtype=np.float64)
 
-    def _matrix(self) -> "csr_array":
+    def matrix(self) -> "csr_array":
         """Shape (tasks, 2 · voters): 1 where a task got that answer from that voter."""
         from scipy.sparse import csr_array  # Slow to import, and only EM needs it.
 

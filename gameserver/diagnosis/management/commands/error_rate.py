@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from fusion import planning, tables
-from fusion.error_rates import MAP_RULES, error_rate
+from fusion.error_rates import MAP_RULES, Voters, error_rate, monte_carlo_error
 
 
 class Command(BaseCommand):
@@ -26,25 +26,39 @@ class Command(BaseCommand):
         parser.add_argument(
             "--target", type=float, metavar="E", help="find the smallest crowd with this error"
         )
+        parser.add_argument(
+            "--simulate", type=int, metavar="N", help="check the errors on N random tasks a class"
+        )
         parser.add_argument("--json", action="store_true", help="print JSON alone")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        prior, target = options["prior"], options["target"]
         try:
             players = tables.read_voters(options["players"])
-            result: dict[str, Any] = {"players": len(players), "prior": prior}
-            result |= {rule: asdict(error_rate(players, prior, rule)) for rule in MAP_RULES}
-            size = min(len(players), planning.MAX_CROWD)
-            result["calibrated"] = {"error": planning.calibrated_error(players, size, prior)}
-            if target is not None:
-                result["plan"] = {
-                    "target": target,
-                    **asdict(planning.plan(players, prior, target)),
-                    "best_listed": asdict(planning.fewest_voters(players, prior, target)),
-                }
+            result = _assess(players, options["prior"], options["target"], options["simulate"])
         except ValueError as error:
             raise CommandError(error) from error
         self.stdout.write(json.dumps(result, indent=2) if options["json"] else _describe(result))
+
+
+def _assess(
+    players: Voters, prior: float, target: float | None, tasks: int | None
+) -> dict[str, Any]:
+    result: dict[str, Any] = {"players": len(players), "prior": prior}
+    for rule in MAP_RULES:
+        result[rule] = asdict(error_rate(players, prior, rule))
+        if tasks is not None:
+            error, deviation = monte_carlo_error(players, prior, rule, tasks=tasks)
+            result[rule]["simulated"] = {"error": error, "standard_error": deviation}
+    result["winner"] = planning.winner(result["nmap"]["error"], result["amap"]["error"])
+    size = min(len(players), planning.MAX_CROWD)
+    result["calibrated"] = {"error": planning.calibrated_error(players, size, prior)}
+    if target is not None:
+        result["plan"] = {
+            "target": target,
+            **asdict(planning.plan(players, prior, target)),
+            "best_listed": asdict(planning.fewest_voters(players, prior, target)),
+        }
+    return result
 
 
 def _describe(result: dict[str, Any]) -> str:
@@ -52,10 +66,11 @@ def _describe(result: dict[str, Any]) -> str:
         f"Players: {result['players']:,}. Prior: {result['prior']:g}.",
         "",
         f"{'Rule':<12}{'Error':<14}Hoeffding bound",
-        *(f"{r.upper():<12}{result[r]['error']:<14.6g}{result[r]['bound']:.6g}" for r in MAP_RULES),
+        *(f"{rule.upper():<12}{_errors(result[rule])}" for rule in MAP_RULES),
         "",
-        "These assume independent players. With errors as correlated as is usual among people,",
-        f"expect about {result['calibrated']['error']:.2g}.",
+        f"For these players, {result['winner'].upper()} is the better of NMAP and AMAP.",
+        "The figures assume independent players. With errors as correlated as is usual among",
+        f"people, expect about {result['calibrated']['error']:.2g}.",
     ]
     if plan := result.get("plan"):
         lines += [
@@ -64,10 +79,17 @@ def _describe(result: dict[str, Any]) -> str:
             *(f"{rule.upper():<12}{_size(plan[rule])}" for rule in MAP_RULES),
             f"{'Calibrated':<12}{_size(plan['calibrated'])}",
             "",
-            f"With these estimates, {plan['winner'].upper()} is the better of NMAP and AMAP.",
+            f"For such a crowd, {plan['winner'].upper()} is the better of NMAP and AMAP.",
             f"Taking the listed players themselves, best first: {_size(plan['best_listed'])}",
         ]
     return "\n".join(lines)
+
+
+def _errors(rate: dict[str, Any]) -> str:
+    text = f"{rate['error']:<14.6g}{rate['bound']:<14.6g}"
+    if simulated := rate.get("simulated"):
+        text += f"simulated: {simulated['error']:.4g} ± {simulated['standard_error']:.2g}"
+    return text.rstrip()
 
 
 def _size(size: dict[str, Any]) -> str:

@@ -4,7 +4,7 @@ from typing import Any, TextIO, cast
 from django.core.management.base import BaseCommand, CommandError
 
 from fusion import tables
-from fusion.rules import DEFAULT_RULE, RULES, fuse
+from fusion.rules import DEFAULT_RULE, ENOUGH_CONTROLS, RULES, fuse
 
 
 class Command(BaseCommand):
@@ -39,7 +39,8 @@ class Command(BaseCommand):
             self._notice("The probabilities are uncalibrated: only --rule calibrated checks them.")
         elif not fused.calibrated:
             self._notice(
-                "The probabilities are uncalibrated: give --gold 10 or more tasks a class."
+                "The probabilities are uncalibrated: "
+                f"give --gold at least {ENOUGH_CONTROLS} tasks of each class."
             )
 
     def _notice(self, text: str) -> None:
