@@ -1,6 +1,7 @@
 """Fit a library's classifier to one laboratory, from the cells that people there have settled."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from vision import network, trees, validation
-from vision.classifiers import Classifier, Trained, tempered, untempered
+from vision.classifiers import Classifier, Trained
+from vision.odds import to_evidence, to_raw
 from vision.trees import Labels, Scores
 
 _FOLDS = 4
@@ -43,7 +45,7 @@ def adapt(
     members = folds.fit(fit)
     say = labels.sum() / (labels.sum() + _EQUAL_SAY)
     local_scores = folds.held_out([member.raw for member in members], features)
-    scores = (1 - say) * untempered(base_scores) + say * local_scores
+    scores = (1 - say) * to_raw(base_scores, base.doubt) + say * local_scores
     blend = base.scaled(1 - say) + reduce(add, members).scaled(say / len(members))
 
     # People mostly look at what the machine suspects, so labelled cells are richer in parasites
@@ -53,5 +55,6 @@ def adapt(
     intercept += logit(labels.mean())
     chances = expit(slope * blend.raw(population) + intercept)
     intercept -= logit((chances.sum() + 0.5) / (len(chances) + 1))
-    held_out = tempered(slope * scores + intercept)
-    return Trained(blend.scaled(slope, intercept), held_out, folds.by_patient)
+    # No local label was set aside as doubtful, so the line already allows for local look-alikes.
+    classifier = replace(blend.scaled(slope, intercept), doubt=0.0)
+    return Trained(classifier, to_evidence(slope * scores + intercept), folds.by_patient)

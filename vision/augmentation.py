@@ -32,7 +32,12 @@ def vary(cell: Density, rng: np.random.Generator) -> Density:
     """The same cell, with the same label, in another laboratory."""
     density = cell.density * _between(rng, 0.75, 1.4)
     haemoglobin = _colour(_HAEMOGLOBIN, rng, 0.3)
+    haemoglobin[::2] *= _between(rng, 0.35, 1.2)  # a vivid pink stops little but green
     density += haemoglobin * _thickness(cell, rng)
+    if rng.random() < 0.25:
+        density += haemoglobin * _crease(rng)
+    if rng.random() < 0.35:
+        density += _colour(_CHROMATIN, rng) * _film(rng)
     if rng.random() < 0.3:
         density += haemoglobin * _neighbour(rng)
     if rng.random() < 0.08:
@@ -86,8 +91,27 @@ def _thickness(cell: Density, rng: np.random.Generator) -> _Map:
     strength = _between(rng, 0.04, 1.0)
     pallor = 1 / (1 + np.exp((rng.uniform(4, 25) - depth) / rng.uniform(1.2, 4)))
     margin = 1 / (1 + np.exp(np.minimum((depth - rng.uniform(-2, 3.5)) / 0.8, 30)))
-    thickness: _Map = -strength * (rng.random() * pallor + 1.5 * rng.random() * margin)
+    ridge = np.exp(-(((depth - rng.uniform(3, 6)) / rng.uniform(1.5, 3.5)) ** 2))
+    shape = 0.5 * rng.random() ** 2 * ridge - rng.random() * pallor - 1.5 * rng.random() * margin
+    thickness: _Map = strength * (shape + 0.06 * rng.random() * _texture(rng, rng.uniform(3, 6)))
     return thickness
+
+
+def _crease(rng: np.random.Generator) -> _Map:
+    """A fold or a scratch: a curved line, darker on one side and paler on the other."""
+    angle, radius = rng.uniform(0, 2 * np.pi), rng.uniform(20, 80)
+    reach = radius + rng.uniform(-22, 22)
+    beyond = _distance_from(SIDE / 2 + reach * np.cos(angle), SIDE / 2 + reach * np.sin(angle))
+    across = (beyond - radius + _texture(rng, 5.0)) / rng.uniform(1.2, 3.5)
+    crease: _Map = _between(rng, 0.03, 0.25) * (across + rng.uniform(-0.6, 0.6))
+    return crease * np.exp(-(across**2))
+
+
+def _film(rng: np.random.Generator) -> _Map:
+    """Stain that was not rinsed off: faint flecks, scattered over the whole cell."""
+    flecks = np.maximum(_texture(rng, rng.uniform(0.8, 2.2)) - rng.uniform(1.0, 2.2), 0)
+    film: _Map = _between(rng, 0.015, 0.06) * flecks
+    return film
 
 
 def _neighbour(rng: np.random.Generator) -> _Map:
@@ -118,11 +142,11 @@ def _speck(rng: np.random.Generator) -> _Map:
 
 def _photograph(density: _Map, rng: np.random.Generator) -> _Map:
     """Another camera: its colour response, focus or sharpening, and sensor noise."""
-    saturation = _between(rng, 0.65, 1.2)
+    saturation = _between(rng, 0.65, 1.45)
     response = saturation * np.eye(3) + (1 - saturation) / 3 + rng.normal(0, 0.07, (3, 3))
     planes = (response.astype(np.float32) @ density.reshape(3, -1)).reshape(density.shape)
     softness = rng.uniform(-0.4, 0.7)
-    noise = _between(rng, 0.001, 0.018)
+    noise = _between(rng, 0.002, 0.025)
     grain = noise * _texture(rng, 0.7)
     for plane in planes:
         plane += softness * (cv2.GaussianBlur(plane, (7, 7), 1.2) - plane)

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from vision.trees import Labels, Scores
 
-_HIDDEN = 48
-_EPOCHS = 12
+_HIDDEN = 64
+_EPOCHS = 20
 _BATCH = 256
-_WEIGHT_DECAY = 0.02
+_WEIGHT_DECAY = 0.006
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,10 @@ def fit(features: NDArray[np.float32], labels: Labels) -> tuple[Network, float]:
     from sklearn.neural_network import MLPClassifier  # a second to import
 
     mean, spread = features.mean(axis=0), features.std(axis=0) + np.float32(0.01)
+    batch = min(_BATCH, 1 + len(labels) // 16)
+    # scikit-learn divides `alpha` by the batch's size.
     learner = MLPClassifier(
-        (_HIDDEN,),
-        alpha=_WEIGHT_DECAY,
-        batch_size=min(_BATCH, 1 + len(labels) // 16),
-        random_state=0,
+        (_HIDDEN,), alpha=_WEIGHT_DECAY * batch, batch_size=batch, random_state=0
     )
     standardised = (features - mean) / spread
     for _ in range(_EPOCHS):  # `fit` would warn that a deliberately short run has not converged

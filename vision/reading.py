@@ -113,6 +113,9 @@ def _has_further_page(image: TiffImagePlugin.TiffImageFile) -> bool:
 def _decode(image: Image.Image, data: bytes) -> Pixels:
     if _is_16_bit(image, data):
         pixels = _decode_16_bit(data)
+    elif image.format in ("JPEG", "MPO") and image.mode == "RGB":
+        # The same pixels as Pillow's in half the time, since they are not copied twice.
+        pixels = _decode_by_opencv(data, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
     else:
         mode = "RGBA" if image.has_transparency_data else "RGB"
         pixels = np.asarray(image if image.mode == mode else image.convert(mode))
@@ -133,11 +136,16 @@ def _is_16_bit(image: Image.Image, data: bytes) -> bool:
     return image.format == "PNG" and data[_PNG_BIT_DEPTH_OFFSET] == 16
 
 
+def _decode_by_opencv(data: bytes, flags: int) -> Pixels:
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    if pixels is None:
+        raise Unusable(_DAMAGED)
+    return pixels
+
+
 def _decode_16_bit(data: bytes) -> Pixels:
     """Pillow keeps only the high byte, which leaves a 12-bit camera's picture nearly black."""
-    deep = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if deep is None:
-        raise Unusable(_DAMAGED)
+    deep = _decode_by_opencv(data, cv2.IMREAD_UNCHANGED)
     brightest = int(deep[..., :3].max())
     depth = next(bits for bits in _SENSOR_DEPTHS if brightest < 1 << bits)
     has_alpha = deep.shape[2] == 4

@@ -1,16 +1,18 @@
 """Train a classifier on a library, and calibrate it on patients that it did not see."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import add
 
 import numpy as np
 
 from vision import augmentation, network, paper, trees, validation
-from vision.classifiers import DEFAULT, PAPER, Classifier, Trained, tempered
+from vision.classifiers import DEFAULT, PAPER, Classifier, Trained
 from vision.density import decode, density_of
 from vision.features import WIDTH, Features, describe_density
 from vision.network import Network
+from vision.odds import to_evidence
 from vision.trees import Labels
 from vision.validation import Folds, Indices
 
@@ -47,10 +49,12 @@ def train(
         # one is often a look-alike, and those are scarce.
         members = _default_members(folds, tiles, features, labels, trusted | ~labels)
     scores = folds.held_out([member.raw for member in members], features)
-    # The doubtful labels would flatten the whole line. `tempered` allows for them at its ends.
+    # The doubtful labels would flatten the whole line, so they only say how much it bends.
     slope, intercept = validation.calibrate(scores[trusted], labels[trusted])
+    raw = slope * scores + intercept
+    doubt = validation.fit_doubt(raw, labels)
     classifier = reduce(add, members).scaled(slope / len(members), intercept)
-    return Trained(classifier, tempered(slope * scores + intercept), folds.by_patient)
+    return Trained(replace(classifier, doubt=doubt), to_evidence(raw, doubt), folds.by_patient)
 
 
 def _paper_members(
@@ -63,10 +67,10 @@ def _paper_members(
 def _default_members(
     folds: Folds, tiles: Sequence[bytes], features: Features, labels: Labels, usable: Labels
 ) -> list[Classifier]:
-    """For each fold, the mean of three learners.
+    """For each fold, a mean of three learners.
 
-    Trees on the library as it is are the most exact on cells like its own. Trees and a network
-    that also see varied copies hold up elsewhere.
+    Trees on the library as it is are the most exact on cells like its own, and have half the say.
+    Trees and a network that also see varied copies hold up elsewhere.
     """
     exact = folds.fit(
         lambda fold: trees.boost(features[fold & usable], labels[fold & usable], _ROUNDS, _RATE)
@@ -83,7 +87,7 @@ def _default_members(
         return Classifier(DEFAULT, forest, *network.fit(rows[chosen], targets[chosen]))
 
     return [
-        (robust + Classifier(DEFAULT, forest, Network.empty(WIDTH))).scaled(1 / 3)
+        robust.scaled(0.25) + Classifier(DEFAULT, forest, Network.empty(WIDTH)).scaled(0.5)
         for robust, forest in zip(folds.fit(fit_robust), exact, strict=True)
     ]
 

@@ -7,10 +7,11 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize
+from scipy.optimize import brentq, minimize, minimize_scalar
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
+from vision.odds import MOST_DOUBT, to_evidence
 from vision.trees import Labels, Scores
 
 T = TypeVar("T")
@@ -96,6 +97,17 @@ def calibrate(scores: Scores, labels: Labels) -> tuple[float, float]:
 
     slope, intercept = minimize(loss, np.zeros(2), jac=True, bounds=[(0, None), (None, None)]).x
     return float(slope / spread), float(intercept)
+
+
+def fit_doubt(raw: Scores, labels: Labels) -> float:
+    """The `doubt` under which calibrated held-out scores explain the labels best."""
+    prior = np.log(labels.sum() / (~labels).sum())
+
+    def loss(doubt: float) -> float:
+        odds = to_evidence(raw, doubt) + prior
+        return float(np.logaddexp(0, np.where(labels, -odds, odds)).sum())
+
+    return float(minimize_scalar(loss, bounds=(0, MOST_DOUBT)).x)
 
 
 def figures(llr: Scores, labels: Labels) -> dict[str, float]:
