@@ -1,6 +1,7 @@
 """Votes spent and errors made by the stopping policy, with and without players who do not look.
 
-Run as `python -m benchmarks.fusion_policy [--slides N] [--seed N]`. All players are simulated.
+Run as `python -m benchmarks.fusion_policy [--slides N] [--seed N] [--site established|new]`.
+All players are simulated.
 """
 
 import argparse
@@ -10,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.fusion_site import CELLS_A_FRAME, PLAYERS, Reading, Site, slide
+from benchmarks.fusion_site import CELLS_A_FRAME, PLAYERS, SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
 from fusion import reliability, simulated, stopping
 
@@ -128,12 +129,14 @@ def alarm_figures(rng: np.random.Generator) -> Iterator[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slides", type=int, default=40, help="for each row at 1%% prevalence")
+    parser.add_argument("--slides", type=int, default=30, help="for each row at 1%% prevalence")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--site", choices=SITES, nargs="+", default=list(SITES))
     options = parser.parse_args()
-    for established, name in ((True, "An established site"), (False, "A new site's first slide")):
+    for kind in options.site:
+        established, name = kind == "established", SITES[kind]
         sites = [Site(options.seed * CROWDS + n, established=established) for n in range(CROWDS)]
-        for rate, slides in ((0.01, options.slides), (0.22, max(options.slides // 2, 1))):
+        for rate, slides in ((0.01, options.slides), (0.22, max(options.slides // 3, 1))):
             title = f"{name}, {rate:.0%} prevalence, {slides} simulated slides a row"
             print_figures(title, policy_figures(sites, slides, rate))
     print_figures(

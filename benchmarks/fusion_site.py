@@ -22,8 +22,8 @@ PLAYERS = 20
 CONTROLS = 3000
 POSITIVE_CONTROLS = 0.45
 CELLS_A_FRAME, CONTROLS_A_FRAME, FROM_PANEL = 19, 5, 2
-
 REFIT_AT_GROWTH = 1.25
+SITES = {"established": "An established site", "new": "A new site's first slide"}
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Verdicts, counts and intervals for whole slides, before any review.
 
-Run as `python -m benchmarks.fusion_slides [--slides N] [--seed N]`. All players are simulated.
+Run as `python -m benchmarks.fusion_slides [--slides N] [--seed N] [--site established|new]`.
+All players are simulated.
 """
 
 import argparse
@@ -8,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.fusion_site import Reading, Site, slide
+from benchmarks.fusion_site import SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
 
 CELLS = 2000
@@ -68,13 +69,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--slides", type=int, default=400)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--site", choices=SITES, nargs="+", default=list(SITES))
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
     rates = 10 ** rng.uniform(-3, -1, options.slides) * (np.arange(options.slides) % 2)
     counts = np.rint(rates * CELLS).astype(int).tolist()
-    for established, name in ((True, "An established site"), (False, "A new site's first slide")):
+    for kind in options.site:
+        established = kind == "established"
         readings = read_slides(counts, 2 * options.seed, established=established)
-        lone = read_slides([1] * options.slides, 2 * options.seed + 1, established=established)
+        lone = read_slides(
+            [1] * (options.slides if established else options.slides // 4),
+            2 * options.seed + 1,
+            established=established,
+        )
         # Below the prior's floor every parasite is read as a lone one is, which gives more cases.
         sparse = [reading for reading in readings if reading.truth.mean() < 0.02]
         figures = [
@@ -84,7 +91,7 @@ def main() -> None:
             ),
             share("The same for each parasite of the slides under 2%", shown(sparse)),
         ]
-        print_figures(f"{name}: simulated slides of {CELLS:,} cells", figures)
+        print_figures(f"{SITES[kind]}: simulated slides of {CELLS:,} cells", figures)
 
 
 if __name__ == "__main__":

@@ -29,10 +29,11 @@ _START = np.concatenate(
     ]
 )
 _TRANSITION = (1 - _JUMPS_PER_ANSWER) * np.eye(len(_START)) + _JUMPS_PER_ANSWER * _START
-_STEPS = [
-    _TRANSITION * likelihood
-    for likelihood in (_SENSITIVITY, 1 - _SENSITIVITY, _SPECIFICITY, 1 - _SPECIFICITY)
-]
+_LIKELIHOODS = np.array([_SENSITIVITY, 1 - _SENSITIVITY, _SPECIFICITY, 1 - _SPECIFICITY])
+_STEPS = _TRANSITION * _LIKELIHOODS[:, None]
+# The step for each run of four outcomes, numbered in base 4, since every frame runs the filter.
+_TWO_STEPS = [first @ second for first in _STEPS for second in _STEPS]
+_FOUR_STEPS = [first @ second for first in _TWO_STEPS for second in _TWO_STEPS]
 # The chain has forgotten anything older, and this many steps cannot underflow.
 _WINDOW = 200
 
@@ -41,7 +42,10 @@ def inattention(outcomes: Ints) -> float:
     """P(not looking at the last answer). Outcomes are 0 to 3 for TP, FN, TN, FP, oldest first."""
     if not len(outcomes):
         return 0.0
-    belief = _START
-    for outcome in outcomes[-_WINDOW:].tolist():
+    belief, recent = _START, outcomes[-_WINDOW:]
+    odd = len(recent) % 4
+    for outcome in recent[:odd].tolist():
         belief = belief.dot(_STEPS[outcome])
+    for run in (recent[odd:].reshape(-1, 4) @ (64, 16, 4, 1)).tolist():
+        belief = belief.dot(_FOUR_STEPS[run])
     return float(belief[len(_LOOKING) :].sum() / belief.sum())

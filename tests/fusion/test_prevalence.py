@@ -61,7 +61,7 @@ def test_too_few_cells_never_hide_a_parasite():
 
 def test_weak_evidence_and_a_doubtful_suspect_are_inconclusive():
     assert estimate(np.tile([0.1, -0.1], 1000)).verdict == "inconclusive"
-    verdicts = [estimate([top, *[-8] * 1999]).verdict for top in (5, 11.5, 14)]
+    verdicts = [estimate([top, *[-8] * 1999], calibrated=True).verdict for top in (5, 11.5, 14)]
     assert verdicts == ["none_seen", "inconclusive", "suspected"]
 
 
