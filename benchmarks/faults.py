@@ -147,15 +147,17 @@ def kill_worker(service: str, task: str, on: Bench) -> None:
 def stop_redis(on: Bench) -> None:
     assert on.redis
     on.redis.stop()
-    _require_play(on)
-    on.redis.start()
+    try:
+        _require_play_without_broker(on)
+    finally:
+        on.redis.start()
 
 
 def freeze_redis(on: Bench) -> None:
     assert on.redis
     on.redis.process.signal(signal.SIGSTOP)
     try:
-        _require_play(on)
+        _require_play_without_broker(on)
     finally:
         on.redis.process.signal(signal.SIGCONT)
 
@@ -210,10 +212,10 @@ EMBEDDED_FAULTS: dict[str, Fault] = {
 SCALED_FAULTS: dict[str, Fault] = EMBEDDED_FAULTS | {
     "kill the fusion worker in mid-task": partial(kill_worker, "fusion-worker", "diagnosis.fuse"),
     "kill the vision worker in mid-task": partial(kill_worker, "vision-worker", "slides.cut"),
-    "stop Redis": stop_redis,
-    "freeze Redis": freeze_redis,
     "flush Redis": flush_redis,
+    "freeze Redis": freeze_redis,
     "restart PostgreSQL": restart_postgres,
+    "stop Redis": stop_redis,
 }
 _STORAGE_FAULTS = [*EMBEDDED_FAULTS, "kill the vision worker in mid-task"]
 
@@ -228,6 +230,14 @@ def _require_play(on: Bench) -> None:
     on.traffic.wait_for_more(frames=6, slides=1)
     if on.traffic.failures:
         raise AssertionError(f"Play did not go on: {on.traffic.failures[0]}")
+
+
+def _require_play_without_broker(on: Bench) -> None:
+    """A web process leaves a failed broker alone for a while, so wait until one has tried it."""
+    log = on.site.processes["web"].log
+    before = log.stat().st_size
+    on.traffic.wait_for(lambda: b"unreachable" in log.read_bytes()[before:], "a call to Redis")
+    _require_play(on)
 
 
 def _set_disk_writable(site: Site, is_writable: bool) -> None:

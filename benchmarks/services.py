@@ -10,13 +10,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Self, TypeVar
 
 import boto3
 import psutil
-import psycopg2
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
@@ -80,8 +79,12 @@ class Process:
     def pid(self) -> int:
         return self._popen.pid
 
+    @property
+    def is_running(self) -> bool:
+        return self._popen.poll() is None
+
     def require_running(self) -> None:
-        if self._popen.poll() is not None:
+        if not self.is_running:
             raise RuntimeError(f"{self._command} ended:\n{self.log.read_text()[-3000:]}")
 
     def signal(self, number: int) -> None:
@@ -181,7 +184,7 @@ class Bucket(_Server):
             self.stop()
             raise
 
-    def keys(self) -> set[str]:
+    def names(self) -> set[str]:
         pages = self._client.get_paginator("list_objects_v2").paginate(Bucket=self._NAME)
         return {each["Key"] for page in pages for each in page.get("Contents", [])}
 
@@ -227,13 +230,6 @@ class Postgres(_Server):
         self.url = f"postgres://ringhunt@127.0.0.1:{self.port}/postgres"
         self._control("initdb", "-o", "--username=ringhunt --auth=trust --encoding=UTF8 --no-sync")
         self.start()
-
-    def new_database(self, name: str) -> str:
-        """The address of an empty database."""
-        with closing(psycopg2.connect(self.url)) as connection:
-            connection.autocommit = True
-            connection.cursor().execute(f"CREATE DATABASE {name}")
-        return self.url.removesuffix("postgres") + name
 
     def start(self) -> None:
         options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"

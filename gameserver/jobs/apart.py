@@ -9,7 +9,6 @@ import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
@@ -19,6 +18,7 @@ from loky.process_executor import ShutdownExecutorError
 T = TypeVar("T")
 
 _IDLE_SECONDS = 20
+_STARTING_SECONDS = 120
 _NICENESS = 10  # Players' requests go first.
 _children: WeakKeyDictionary[threading.Thread, Any] = WeakKeyDictionary()
 _changing_children = threading.Lock()
@@ -38,12 +38,8 @@ def run_apart(function: Callable[..., T], *args: Any, seconds: float) -> T:
     Each thread has a child of its own.
     """
     try:
-        future = _submit(function, args)
-    except OSError as error:
-        _dismiss_child()
-        raise CannotStart(f"A child process could not be started: {error}") from error
-    try:
-        return future.result(timeout=seconds)
+        _require_child()
+        return _submit(function, *args).result(timeout=seconds)
     except (BrokenExecutor, ShutdownExecutorError, TimeoutError) as error:
         _dismiss_child()
         timed_out = isinstance(error, TimeoutError)
@@ -64,18 +60,26 @@ def abandon_children() -> None:
         child.shutdown(kill_workers=True)
 
 
-def _submit(function: Callable[..., T], args: tuple[Any, ...]) -> Future[T]:
+def _require_child() -> None:
+    """Make sure that it answers, so that its death while idle is not blamed on the next work."""
+    for _ in range(2):
+        try:
+            _submit(os.getpid).result(timeout=_STARTING_SECONDS)
+            return
+        except (BrokenExecutor, ShutdownExecutorError, OSError) as error:
+            _dismiss_child()
+            cause = error
+    raise CannotStart(f"A child process could not be started: {cause}") from cause
+
+
+def _submit(function: Callable[..., T], *args: Any) -> Future[T]:
     thread = threading.current_thread()
-    future: Future[T]
     with _changing_children:
-        if thread in _children:
-            # A child that was killed while idle is replaced: that was not this work's doing.
-            with suppress(BrokenExecutor):
-                future = _children[thread].submit(function, *args)
-                return future
-        _children[thread] = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_settle_in)
-        future = _children[thread].submit(function, *args)
-        return future
+        if thread not in _children:
+            child = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_settle_in)
+            _children[thread] = child
+        future: Future[T] = _children[thread].submit(function, *args)
+    return future
 
 
 def _dismiss_child() -> None:

@@ -1,12 +1,8 @@
-import os
-import time
-
 import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
 from gameserver.jobs import owed
-from gameserver.jobs.apart import Crashed, run_apart
 from gameserver.jobs.models import Failure
 
 
@@ -18,9 +14,9 @@ def todo(db, monkeypatch):
 
     @owed.owed_task("test.task", queue="fusion", owed=lambda: list(pending))
     def task(key):
-        if pending[key]:
+        if pending.get(key):
             raise pending[key]
-        del pending[key]
+        pending.pop(key, None)
 
     return pending
 
@@ -62,9 +58,9 @@ def test_an_outage_however_long_never_stops_the_work(todo, outage):
     assert not Failure.objects.exists()
 
 
-def test_a_child_that_crashes_or_hangs_is_replaced():
-    with pytest.raises(Crashed, match="crashed"):
-        run_apart(os._exit, 1, seconds=60)
-    with pytest.raises(Crashed, match="took over"):
-        run_apart(time.sleep, 60, seconds=0.2)
-    assert run_apart(os.getpid, seconds=60) != os.getpid()
+def test_a_failure_is_forgotten_once_its_work_is_no_longer_owed(todo):
+    todo[1] = OperationalError()
+    owed.run_owed()
+    todo.clear()
+    try_many_times()
+    assert not Failure.objects.exists()

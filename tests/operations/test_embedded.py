@@ -1,0 +1,53 @@
+"""One site run by `up`, through faults, a backup and the move to PostgreSQL."""
+
+from contextlib import closing
+
+import psutil
+import pytest
+
+from benchmarks import faults
+from benchmarks.services import Missing, Postgres
+from benchmarks.sites import Site
+from tests.operations.restoring import back_up_in_use, restore
+
+
+@pytest.fixture(scope="module")
+def bench(tmp_path_factory):
+    with faults.bench(tmp_path_factory.mktemp("embedded"), scaled=False) as bench:
+        yield bench
+
+
+def test_killing_the_process_loses_and_repeats_nothing(bench):
+    assert faults.undergo(bench, faults.kill_web).problems == []
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
+def test_a_full_disk_loses_and_repeats_nothing(bench):
+    assert faults.undergo(bench, faults.refuse_writes).problems == []
+
+
+def test_a_backup_taken_in_use_is_whole_and_moves_the_site_to_postgresql(bench, tmp_path):
+    backup = tmp_path / "backup"
+    ledger = back_up_in_use(bench, backup)
+    try:
+        postgres = Postgres()
+    except Missing as missing:
+        pytest.skip(str(missing))
+    with postgres, Site(tmp_path / "moved", DATABASE_URL=postgres.url) as moved:
+        restore(backup, moved, ledger)
+        assert (moved.data / "secret-key").read_text() == (backup / "secret-key").read_text()
+        with pytest.raises(Exception, match="not empty"):
+            moved.call("tests.operations.inside.command", "restore", backup)
+
+
+def test_the_checks_notice_a_lost_vote_and_a_lost_image(bench):
+    faults.undergo(bench, lambda _: None)
+    with closing(bench.site.connect()) as connection, connection:
+        connection.execute(
+            "DELETE FROM game_vote WHERE id = (SELECT MAX(id) FROM game_vote WHERE NOT is_control)"
+        )
+        connection.execute("UPDATE slides_image SET name = 'field.png' WHERE id = 1")
+    checks, ledger = "benchmarks.fault_checks", bench.traffic.ledger
+    assert "not those that were sent" in bench.site.call(f"{checks}.wrong_votes", ledger)[0]
+    assert "not those that were sent" in bench.site.call(f"{checks}.wrong_files", ledger)[0]
+    assert bench.site.call(f"{checks}.changed_by_rebuild")
