@@ -47,15 +47,17 @@ def add_people(players: int, hybrid: str = "off") -> dict[str, list[str]]:
     }
 
 
+def signed_in(user: User) -> Client:
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    return client
+
+
+@transaction.atomic
 def sign_in_players() -> list[str]:
     """The key of a browser's session for each simulated player."""
-    keys = []
-    with transaction.atomic():
-        for user in User.objects.filter(is_simulated=True, is_active=True, role=Role.PLAYER):
-            client = Client()
-            client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
-            keys.append(client.cookies[settings.SESSION_COOKIE_NAME].value)
-    return keys
+    users = User.objects.filter(is_simulated=True, is_active=True, role=Role.PLAYER).order_by("pk")
+    return [signed_in(user).cookies[settings.SESSION_COOKIE_NAME].value for user in users]
 
 
 def keep_waiting(cells: int) -> None:

@@ -21,7 +21,7 @@ from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_player
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
 _RECENT_PLAYERS = 2_000
 _BATCH = 50
-# A refit is due when the votes have grown by a tenth, within these bounds.
+# A refit is due when the votes have grown by a quarter, within these bounds.
 _MIN_GROWTH, _MAX_GROWTH = 500, 100_000
 
 
@@ -29,7 +29,7 @@ def refit_is_due() -> bool:
     site, fit = SiteSettings.current(), queries.current_fit()
     if not fit.pk or (fit.rule, fit.library_version) != (site.rule, site.library_version):
         return True
-    return _last_vote() - fit.last_vote >= min(max(fit.last_vote // 10, _MIN_GROWTH), _MAX_GROWTH)
+    return _last_vote() - fit.last_vote >= min(max(fit.last_vote // 4, _MIN_GROWTH), _MAX_GROWTH)
 
 
 def refit() -> CrowdFit:

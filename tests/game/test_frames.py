@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from gameserver.accounts.tokens import issue_token
 from gameserver.cells.actions import erase_cells
 from gameserver.cells.models import QueuedCell, Tile
 from gameserver.game.dealing import deal
@@ -203,3 +204,16 @@ def test_cells_are_held_until_their_votes_are_fused(ana):
 
     work()
     assert not held()
+
+
+def test_a_frame_costs_a_fixed_number_of_queries(ana, django_assert_max_num_queries):
+    queue_cells(200)
+    client = client_for()
+    client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(ana, 'Test')[1]}")
+
+    for earlier_frames in (1, 5):
+        play(ana, earlier_frames)
+        with django_assert_max_num_queries(28):
+            body = post_frame(client).json()
+            client.get(body["image"])
+            assert post_answers(client, body["id"]).status_code == 200

@@ -70,10 +70,11 @@ def test_players_arriving_together_do_not_overshoot(library):
     users = [make_player() for _ in range(8)]
 
     frames = together(*(lambda user=user: deal(user, Mode.PLAY) for user in users))
+    # Cells that one deal is choosing among are passed over by another, and left for the next.
+    frames += [deal(make_player(), Mode.PLAY) for _ in range(5)]
 
     times = Counter(slide_cells(*frames))
-    assert times.keys() == set(cells)
-    assert max(times.values()) <= 2
+    assert times == dict.fromkeys(cells, 2)
     assert dict(QueuedCell.objects.values_list("cell", "dealt")) == times
 
 

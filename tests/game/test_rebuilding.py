@@ -1,7 +1,8 @@
 from gameserver.game import crowd
 from gameserver.game.fair_play import sanctions
-from gameserver.game.models import Day, Frame, FrameScore, Player, SetAside, Standing
+from gameserver.game.models import Day, Frame, FrameScore, Player, SetAside, Standing, TeamStanding
 from gameserver.game.rebuilding import rebuild_players
+from gameserver.game.teams.actions import create_team
 from tests.factories import make_admin, make_player
 from tests.game.playing import NO_LOOK, age, mediocre, play, queue_cells, settle, work
 
@@ -16,6 +17,7 @@ def derived():
         "scores": rows(FrameScore, "frame"),
         "days": rows(Day, "player", "date"),
         "standings": rows(Standing, "player", "period", "start"),
+        "teams": rows(TeamStanding, "team", "period"),
     }
 
 
@@ -23,6 +25,7 @@ def test_rebuilding_restores_all_that_is_derived(ana):
     cells = queue_cells(120, wanted=4)
     infected = set(cells[::15])
     weak, banker, withdrawn = make_player(), make_player(), make_player()
+    create_team(ana, "Ringers")
     age(play(ana, 3, infected=infected), days=9)
     for _ in range(2):
         play(ana, 2, infected=infected)
@@ -46,6 +49,7 @@ def test_rebuilding_restores_all_that_is_derived(ana):
     FrameScore.objects.update(agreed=99)
     Day.objects.all().delete()
     Standing.objects.update(points=7)
+    TeamStanding.objects.update(points=7)
     assert rebuild_players(lambda players, _: players) == 4
     work()
 

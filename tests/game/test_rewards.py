@@ -7,6 +7,7 @@ from gameserver.cells.actions import append_labels
 from gameserver.cells.models import Cell, LabelSource
 from gameserver.game import handover
 from gameserver.game.models import Day, Period
+from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.badges import badges_for
 from gameserver.game.rewards.progress import DAILY_GOAL, level_at, points_for, progress_of
 from gameserver.game.rewards.totals import period_start
@@ -187,6 +188,15 @@ def test_equal_points_share_a_rank_and_closed_accounts_are_not_listed(ana, api):
         (3, "cy"),
     ]
     assert ever["you"]["rank"] == 1
+
+
+def test_a_player_below_the_list_is_told_their_place(ana, api, monkeypatch):
+    monkeypatch.setattr(leaderboard, "PLACES", 1)
+    for frames, user in enumerate((ana, make_player(), make_player())):
+        play(user, 1 + 2 * frames)
+    work()
+
+    assert board(api, "all")["you"]["rank"] == 3
 
 
 def test_the_profile_shows_rates_over_time(ana, api):

@@ -2,11 +2,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from gameserver.game.models import Mode, Team
+from gameserver.game.fair_play import sanctions
+from gameserver.game.models import Mode, Period, Team
+from gameserver.game.own_data.deletion import delete_account
 from gameserver.game.practice import exams
+from gameserver.game.rewards import leaderboard
 from gameserver.game.teams import actions
-from tests.factories import client_for, make_player, make_user
-from tests.game.playing import play, refusal, work
+from tests.factories import client_for, make_admin, make_player, make_user
+from tests.game.playing import play, player, refusal, work
 
 TEAMS = "/api/v1/teams/"
 
@@ -108,6 +111,26 @@ def test_a_team_has_the_points_of_its_members(ana, api, team, ben):
         ("Class of 9", points[0] + points[1], 2),
         ("Solo", points[2], 1),
     ]
+
+
+def test_a_teams_points_follow_who_is_in_it(ana, team):
+    ben, admin = make_player(), make_admin()
+    own, his = (play(user)[0].result["points"] for user in (ana, ben))
+    work()
+
+    def points():
+        return [place.points for place in leaderboard.top_teams(Period.DAY)]
+
+    for change, expected in (
+        (lambda: actions.join_team(ben, team), own + his),
+        (lambda: sanctions.suspend(admin, ben), own),
+        (lambda: sanctions.reinstate(admin, ben), own + his),
+        (lambda: actions.remove_member(ben, team, player(ben)), own),
+        (lambda: actions.join_team(ben, team), own + his),
+        (lambda: delete_account(ben), own),
+    ):
+        change()
+        assert points() == [expected]
 
 
 def test_a_teams_page_makes_as_many_queries_for_five_members_as_for_two(api, team, ben):

@@ -13,6 +13,7 @@ from gameserver.game import handover, queries, reliability
 from gameserver.game.fair_play import lapses
 from gameserver.game.models import Measure, Player, Sanction, SetAside, Vote
 from gameserver.game.players import locked_player
+from gameserver.game.rewards.totals import teams_with, update_teams
 
 
 @transaction.atomic
@@ -23,6 +24,7 @@ def suspend(actor: User, user: User, reason: str = "") -> None:
         raise Refused(_("This player is already suspended."), "already_suspended")
     player.is_suspended = True
     player.save(update_fields=["is_suspended"])
+    update_teams(teams_with([player.pk]))
     handover.release_open_frames(player)
     _record(actor, player, Measure.SUSPENDED, reason)
 
@@ -35,6 +37,7 @@ def reinstate(actor: User, user: User, reason: str = "") -> None:
         raise Refused(_("This player is not suspended."), "not_suspended")
     player.is_suspended = False
     player.save(update_fields=["is_suspended"])
+    update_teams(teams_with([player.pk]))
     lapses.let_return(player)
     _record(actor, player, Measure.REINSTATED, reason)
 

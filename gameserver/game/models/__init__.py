@@ -10,7 +10,16 @@ from gameserver.game.models.frames import (
     Vote,
 )
 from gameserver.game.models.players import CrowdFit, Measure, Player, Sanction
-from gameserver.game.models.scores import COUNTS, Counts, Day, FrameScore, Period, Recount, Standing
+from gameserver.game.models.scores import (
+    COUNTS,
+    Counts,
+    Day,
+    FrameScore,
+    Period,
+    Recount,
+    Standing,
+    TeamStanding,
+)
 from gameserver.game.models.teams import Team
 from gameserver.game.models.training import Exam, GateAttempt, MissedCell, Outcome, PracticeRecord
 
@@ -40,5 +49,6 @@ __all__ = [
     "Stage",
     "Standing",
     "Team",
+    "TeamStanding",
     "Vote",
 ]

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.game.models.frames import Frame
 from gameserver.game.models.players import Player
+from gameserver.game.models.teams import Team
 
 
 class Recount(models.Model):
@@ -110,3 +111,18 @@ class Standing(models.Model):
             models.UniqueConstraint(fields=["player", "period", "start"], name="one_standing")
         ]
         indexes = [models.Index(fields=["period", "start", "-points", "player"], name="ranking")]
+
+
+class TeamStanding(models.Model):
+    """The sum of a team's present members' standings, for a period that is still running."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+", db_index=False)
+    period = models.CharField(max_length=4, choices=Period)
+    start = models.DateField()
+    points = models.BigIntegerField()
+    frames = models.PositiveIntegerField()
+    members = models.PositiveIntegerField(help_text="Those who have played in the period.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "period"], name="one_team_standing")]
+        indexes = [models.Index(fields=["period", "start", "-points", "team"], name="team_ranking")]

@@ -18,6 +18,7 @@ from gameserver.accounts.refusal import Refused
 from gameserver.game import handover
 from gameserver.game.models import PracticeRecord
 from gameserver.game.players import locked_player
+from gameserver.game.rewards.totals import teams_with, update_teams
 
 
 class ConfirmationForm(forms.Form):
@@ -53,7 +54,9 @@ def delete_account(user: User) -> None:
     player = locked_player(user)
     handover.release_open_frames(player)
     player.teams_led.all().delete()
+    teams = teams_with([player.pk])
     player.teams.clear()
+    update_teams(teams)
     player.missed.all().delete()
     PracticeRecord.objects.filter(player=player).delete()
     player.sanctions.update(reason="")

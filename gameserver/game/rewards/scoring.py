@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import asdict
+from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import Count, F, Q
 from django.utils import timezone
 
+from gameserver.cells.bulk import insert_rows
 from gameserver.game import queries, reliability
 from gameserver.game.fair_play import care, lapses
 from gameserver.game.grading import is_good, mark, marks_of
@@ -78,9 +80,8 @@ def _score_frames(frame_ids: Collection[int]) -> set[int]:
     for frame, answer, reviewed, settled, is_drawn, count in alike.annotate(count=Count("pk")):
         label = settled if reviewed is None else reviewed
         _add_slide_cells(scores[frame], answer, label, is_drawn, count)
-    FrameScore.objects.bulk_create(
-        scores.values(), update_conflicts=True, unique_fields=["frame"], update_fields=COUNTS
-    )
+    fields = ["frame_id", "player_id", "number", "date", *COUNTS]
+    insert_rows(FrameScore, fields, map(attrgetter(*fields), scores.values()), replacing=["frame"])
     days = {(score.player_id, score.date) for score in scores.values()}
     update_totals(days)
     return {player for player, _ in days}

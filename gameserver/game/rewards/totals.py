@@ -4,11 +4,23 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 
-from django.db.models import Max, Sum
+from django.db import transaction
+from django.db.models import Count, Max, QuerySet, Sum
+from django.utils import timezone
 
+from gameserver.cells.bulk import insert_rows
 from gameserver.game.fair_play import care
 from gameserver.game.grading import POINTS_PER_CELL
-from gameserver.game.models import COUNTS, Counts, Day, FrameScore, Period, Standing
+from gameserver.game.models import (
+    COUNTS,
+    Counts,
+    Day,
+    FrameScore,
+    Period,
+    Standing,
+    Team,
+    TeamStanding,
+)
 
 _BEGINNING = date(2000, 1, 1)
 
@@ -18,6 +30,17 @@ def period_start(period: Period, day: date) -> date:
     if period == Period.ALL:
         return _BEGINNING
     return day - timedelta(days=day.weekday()) if period == Period.WEEK else day
+
+
+def running_standings(period: Period) -> QuerySet[Standing]:
+    return Standing.objects.filter(period=period, start=period_start(period, timezone.localdate()))
+
+
+def listed_standings(period: Period) -> QuerySet[Standing]:
+    """Those that appear on the leaderboards."""
+    return running_standings(period).filter(
+        player__is_suspended=False, player__user__is_active=True
+    )
 
 
 def later_points(day: Counts) -> int:
@@ -36,36 +59,52 @@ def update_totals(days: Collection[tuple[int, date]]) -> None:
     """Add up these (player, date) afresh, and the periods that they fall in."""
     if not days:
         return
-    Day.objects.bulk_create(
-        _add_up_days(days),
-        update_conflicts=True,
-        unique_fields=["player", "date"],
-        update_fields=[*COUNTS, "last_frame", "points", "later_points"],
-    )
-    Standing.objects.bulk_create(
-        _add_up_periods(days),
-        update_conflicts=True,
-        unique_fields=["player", "period", "start"],
-        update_fields=["points", "frames"],
-    )
+    day_fields = ["player", "date", "last_frame", "points", "later_points", *COUNTS]
+    insert_rows(Day, day_fields, _add_up_days(days), replacing=day_fields[:2])
+    fields = ["player", "period", "start", "points", "frames"]
+    insert_rows(Standing, fields, _add_up_periods(days), replacing=fields[:3])
+    update_teams(teams_with({player for player, _ in days}))
 
 
-def _add_up_days(days: Collection[tuple[int, date]]) -> Iterator[Day]:
+def teams_with(player_ids: Collection[int]) -> set[int]:
+    return set(Team.objects.filter(members__in=player_ids).values_list("pk", flat=True))
+
+
+@transaction.atomic
+def update_teams(team_ids: Collection[int]) -> None:
+    """Add up these teams' running periods afresh."""
+    if not team_ids:
+        return
+    # Locked, so that a member who joins during the workers' sum is not overwritten by it.
+    teams = Team.objects.filter(pk__in=team_ids).select_for_update(no_key=True).order_by("pk")
+    locked = list(teams.values_list("pk", flat=True))
+    rows = []
+    for period in Period:
+        start = period_start(period, timezone.localdate())
+        theirs = listed_standings(period).filter(player__teams__in=locked)
+        by_team = theirs.values_list("player__teams").annotate(
+            Sum("points"), Sum("frames"), Count("pk")
+        )
+        sums = {team: totals for team, *totals in by_team}
+        rows += [(team, str(period), start, *sums.get(team, (0, 0, 0))) for team in locked]
+    fields = ["team", "period", "start", "points", "frames", "members"]
+    insert_rows(TeamStanding, fields, rows, replacing=fields[:2])
+
+
+def _add_up_days(days: Collection[tuple[int, date]]) -> Iterator[tuple[object, ...]]:
     players, dates = map(set, zip(*days, strict=True))
     scores = FrameScore.objects.filter(player__in=players, date__in=dates).values_list(
         "player", "date"
     )
     for player, day, last_frame, *sums in scores.annotate(Max("number"), *map(Sum, COUNTS)):
         if (player, day) in days:
-            counts = dict(zip(COUNTS, sums, strict=True))
-            total = Day(player_id=player, date=day, last_frame=last_frame, **counts)
-            total.later_points = later_points(total)
+            total = Day(**dict(zip(COUNTS, sums, strict=True)))
+            later = later_points(total)
             on_controls = POINTS_PER_CELL * (total.infected_net + total.healthy_net)
-            total.points = on_controls + total.later_points
-            yield total
+            yield player, day, last_frame, on_controls + later, later, *sums
 
 
-def _add_up_periods(days: Collection[tuple[int, date]]) -> Iterator[Standing]:
+def _add_up_periods(days: Collection[tuple[int, date]]) -> Iterator[tuple[object, ...]]:
     theirs = Day.objects.filter(player__in={player for player, _ in days})
     totals: defaultdict[tuple[int, Period, date], tuple[int, int]] = defaultdict(lambda: (0, 0))
     for player, points, frames in theirs.values_list("player").annotate(
@@ -81,5 +120,4 @@ def _add_up_periods(days: Collection[tuple[int, date]]) -> Iterator[Standing]:
         (player, period, period_start(period, day)) for player, day in days for period in Period
     }
     for player, period, start in sorted(touched):
-        points, frames = totals[player, period, start]
-        yield Standing(player_id=player, period=period, start=start, points=points, frames=frames)
+        yield player, str(period), start, *totals[player, period, start]

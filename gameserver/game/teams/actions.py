@@ -8,6 +8,7 @@ from gameserver.accounts.refusal import Refused
 from gameserver.game.models import Player, Team
 from gameserver.game.models.teams import new_code
 from gameserver.game.players import locked_player
+from gameserver.game.rewards.totals import update_teams
 
 MAX_TEAMS = 20  # For one player: a teacher's classes over a few years.
 MAX_MEMBERS = 500
@@ -21,6 +22,7 @@ def create_team(user: User, name: str) -> Team:
     except IntegrityError:
         raise Refused(_("Another team has that name."), "name_taken") from None
     team.members.add(player)
+    update_teams([team.pk])
     return team
 
 
@@ -33,8 +35,10 @@ def join_team(user: User, team: Team) -> None:
     if team.members.count() >= MAX_MEMBERS:
         raise Refused(_("This team is full."), "team_full")
     team.members.add(player)
+    update_teams([team.pk])
 
 
+@transaction.atomic
 def remove_member(actor: User, team: Team, member: Player) -> None:
     """Anyone may leave. Only the leader may remove another."""
     if actor.pk != member.pk:
@@ -43,6 +47,7 @@ def remove_member(actor: User, team: Team, member: Player) -> None:
         # Members agreed to show their results to this leader, so the post cannot be handed on.
         raise Refused(_("A leader cannot leave, but can close the team."), "leader_stays")
     team.members.remove(member)
+    update_teams([team.pk])
 
 
 def renew_link(actor: User, team: Team) -> None:

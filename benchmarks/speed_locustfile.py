@@ -1,0 +1,95 @@
+"""Players for Locust, who call what the game's page calls. `speed_crowd` starts it."""
+
+import json
+import os
+import random
+import sqlite3
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import gevent
+import psycopg2
+from locust import FastHttpUser, events, task
+from locust.env import Environment
+
+from benchmarks.speed_eyes import Eyes
+
+_FRAMES_PER_REFRESH = 5  # Of the score, as in scoreboard.js.
+_CSRF_TOKEN = "s" * 32
+
+plan = json.loads(Path(os.environ["RINGHUNT_LOAD"]).read_text())
+if plan["postgres"]:
+    database: Any = psycopg2.connect(plan["postgres"])
+    database.autocommit = True
+else:
+    database = sqlite3.connect(plan["sqlite"], timeout=30)
+eyes = Eyes(database, len(plan["sessions"]))
+seats = iter(zip(plan["sessions"], eyes.voters, strict=True))
+counts: Counter[str] = Counter()
+random.seed(0)
+
+
+class Player(FastHttpUser):
+    """Keeps one frame on the screen and one ready behind it."""
+
+    def on_start(self) -> None:
+        session, self.voter = next(seats)
+        self.headers = {
+            "Cookie": f"sessionid={session}; csrftoken={_CSRF_TOKEN}",
+            "X-CSRFToken": _CSRF_TOKEN,
+        }
+        self.holding: list[str] = []
+        self.answered = random.randrange(_FRAMES_PER_REFRESH)
+        self.due = time.monotonic() + random.uniform(0, plan["pace"])
+        gevent.sleep(self.due - time.monotonic())
+
+    def wait_time(self) -> float:
+        """Kept by the clock, so that a slow site is not given a lighter load."""
+        self.due += plan["pace"] * random.uniform(0.5, 1.5)
+        return max(self.due - time.monotonic(), 0)
+
+    @task
+    def play(self) -> None:
+        if self.holding:
+            self._answer(self.holding.pop(0))
+        for _ in range(2 - len(self.holding)):
+            if frame := self._call("deal", "/api/v1/frames/", {"holding": self.holding}):
+                self._call("image", frame.json()["image"])
+                self.holding.append(frame.json()["id"])
+
+    def _answer(self, key: str) -> None:
+        answers, slide_cells = eyes.read(self.voter, key)
+        counts.update(frames=1, votes=len(slide_cells), wasted=eyes.count_settled(slide_cells))
+        self._call("submit", f"/api/v1/frames/{key}/answer/", {"answers": answers})
+        self.answered += 1
+        if self.answered % _FRAMES_PER_REFRESH == 0:
+            self._call("progress", "/api/v1/progress/")
+
+    def _call(self, name: str, path: str, body: dict[str, Any] | None = None) -> Any:
+        """None if it failed, which Locust has then counted."""
+        method = "GET" if body is None else "POST"
+        response = self.client.request(method, path, name, json=body, headers=dict(self.headers))
+        return response if response.status_code == 200 else None
+
+
+@events.test_start.add_listener
+def start_counting(environment: Environment, **_: Any) -> None:
+    def reset() -> None:
+        counts.clear()
+        counts["errors"] = environment.stats.total.num_failures
+        environment.stats.reset_all()
+
+    gevent.spawn_later(plan["arrival"], reset)
+
+
+@events.quitting.add_listener
+def report(environment: Environment, **_: Any) -> None:
+    stats = environment.stats
+    counts["errors"] += stats.total.num_failures
+    p95 = {
+        each.name: each.get_response_time_percentile(0.95)
+        for each in (*stats.entries.values(), stats.total)
+    }
+    Path(plan["report"]).write_text(json.dumps({"p95": p95, **counts}))
