@@ -4,11 +4,8 @@ Chromium plays real cells against `manage.py up`, with its network throttled.
 """
 
 import argparse
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,12 +16,12 @@ from playwright.sync_api import Page, Request, sync_playwright
 
 from benchmarks.data import LIBRARY
 from benchmarks.report import Figure, print_figures
+from benchmarks.sites import Site
 
-MANAGE = [sys.executable, str(Path(__file__).resolve().parents[1] / "manage.py")]
 PHONE_WIDTH, PHONE_HEIGHT = 390, 844
 BITS_PER_SECOND = 400_000
 LATENCY_MS = 300
-# The 2012 paper's players read 9,394 cells in under an hour: about 9 s for 24 of them.
+# Over twice the pace of the 2012 paper's players, who took about 9 s for 24 cells.
 SECONDS_PER_FRAME = 4.0
 
 SIGN_IN_A_QUALIFIED_PLAYER = """
@@ -56,20 +53,9 @@ TIME_THE_BANK = """async (bank) => {
 @contextmanager
 def running_site(library: Path) -> Iterator[tuple[str, str]]:
     """The address of a site on a scratch folder, and a player's session there."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"RINGHUNT_DATA": folder, "DATABASE_URL": "", "REDIS_URL": ""}
-        up = [*MANAGE, "up", "--port", "0", "--library", str(library)]
-        with subprocess.Popen(up, env=env, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                assert server.stdout
-                words = (word for line in server.stdout for word in line.split())
-                address = next((word for word in words if word.startswith("http://")), None)
-                if address is None:
-                    sys.exit("The server did not start.")
-                shell = [*MANAGE, "shell", "-v", "0", "-c", SIGN_IN_A_QUALIFIED_PLAYER]
-                yield address, subprocess.check_output(shell, env=env, text=True).strip()
-            finally:
-                server.terminate()
+    with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
+        site.up("--library", library)
+        yield site.url, site.manage("shell", "-v", "0", "-c", SIGN_IN_A_QUALIFIED_PLAYER).strip()
 
 
 def throttle(page: Page) -> None:
