@@ -1,0 +1,143 @@
+"""From a first start to diagnoses, on real cells, with the real server and workers of `up`.
+
+Everything is done through pages. The database is only read, to let the player know the answers.
+"""
+
+import csv
+import json
+import random
+import re
+import zipfile
+from pathlib import PurePosixPath
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.data import LIBRARY, UNSEEN
+from benchmarks.sites import Site
+from gameserver.game.models import Part, Slot
+from gameserver.simulation.trial import zipped
+from tests.browser.conftest import DESKTOP, PHONE
+from tests.browser.player import Seat
+
+PASSWORD = "a long walk to the laboratory"
+
+
+def crops(archive, folder, count):
+    with zipfile.ZipFile(archive) as files:
+        names = sorted(name for name in files.namelist() if f"/{folder}/C" in name)
+        return [(name, files.read(name)) for name in random.Random(0).sample(names, count)]
+
+
+@pytest.fixture
+def site(shared_data, tmp_path):
+    library = tmp_path / "library.zip"
+    library.write_bytes(
+        zipped(crops(LIBRARY, "Parasitized", 200) + crops(LIBRARY, "Uninfected", 900))
+    )
+    with Site(tmp_path / "site") as site:
+        site.up("--library", library)
+        yield site
+
+
+@pytest.fixture
+def visit(browser, site):
+    contexts = []
+
+    def visit_(address, device=DESKTOP):
+        contexts.append(browser.new_context(base_url=site.url, reduced_motion="reduce", **device))
+        page = contexts[-1].new_page()
+        page.goto(address)
+        return page
+
+    yield visit_
+    for context in contexts:
+        context.close()
+
+
+def submit(page, **fields):
+    for name, value in fields.items():
+        page.fill(f"main #id_{name}", value)
+    with page.expect_navigation():
+        page.press(f"main #id_{name}", "Enter")
+
+
+def read_frame(seat, site, mistakes=0):
+    seat.wait("playing")
+    [(layout,)] = site.sql(
+        "SELECT layout FROM game_frame WHERE answered_at IS NULL AND (mode, attempt_id) IS"
+        " (SELECT mode, attempt_id FROM game_frame ORDER BY id DESC) ORDER BY id LIMIT 1"
+    )
+    names = dict(
+        site.sql(
+            "SELECT cell_id, name FROM slides_slidecell JOIN slides_image i ON i.id = image_id"
+        )
+    )
+    for place, slot in enumerate(Slot(*row) for row in json.loads(layout)):
+        infected = "ring-" in names[slot.cell] if slot.part == Part.SLIDE else slot.infected
+        if infected != (place < mistakes):
+            seat.cells.nth(place).tap()
+    seat.bank()
+
+
+def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_its_diagnoses(site, visit):
+    admin = visit("/accounts/login/")
+    submit(admin, username="admin", password=re.search(r"password: (\w+)", site.logs())[1])
+    admin.goto("/console/settings/")
+    submit(admin, min_seconds_per_frame="0")
+    admin.goto("/console/clinics/")
+    submit(admin, name="Harbour clinic")
+    submit(admin, email="laboratory@example.org")
+
+    clinician = visit(admin.get_by_label("Invitation link").input_value())
+    submit(clinician, first_name="Duty", last_name="Scientist", username="lab", password=PASSWORD)
+    clinician.goto("/slides/new/")
+    clinician.fill("#id_accession", "H-1")
+    files = {"broken.png": b"not a picture"}
+    for prefix, folder, count in (("ring", "Parasitized", 6), ("plain", "Uninfected", 24)):
+        files |= {
+            f"{prefix}-{n}.png": data for n, (_, data) in enumerate(crops(UNSEEN, folder, count))
+        }
+    clinician.set_input_files(
+        "#files",
+        [{"name": n, "mimeType": "image/png", "buffer": data} for n, data in files.items()],
+    )
+    clinician.click("#send")
+    expect(clinician.locator("#result")).to_have_attribute("data-phase", "reading", timeout=120_000)
+    expect(clinician.get_by_text("broken.png").first).to_be_visible()
+
+    player = visit("/accounts/register/", PHONE)
+    submit(player, username="newcomer", password=PASSWORD)
+    player.goto("/play/")
+    seat = Seat(player, None)
+    player.get_by_role("button", name="Start").tap()
+    read_frame(seat, site, mistakes=3)
+    player.get_by_role("button", name="Start again").tap()
+    for _ in range(11):
+        read_frame(seat, site)
+    player.locator("#passed").get_by_role("link", name="Play").tap()
+    for _ in range(4):
+        read_frame(seat, site)
+
+    expect(clinician.locator("#result")).to_have_attribute(
+        "data-phase", "finished", timeout=120_000
+    )
+    headline = clinician.locator("#result h2").inner_text()
+    clinician.get_by_role("link", name="All cells").click()
+    rows = clinician.locator("#cells tbody tr")
+    expect(rows).to_have_count(30)
+    assert all("ring-" in text for text in rows.all_inner_texts()[:3])
+    with clinician.expect_download() as download:
+        clinician.get_by_role("link", name="CSV").first.click()
+    table = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+    assert {row["votes"] for row in table} == {"1"}
+    chances = {PurePosixPath(row["file"]).name: float(row["probability"]) for row in table}
+    rings = [chance for name, chance in chances.items() if name.startswith("ring-")]
+    assert min(rings) > max(chance for name, chance in chances.items() if name.startswith("plain-"))
+    assert max(rings) < 0.99  # One volunteer makes nothing sure.
+
+    admin.goto("/console/players/")
+    expect(admin.locator("tbody tr", has_text="newcomer")).to_contain_text("%")
+    admin.goto("/console/diagnoses/")
+    admin.get_by_role("link", name="H-1").click()
+    expect(admin.locator("#result h2")).to_have_text(headline)
