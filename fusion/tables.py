@@ -8,13 +8,16 @@ import csv
 import re
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TextIO
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
+from fusion._arrays import Ints
 from fusion.error_rates import MAX_VOTERS, Voters
 from fusion.rules import Fused
 from fusion.votes import Votes
@@ -50,14 +53,15 @@ def read_votes(path: FilePath) -> Votes:
     for line, (task, voter, label) in _rows(path, ("task", "worker", "label")):
         if not voter:
             raise _error(path, line, "the worker is empty")
-        if task not in tasks:
-            tasks[_task(path, line, task)] = len(tasks)
-        task_column.append(tasks[task])
+        if (number := tasks.get(task)) is None:
+            number = tasks[_task(path, line, task)] = len(tasks)
+        task_column.append(number)
         voter_column.append(voters.setdefault(voter, len(voters)))
         labels.append(_label(path, line, label))
-    task_ids, voter_ids = (np.array(list(ids), dtype=object) for ids in (tasks, voters))
+    task_ids, task_index = _in_order(tasks, task_column)
+    voter_ids, voter_index = _in_order(voters, voter_column)
     del tasks, voters
-    return Votes.of(task_ids[np.asarray(task_column)], voter_ids[np.asarray(voter_column)], labels)
+    return replace(Votes.of(task_index, voter_index, labels), tasks=task_ids, voters=voter_ids)
 
 
 def read_gold(path: FilePath) -> dict[str, int]:
@@ -90,6 +94,13 @@ def write_fused(fused: Fused, file: TextIO) -> None:
     columns = (map(str, fused.tasks), fused.label, fused.p_positive, fused.votes)
     for task, label, p, votes in zip(*columns, strict=True):
         writer.writerow(["'" + task if _FORMULA.match(task) else task, label, f"{p:.6f}", votes])
+
+
+def _in_order(numbers: dict[str, int], column: ArrayLike) -> tuple[NDArray[np.object_], Ints]:
+    """The ids sorted, and the column renumbered to match."""
+    ids = sorted(numbers)
+    rank = np.argsort(np.fromiter(map(numbers.__getitem__, ids), np.intp, len(ids)))
+    return np.array(ids, dtype=object), rank[np.asarray(column)]
 
 
 def _rows(
