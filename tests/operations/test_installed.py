@@ -187,7 +187,7 @@ def test_both_installs_hold_every_file_of_the_packages(from_wheel, from_git):
     def files(root):
         packages = ["fixtures", "frontend", "fusion", "gameserver", "vision"]
         paths = (path for name in packages for path in (root / name).rglob("*") if path.is_file())
-        return {path.relative_to(root) for path in paths if "__pycache__" not in path.parts}
+        return {path.relative_to(root) for path in paths if path.suffix not in ("", ".pyc")}
 
     for command in (from_wheel, from_git):
         (packages,) = command.parents[1].glob("lib/*/site-packages")
