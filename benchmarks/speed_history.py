@@ -108,14 +108,15 @@ def _add_frames(frames: int, players: Sequence[int]) -> int:
 def _add_votes(
     frames: int, first_frame: int, players: Sequence[int], cells: int, first_cell: int
 ) -> None:
-    """All right. A slide's cell comes round once in every `cells` votes."""
+    """All right. Each player reads a run of cells that overlaps the next players'."""
 
     def cast_in(size: int) -> dict[str, str]:
         player = f"{players[0]} + i / {size} % {len(players)}"
         return {"frame": f"{first_frame} + i / {size}", "player": player}
 
     real = _FRAME - _CONTROLS
-    cell = f"{first_cell} + i % {cells}"
+    start = f"i / {real} % {len(players)} * {cells // len(players)}"
+    cell = f"{first_cell} + ({start} + i / {real * len(players)} * {real} + i % {real}) % {cells}"
     _fill(Vote, frames * real, cell=cell, answer="'healthy'", is_control="FALSE", **cast_in(real))
     controls = Cell.objects.filter(pool=Pool.CONTROL).values_list("pk", "reference")
     _execute(

@@ -124,7 +124,7 @@ class FramesView(APIView):
             "image": reverse("frame-image", args=[frame.key]),
             "expires_at": frame.expires_at,
         }
-        return Response(FrameSerializer(body).data)
+        return Response(body)
 
 
 class FrameImageView(FileView):
@@ -164,6 +164,8 @@ class AnswerView(APIView):
             raise NotFound from None
         except answering.WrongLength as error:
             raise serializers.ValidationError({"answers": [str(error)]}) from error
+        if frame.mode == Mode.PLAY:
+            return Response(frame.result)
         result: dict[str, Any] = dict(frame.result or {})
         if frame.mode == Mode.GATE:
             result["gate"] = gate.gate_state(frame.player)

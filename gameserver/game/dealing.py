@@ -46,7 +46,7 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
     if len(still_open) >= MAX_OPEN_FRAMES:
         raise Refused(_("Answer one of your open frames first."), "too_many_frames")
 
-    taken = {slot.cell for earlier in still_open for slot in earlier.slots}
+    taken = {cell for earlier in still_open for cell, *_ in earlier.layout}
     if frame.attempt:
         slots = gate.next_slots(frame.attempt, FRAME_SIZE)
     elif frame.exam:
@@ -59,8 +59,8 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
         prepared.update(player, "last_dealt_at", "panel_infected", "panel_healthy")
     random.shuffle(slots)
     frame.layout = [[*slot[:-1], random.randrange(_TURNS)] for slot in slots]
-    frame.holds_cells = bool(frame.slide_cells)
-    queue.hold(frame.slide_cells)
+    frame.holds_cells = bool(held := frame.slide_cells)
+    queue.hold(held)
     prepared.insert(frame)
     return frame
 
