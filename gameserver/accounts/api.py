@@ -1,4 +1,6 @@
 from django.contrib.auth import authenticate
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -8,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from gameserver.accounts import forms, invitations, resets, tokens
+from gameserver.accounts import forms, invitations, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, user_of
-from gameserver.accounts.http import require_valid, validated
+from gameserver.accounts.http import RefusalSerializer, require_valid, validated
 from gameserver.accounts.models import ApiToken, User
 from gameserver.accounts.rates import ResetRate, SignUpRate
 
@@ -49,6 +51,12 @@ class ResetRequestSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=254, help_text="A nickname or an e-mail address.")
 
 
+class NewPasswordSerializer(serializers.Serializer):
+    uid = serializers.CharField(max_length=30, help_text="The reset link's last part but one.")
+    token = serializers.CharField(max_length=80, help_text="Its last part.")
+    password = serializers.CharField(max_length=200, trim_whitespace=False)
+
+
 class TokenSerializer(serializers.ModelSerializer):
     class Meta:
         model = ApiToken
@@ -60,6 +68,10 @@ def _signed_in(user: User, token_name: str = "API") -> Response:
     return Response(SignedInSerializer(body).data, status.HTTP_201_CREATED)
 
 
+def _signed_in_or(*refusals: int) -> dict[int, type[serializers.Serializer]]:
+    return {201: SignedInSerializer} | dict.fromkeys(refusals, RefusalSerializer)
+
+
 class _PublicView(APIView):
     authentication_classes = []
     permission_classes = [Anyone]
@@ -68,16 +80,16 @@ class _PublicView(APIView):
 class RegisterView(_PublicView):
     throttle_classes = [SignUpRate]
 
-    @extend_schema(request=RegistrationSerializer, responses={201: SignedInSerializer})
+    @extend_schema(request=RegistrationSerializer, responses=_signed_in_or(409))
     def post(self, request: Request) -> Response:
         """Create a player's account."""
         form = forms.RegisterForm(validated(RegistrationSerializer, request.data))
         require_valid(form)
-        return _signed_in(form.save())
+        return _signed_in(registering.register(form.save(commit=False)))
 
 
 class AcceptInvitationView(_PublicView):
-    @extend_schema(request=AcceptanceSerializer, responses={201: SignedInSerializer})
+    @extend_schema(request=AcceptanceSerializer, responses=_signed_in_or(404, 409))
     def post(self, request: Request) -> Response:
         """Create a clinician's account from an invitation."""
         data = validated(AcceptanceSerializer, request.data)
@@ -90,7 +102,7 @@ class AcceptInvitationView(_PublicView):
 
 
 class SignInView(_PublicView):
-    @extend_schema(request=SignInSerializer, responses={201: SignedInSerializer})
+    @extend_schema(request=SignInSerializer, responses=_signed_in_or(403, 429))
     def post(self, request: Request) -> Response:
         """Exchange a password for a token. Five wrong passwords lock the name out for a while."""
         data = validated(SignInSerializer, request.data)
@@ -108,6 +120,24 @@ class ResetRequestView(_PublicView):
         """Ask for a password reset link. The answer is the same whether the account exists."""
         resets.request_reset(validated(ResetRequestSerializer, request.data)["name"])
         return Response(status=status.HTTP_202_ACCEPTED)
+
+
+class NewPasswordView(_PublicView):
+    @extend_schema(request=NewPasswordSerializer, responses={204: None, 404: RefusalSerializer})
+    def post(self, request: Request) -> Response:
+        """Choose a new password, with a reset link. The link works once."""
+        data = validated(NewPasswordSerializer, request.data)
+        user = resets.holder_of(data["uid"], data["token"])
+        if user is None:
+            raise NotFound
+        try:
+            validate_password(data["password"], user)
+        except ValidationError as error:
+            raise serializers.ValidationError({"password": error.messages}) from error
+        user.set_password(data["password"])
+        user.save(update_fields=["password"])
+        resets.finish_reset(user)
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class AccountView(APIView):

@@ -23,7 +23,7 @@ JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 
 class RefusalSerializer(serializers.Serializer):
     detail = serializers.CharField()
-    code = serializers.CharField()
+    code = serializers.CharField(required=False, help_text="Always there in a 409.")
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -13,6 +13,7 @@ from gameserver.accounts import audit
 from gameserver.accounts.mail import site_link, try_to_mail
 from gameserver.accounts.models import Clinic, Invitation, Role, User
 from gameserver.accounts.refusal import Refused
+from gameserver.accounts.registering import register
 
 LIFETIME = timedelta(days=14)
 
@@ -60,7 +61,7 @@ def cancel_invitation(actor: User, invitation: Invitation) -> None:
 def accept_invitation(invitation: Invitation, user: User) -> User:
     """Save the new `user` as a clinician of the inviting clinic. A link works once."""
     user.role, user.clinic, user.email = Role.CLINICIAN, invitation.clinic, invitation.email
-    user.save()
+    register(user)
     if not Invitation.objects.filter(pk=invitation.pk, accepted_by=None).update(accepted_by=user):
         raise Refused(_("This invitation has already been used."))
     audit.record(user, "invitation.accepted", invitation)

@@ -10,6 +10,7 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
 from fusion.stopping import DEFAULT_POLICY
+from gameserver.prepared import Prepared
 
 
 class Audience(models.TextChoices):
@@ -201,4 +202,9 @@ class SiteSettings(models.Model):
 
     @classmethod
     def current(cls) -> "SiteSettings":
-        return cls.objects.get_or_create(pk=1)[0]
+        return (_site_settings() or cls.objects.get_or_create(pk=1))[0]
+
+
+@Prepared
+def _site_settings() -> models.QuerySet[SiteSettings]:
+    return SiteSettings.objects.filter(pk=1)

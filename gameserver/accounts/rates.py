@@ -16,9 +16,9 @@ from rest_framework.throttling import BaseThrottle, SimpleRateThrottle
 from gameserver.accounts.access import View
 
 
-def client_address(request: Any) -> str:
+def client_address(request: Any) -> str | None:
     """The address that the TLS proxy saw, or with no proxy the peer's."""
-    return str(BaseThrottle().get_ident(request))
+    return BaseThrottle().get_ident(request)
 
 
 class _PostRate(SimpleRateThrottle):

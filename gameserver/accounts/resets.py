@@ -1,6 +1,8 @@
 """Forgotten passwords."""
 
+from axes.utils import reset as lift_lockout
 from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.views import PasswordResetConfirmView
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.urls import reverse
@@ -16,6 +18,14 @@ def reset_link(user: User) -> str:
     uid = urlsafe_base64_encode(str(user.pk).encode())
     token = default_token_generator.make_token(user)
     return site_link(reverse("password_reset_confirm", args=[uid, token]))
+
+
+def holder_of(uid: str, token: str) -> User | None:
+    """Whose link has these last two parts, if it still works."""
+    user = PasswordResetConfirmView().get_user(uid)
+    if isinstance(user, User) and default_token_generator.check_token(user, token):
+        return user
+    return None
 
 
 def request_reset(name: str) -> None:
@@ -37,4 +47,5 @@ def waiting_resets() -> QuerySet[ResetRequest]:
 @transaction.atomic
 def finish_reset(user: User) -> None:
     ResetRequest.objects.filter(user=user).delete()
+    lift_lockout(username=user.username.upper())
     audit.record(user, "password.reset", user)

@@ -5,6 +5,7 @@ import secrets
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication
@@ -12,6 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import ApiToken, User
+from gameserver.prepared import Prepared
 
 
 def _digest(secret: str) -> str:
@@ -33,14 +35,18 @@ def revoke_token(actor: User, token: ApiToken) -> None:
     token.delete()
 
 
+@Prepared
+def _holders(digest: str) -> QuerySet[User]:
+    return User.objects.filter(tokens__digest=digest, is_active=True)
+
+
 class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        try:
-            return User.objects.get(tokens__digest=_digest(key), is_active=True), None
-        except User.DoesNotExist:
-            raise AuthenticationFailed(_("This token is unknown or has been revoked.")) from None
+        if holders := _holders(_digest(key)):
+            return holders[0], None
+        raise AuthenticationFailed(_("This token is unknown or has been revoked."))
 
 
 class _TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]

@@ -1,10 +1,12 @@
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from axes.utils import reset as lift_lockout
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
+from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse_lazy
@@ -14,10 +16,11 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from gameserver.accounts import forms, invitations, resets, tokens
+from gameserver.accounts import forms, invitations, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.accounts.models import User
 from gameserver.accounts.rates import ResetRate, SignUpRate, limited_to
+from gameserver.accounts.refusal import Refused
 
 
 def _form_page(
@@ -27,8 +30,17 @@ def _form_page(
     return render(request, "accounts/form.html", context)
 
 
-def _sign_in(request: HttpRequest, user: User) -> None:
+def _join(request: HttpRequest, form: ModelForm, save: Callable[[User], User]) -> bool:
+    """Make the form's account and sign in to it. If not, the form says why."""
+    if not form.is_valid():
+        return False
+    try:
+        user = save(form.save(commit=False))
+    except Refused as refusal:
+        form.add_error(None, str(refusal))
+        return False
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    return True
 
 
 @open_to(SignedIn)
@@ -41,8 +53,7 @@ def landing(request: HttpRequest) -> HttpResponse:
 @limited_to(SignUpRate)
 def register(request: HttpRequest) -> HttpResponse:
     form = forms.RegisterForm(request.POST or None)
-    if form.is_valid():
-        _sign_in(request, form.save())
+    if _join(request, form, registering.register):
         wanted = request.GET.get("next", "")
         return redirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else "/gate/")
     return render(request, "accounts/register.html", {"form": form})
@@ -58,8 +69,7 @@ def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
         }
         return render(request, "accounts/notice.html", context, status=404)
     form = forms.InvitationForm(request.POST or None)
-    if form.is_valid():
-        _sign_in(request, invitations.accept_invitation(invitation, form.save(commit=False)))
+    if _join(request, form, partial(invitations.accept_invitation, invitation)):
         return redirect("landing")
     title = _("Join %(clinic)s") % {"clinic": invitation.clinic}
     intro = _("You will be able to upload this clinic's slides, review them and sign reports.")
@@ -90,7 +100,6 @@ class ResetConfirmView(auth_views.PasswordResetConfirmView):
     def form_valid(self, form: Any) -> HttpResponse:
         response = super().form_valid(form)
         resets.finish_reset(form.user)
-        lift_lockout(username=form.user.username.upper())
         messages.success(self.request, _("Your password is changed. Sign in with it."))
         return response
 

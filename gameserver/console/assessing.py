@@ -11,6 +11,7 @@ from fusion.stopping import p_positive
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import LabelSource, ReferenceLabel
 from gameserver.console.models import Assessment
+from gameserver.console.players import accounts
 from gameserver.console.scoring import ControlVotes, confusion, score_controls
 from gameserver.console.shares import Confusion
 from gameserver.diagnosis.models import Diagnosis, Status
@@ -38,19 +39,21 @@ def assessment_is_due() -> bool:
 
 
 def assess() -> Assessment:
-    """Score real people on real cells. Only while there are none, score whatever there is."""
+    """Score the votes on which the site's weights rest, and note if any of them is not real."""
     basis = _basis()
     recent = control_votes().filter(pk__gt=basis["vote"] - RECENT_VOTES, answer__in=DECIDED)
-    flagged = recent.order_by("pk").annotate(
-        infected=Q(answer=Answer.INFECTED),
-        is_real=Q(cell__is_drawn=False, player__user__is_simulated=False),
+    flagged = (
+        recent.filter(player__user__in=accounts())
+        .order_by("pk")
+        .annotate(
+            infected=Q(answer=Answer.INFECTED),
+            is_real=Q(cell__is_drawn=False, player__user__is_simulated=False),
+        )
     )
     rows = flagged.values_list("cell", "player", "infected", "cell__reference", "is_real")
     cell, player, said, truth, real = np.array(list(rows), dtype=np.int64).reshape(-1, 5).T
     votes = ControlVotes(cell, player, said == 1, truth == 1)
-    is_real = bool(real.any()) or not len(real)
-    if is_real:
-        votes = votes.where(real == 1)
+    is_real = bool(real.all())
     values = {
         "basis": basis,
         "is_real": is_real,

@@ -15,6 +15,7 @@ def percent(share: float | None, places: int = 1) -> str:
 
 
 def interval(low: float, high: float) -> str:
+    low, high = round(low, 3), round(high, 3)  # An end needs no "less than".
     return f"{_hundredths(low, 1)}–{percent(high)}"
 
 
@@ -29,4 +30,10 @@ def duration(span: timedelta | None) -> str:
 
 
 def _hundredths(share: float, places: int) -> str:
+    """Only none and all are written as 0 and 100."""
+    step = 10.0**-places
+    if 0 < 100 * share < step / 2:
+        return "<" + number_format(f"{step:.{places}f}")
+    if 0 < 100 * (1 - share) < step / 2:
+        return ">" + number_format(f"{100 - step:.{places}f}")
     return number_format(f"{100 * share:.{places}f}")

@@ -9,9 +9,9 @@ from gameserver.reports import worklist
 from gameserver.reports.models import Webhook
 
 
-def _date_field(label: Any, **options: Any) -> forms.DateField:
+def _date_field(label: Any) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
-    return forms.DateField(label=label, widget=widget, required=False, **options)
+    return forms.DateField(label=label, widget=widget, required=False)
 
 
 class Filters(forms.Form):
@@ -90,7 +90,9 @@ class WithdrawalForm(ReasonForm):
         required=False,
         widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
     )
-    understood = forms.BooleanField(label=_("I understand that this cannot be undone"))
+    understood = forms.BooleanField(
+        label=_("I understand that this cannot be undone"), label_suffix=""
+    )
 
 
 class NewClinicForm(forms.ModelForm):
@@ -136,6 +138,7 @@ class SettingsForm(forms.ModelForm):
         model = SiteSettings
         fields = list(site_settings.LABELS)
         labels = site_settings.LABELS
+        widgets = {"hybrid": forms.RadioSelect}
 
     def sections(self) -> list[tuple[object, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in site_settings.SECTIONS]

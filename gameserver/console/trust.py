@@ -130,7 +130,7 @@ def _confidence(errors: Forecast) -> Check:
 def _reviews(share: Share) -> Check:
     finding = _(
         "It had called %(count)s of %(total)s confirmed parasites (%(interval)s). "
-        "The line is %(goal)s."
+        "The line is %(goal)s. Reviewers see mostly its suspects, which flatters it."
     )
     if not share:
         finding = _("No clinician has confirmed a parasite that players read.")

@@ -4,9 +4,11 @@ import pytest
 from django.core.cache import cache
 from rest_framework.test import APIClient
 
-from gameserver.accounts import resets
+from gameserver.accounts import registering, resets
+from gameserver.accounts.forms import RegisterForm
 from gameserver.accounts.models import ApiToken, Role, User
 from gameserver.accounts.rates import SignUpRate
+from gameserver.accounts.refusal import Refused
 from tests.factories import PASSWORD, client_for, make_user
 
 pytestmark = pytest.mark.django_db
@@ -127,3 +129,12 @@ def test_without_mail_a_reset_waits_for_an_admin_and_lifts_the_lock(mailoutbox):
     assert sign_in("ring", "another long phrase").status_code == 302
     assert not resets.waiting_resets()
     assert not mailoutbox
+
+
+def test_a_form_sent_twice_at_once_makes_one_account_and_a_message(db):
+    forms = [RegisterForm({"username": name, "password": PASSWORD}) for name in ("ada", "Ada")]
+    assert all(form.is_valid() for form in forms)
+    registering.register(forms[0].save(commit=False))
+    with pytest.raises(Refused, match="nickname is taken"):
+        registering.register(forms[1].save(commit=False))
+    assert User.objects.count() == 1

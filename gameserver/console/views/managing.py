@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from gameserver.accounts import resets
@@ -60,7 +61,7 @@ def downloads(request: HttpRequest) -> HttpResponse:
         request,
         "exports",
         filters=filters,
-        period={name: day.isoformat() for name, day in period.items()},
+        period=urlencode(period),
         workloads=experts.workloads(**period) if filters.is_valid() else None,
         shared=exports.labelled_cells(with_library=False).count(),
     )
