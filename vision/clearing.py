@@ -27,7 +27,9 @@ class Threshold:
     recent_misses: int
 
 
-def threshold(parasite_scores: Sequence[float | None], missed: Sequence[bool]) -> Threshold:
+def threshold(
+    parasite_scores: Sequence[float | None], missed: Sequence[bool], needed: int = PARASITES_NEEDED
+) -> Threshold:
     """The threshold that a laboratory's confirmed parasites support.
 
     Give their held-out scores (None if unscored) in the order confirmed, and which had been
@@ -37,7 +39,7 @@ def threshold(parasite_scores: Sequence[float | None], missed: Sequence[bool]) -
     recent = list(zip(parasite_scores, missed, strict=True))[-PARASITES_NEEDED:]
     misses = [score for score, was_missed in recent if was_missed]
     scores = sorted(score for score in parasite_scores if score is not None)
-    if len(scores) < PARASITES_NEEDED or len(misses) >= _MISSES_TO_SUSPEND:
+    if len(scores) < needed or len(misses) >= _MISSES_TO_SUSPEND:
         return Threshold(None, len(misses))
     rank = max(1, int(_MISS_RATE * (len(scores) + 1)))
     limits = [scores[rank - 1], _HIGHEST_THRESHOLD, *misses]

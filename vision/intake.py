@@ -11,6 +11,7 @@ from vision.arrays import Floats, Mask, Pixels
 from vision.cutting.crop import TRUSTED_SUPPORT, central_outline, mask_on_black, trace_at
 from vision.cutting.field import Cut, cut_field
 from vision.cutting.outlines import circle
+from vision.cutting.quality import NOT_A_SMEAR
 from vision.cutting.rims import with_spot
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
@@ -24,6 +25,7 @@ _SMALLEST_SIDE = 20
 _NARROWEST_FIELD = 200
 _LONGEST_USUAL_CROP = 400
 _LONGEST_CROP = 1024
+_MOST_CROP_ASPECT = 4
 # A crop may show a few whole neighbours; a masked one, a few round marks within its cell.
 _MOST_CELLS_IN_CROP, _MOST_MARKS_IN_CROP = 4, 15
 # A 16-megapixel photograph through an eyepiece keeps about 100 pixels across a cell.
@@ -90,7 +92,7 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
 
 def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:
     shorter, longer = sorted(pixels.shape[:2])
-    if longer > _LONGEST_CROP:
+    if longer > _LONGEST_CROP or longer > _MOST_CROP_ASPECT * shorter:
         return cut_field(pixels)
     if shorter < _NARROWEST_FIELD and longer <= _LONGEST_USUAL_CROP:
         if cell := _crop(pixels):
@@ -105,7 +107,11 @@ def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:
         raise
     if len(cut.outlines) > (_MOST_CELLS_IN_CROP if mask is None else _MOST_MARKS_IN_CROP):
         return cut
-    return _crop(pixels) or cut
+    if cell := _crop(pixels):
+        return cell
+    if len(cut.outlines) == 1:  # Many a photograph has one round patch in it somewhere.
+        raise Unusable(NOT_A_SMEAR)
+    return cut
 
 
 def _may_be_cell(mask: Mask) -> bool:

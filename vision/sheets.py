@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PIL import Image
 
@@ -26,7 +27,7 @@ def compose_sheet(tiles: Sequence[bytes], turns: Sequence[int], columns: int = 6
     rows = math.ceil(len(tiles) / columns)
     sheet = Image.new("RGB", (columns * TILE, rows * TILE))
     for place, (data, turn) in enumerate(zip(tiles, turns, strict=True)):
-        tile = Image.open(io.BytesIO(data), formats=("JPEG",))
+        tile = _decoded(bytes(data))
         method = _TURNS[turn]
         row, column = divmod(place, columns)
         sheet.paste(tile if method is None else tile.transpose(method), (column * TILE, row * TILE))
@@ -36,3 +37,10 @@ def compose_sheet(tiles: Sequence[bytes], turns: Sequence[int], columns: int = 6
         if encoded.tell() <= _MAX_BYTES_PER_TILE * rows * columns:
             break
     return encoded.getvalue()
+
+
+@lru_cache(maxsize=256)  # A slide's cell goes to several players in a row. 16 MB when full.
+def _decoded(data: bytes) -> Image.Image:
+    tile = Image.open(io.BytesIO(data), formats=("JPEG",))
+    tile.load()
+    return tile

@@ -6,6 +6,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from fixtures.drawing import draw_cell
+from vision.intake import extract
+
 GLASS = (232, 220, 214)
 CELL = (205, 140, 165)
 CHROMATIN = (105, 25, 115)
@@ -56,3 +59,7 @@ def chromatin_area(tile):
     """Pixels that are purple, as neither a cell nor a cell's fading edge is."""
     red, green, blue = np.moveaxis(tile.astype(int), 2, 0)
     return int(((blue > 60) & (green < 0.5 * blue) & (red < 1.2 * blue)).sum())
+
+
+def drawn_tiles(kind, count):
+    return [extract(saved(draw_cell(kind, seed))).cells[0].tile for seed in range(count)]

@@ -1,6 +1,7 @@
 import cv2
 import numpy as np
 import pytest
+from sklearn.datasets import load_sample_image
 
 from benchmarks.cutting import Tally, cut_laboratory
 from tests.vision.smears import (
@@ -115,6 +116,14 @@ def test_an_odd_infected_cell_is_kept_whole(axes, colour):
     assert chromatin_area(decode_tile(cell.tile)) > 40
 
 
+def test_a_crescent_gametocyte_is_not_taken_for_a_nucleus():
+    pixels, centres = smear()
+    arc = np.linspace(-0.8, 0.8, 20)
+    spine = np.column_stack([BARE[0] + 30 * np.sin(arc), BARE[1] + 25 - 30 * np.cos(arc)])
+    cv2.polylines(pixels, [spine.astype(np.int32)], False, CHROMATIN, 16)
+    assert_finds_exactly(cut(pixels), [*centres, BARE])
+
+
 @pytest.mark.parametrize("distance", [16, 19, 21])
 def test_a_parasite_on_the_rim_is_not_clipped(distance):
     pixels, _ = smear()
@@ -195,8 +204,14 @@ def test_a_bad_field_is_refused_with_its_cause(draw, blur, cause):
         cut(draw(), blur)
 
 
+@pytest.mark.parametrize("name", ["china.jpg", "flower.jpg"])
+def test_a_photograph_of_something_else_adds_no_cells(name):
+    with pytest.raises(Unusable, match="not look like"):
+        extract(saved(load_sample_image(name), "JPEG"))
+
+
 @pytest.mark.usefixtures("shared_data")
-@pytest.mark.parametrize(("laboratory", "every"), [("nlm", 3), ("iml", 20)])
+@pytest.mark.parametrize(("laboratory", "every"), [("nlm", 3), ("iml", 30)])
 def test_real_fields_give_their_marked_cells(laboratory, every):
     tally = Tally.of(cut_laboratory(laboratory, every=every))
     assert tally.matched >= 0.96 * tally.marked

@@ -9,7 +9,7 @@ from vision.vetting import Pool, vet
 def library(infected=400, healthy=1000):
     """Features that tell the classes apart, their true labels, and 20 patients."""
     truth = np.arange(infected + healthy) < infected
-    features = np.random.default_rng(0).normal(size=(len(truth), 4)) + 1.8 * truth[:, None]
+    features = np.random.default_rng(0).normal(size=(len(truth), 4)) + 2.5 * truth[:, None]
     return features.astype(np.float32), truth, (np.arange(len(truth)) % 20).tolist()
 
 

@@ -9,6 +9,7 @@ from vision.arrays import Floats, Mask, Pixels
 from vision.cutting.outlines import RADIUS, Outlines, Tracer
 from vision.cutting.quality import FAINTEST, has_stain_colour
 from vision.cutting.rims import widen, with_spot
+from vision.cutting.separating import coverage
 from vision.cutting.view import log_light, resample, smear_of, stain_weights
 
 # No stained cell is this dark in all three colours, and JPEG's ringing on black stays below it.
@@ -67,10 +68,19 @@ def central_outline(pixels: Pixels, *, must_be_clear: bool) -> Floats | None:
     signs = (best.support >= _CLEAR_SUPPORT, best.is_plainly_stained)
     if best.support < _LEAST_SUPPORT or not (all(signs) if must_be_clear else any(signs)):
         return None
+    if must_be_clear and not _is_solid(pixels, best.outline):
+        return None
     if best.support >= TRUSTED_SUPPORT:
         return best.outline
     # Usually the cell fills the frame. Showing a little too much is better than clipping it.
     return with_spot(best.outline, width / 2, height / 2, min(height, width) / 2)
+
+
+def _is_solid(pixels: Pixels, outline: Floats) -> bool:
+    """Reduced for tracing, a paragraph of print is a blob too. In full, most of it is paper."""
+    green = pixels[..., 1]
+    within = green[coverage(outline[None], green.shape) > 0]
+    return bool(np.log((np.percentile(green, 92) + 1) / (np.median(within) + 1)) > 2 * FAINTEST)
 
 
 def trace_at(pixels: Pixels, x: float, y: float, radius: float) -> Trace:

@@ -11,6 +11,7 @@ from vision.cutting.centres import typical_radius
 from vision.cutting.outlines import RADIUS, Outlines
 from vision.cutting.rims import take_in_strays, widen
 from vision.cutting.separating import separate
+from vision.cutting.slender import slender_cells
 from vision.cutting.sorting import are_red_cells
 from vision.cutting.view import (
     Smear,
@@ -57,12 +58,15 @@ def cut_field(pixels: Pixels) -> Cut:
     cells = outlines[are_red_cells(outlines, smear)]
     if not len(cells):
         raise Unusable(quality.EMPTY)
+    quality.check_cells(cells, smear)
     stretch = np.array([width, height]) / smear.inside.shape[::-1]
+    round_cells = widen(cells, smear)
+    slender = slender_cells(round_cells, smear)
     placed = [
         ((outline + 0.5) * stretch - 0.5 + (left, top)).astype(np.float32)
-        for outline in take_in_strays(widen(cells, smear), smear)
+        for outline in (*take_in_strays(round_cells, smear), *slender)
     ]
-    return Cut(placed, view, len(outlines) - len(cells))
+    return Cut(placed, view, max(0, len(outlines) - len(placed)))
 
 
 def _cell_radius(pixels: Pixels, corners: Floats) -> float:

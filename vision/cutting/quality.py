@@ -32,9 +32,10 @@ _LAYERED = 0.52  # interquartile range of density; real, at such cover: 0.22 to 
 _CLEAR_SUPPORT = 0.5
 # The share of the stain that must lie within clear outlines for a full field to be read anyway.
 _CLEAR_IF_LAYERED, _CLEAR_IF_PACKED = 0.7, 0.5
+_LEAST_IN_CELLS = 0.2  # share of the stain; real: over 0.6
 _INK = 1.3  # absorbance of red; real: under 0.4
 _LEAST_FILL = 0.8  # share of an outline's rim that is stained; real: 1
-_MOST_BOXY = 0.87  # share of its bounding rectangle that an outline fills; an oval's is 0.79
+MOST_BOXY = 0.87  # share of its bounding rectangle that an outline fills; an oval's is 0.79
 
 
 def check_stain(smear: Smear) -> None:
@@ -66,6 +67,13 @@ def check_outlines(outlines: Outlines, smear: Smear) -> None:
     if _is_crowded(outlines, smear):
         raise Unusable(CROWDED)
     if is_unclear or not _are_cell_shaped(best, smear):
+        raise Unusable(NOT_A_SMEAR)
+
+
+def check_cells(cells: Outlines, smear: Smear) -> None:
+    """Raise `Unusable` if the red cells are only a few chance shapes in a picture of much else."""
+    in_cells = cv2.countNonZero(coverage(cells.points, smear.inside.shape) & smear.stained)
+    if in_cells < _LEAST_IN_CELLS * cv2.countNonZero(smear.stained):
         raise Unusable(NOT_A_SMEAR)
 
 
@@ -109,4 +117,4 @@ def _are_cell_shaped(outlines: Outlines, smear: Smear) -> bool:
         fills.append((rim & smear.stained[window]).sum() / max(1, rim.sum()))
         _, (width, height), _ = cv2.minAreaRect(points)
         boxiness.append(cv2.contourArea(points) / (width * height))
-    return bool(np.median(fills) >= _LEAST_FILL and np.median(boxiness) <= _MOST_BOXY)
+    return bool(np.median(fills) >= _LEAST_FILL and np.median(boxiness) <= MOST_BOXY)
