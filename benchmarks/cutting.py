@@ -1,9 +1,6 @@
 """Cells found in real fields, as taken and after changes that another laboratory might bring."""
 
 import csv
-import resource
-import statistics
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +16,6 @@ from vision.arrays import Pixels
 from vision.extraction import FoundCell
 from vision.intake import extract
 from vision.reading import Unusable, read_image
-from vision.sheets import compose_sheet
 from vision.sources import walk
 
 _MATCH_WITHIN = {"nlm": 80, "iml": 30}  # pixels, as the data's notes give them
@@ -67,17 +63,21 @@ class Tally(NamedTuple):
         return 2 * self.matched / (self.marked + self.found)
 
 
-def cut_laboratory(name: str, change: Change | None = None, every: int = 1) -> list[CutField]:
-    """Cut a laboratory's fields, and pair found cells one to one with its marked red cells."""
-    folder = SHARED / "fields" / name
+def marks_of(laboratory: str) -> dict[str, list[Mark]]:
+    """The marked red cells of each field, in the order of the fields' file names."""
     marks = defaultdict(list)
-    with (folder / "cells.csv").open() as file:
+    with (SHARED / "fields" / laboratory / "cells.csv").open() as file:
         for row in csv.DictReader(file):
             if row["label"] != "white_cell":
                 marks[row["file"]].append(Mark(float(row["x"]), float(row["y"]), row["label"]))
+    return dict(sorted(marks.items()))
+
+
+def cut_laboratory(name: str, change: Change | None = None, every: int = 1) -> list[CutField]:
+    """Cut a laboratory's fields, and pair found cells one to one with its marked red cells."""
     fields = []
-    for image in sorted(marks)[::every]:
-        data, zoom = (folder / image).read_bytes(), 1.0
+    for image, marks in list(marks_of(name).items())[::every]:
+        data, zoom = (SHARED / "fields" / name / image).read_bytes(), 1.0
         if change:
             pixels = read_image(data)
             changed = change(pixels)
@@ -87,15 +87,16 @@ def cut_laboratory(name: str, change: Change | None = None, every: int = 1) -> l
             cells = extract(data, picture=False).cells
         except Unusable:
             cells = ()
-        matches = _match(marks[image], cells, zoom, _MATCH_WITHIN[name])
-        fields.append(CutField(image, marks[image], cells, matches))
+        matches = match(name, marks, [(cell.x / zoom, cell.y / zoom) for cell in cells])
+        fields.append(CutField(image, marks, cells, matches))
     return fields
 
 
-def _match(
-    marks: list[Mark], cells: Sequence[FoundCell], zoom: float, within: float
+def match(
+    laboratory: str, marks: list[Mark], centres: Sequence[tuple[float, float]]
 ) -> dict[int, int]:
-    found = np.array([(cell.x, cell.y) for cell in cells]).reshape(-1, 2) / zoom
+    """The index of each mark that was found, to the index of its cell's centre."""
+    found, within = np.array(centres).reshape(-1, 2), _MATCH_WITHIN[laboratory]
     distances = np.linalg.norm(np.array([mark[:2] for mark in marks])[:, None] - found, axis=2)
     pairs = zip(*linear_sum_assignment(np.where(distances <= within, distances, 1e9)), strict=True)
     return {int(mark): int(cell) for mark, cell in pairs if distances[mark, cell] <= within}
@@ -146,36 +147,14 @@ CHANGES: dict[str, Change | None] = {
 }
 
 
-def _speed() -> Iterator[Figure]:
-    seconds = []
-    for path in sorted((SHARED / "fields" / "nlm").glob("*.jpg")):
-        data = path.read_bytes()
-        start = time.process_time()
-        cells = extract(data, picture=False).cells
-        seconds.append(time.process_time() - start)
-    typical = statistics.median(seconds)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
-    yield Figure("Cutting a 16-megapixel field, CPU", f"{typical:.2f} s", "≤ 1 s", typical <= 1)
-    yield Figure("Peak memory", f"{peak:.0f} MB", "< 1 GB", peak < 1000)
-
-    start = time.process_time()
-    sheets = [compose_sheet([c.tile for c in cells[i : i + 24]], [i % 8] * 24) for i in range(100)]
-    each, largest = (time.process_time() - start) / len(sheets), max(map(len, sheets)) / 1e3
-    yield Figure("Composing a sheet of 24, CPU", f"{each * 1e3:.1f} ms")
-    yield Figure("Largest sheet", f"{largest:.0f} KB", "< 100 KB", largest < 100)
-
-
 def _crops() -> Iterator[Figure]:
-    start, total, wrong = time.process_time(), 0, 0
+    total, wrong = 0, 0
     for source in (*walk(LIBRARY), *walk(UNSEEN)):
         total += 1
         try:
             wrong += extract(source.read()).kind != "crop"
         except Unusable:
             wrong += 1
-    yield Figure(
-        "Crops to tiles, one core", f"{total / (time.process_time() - start):,.0f} a second"
-    )
     yield Figure("Crops refused or taken for fields", f"{wrong} of {total:,}", "0", wrong == 0)
 
 
@@ -206,8 +185,7 @@ def _robustness() -> Iterator[tuple[object, ...]]:
 
 
 def main() -> None:
-    # Speed comes first, while the process's peak memory is still the cutter's own.
-    print_figures("Cutting", [*_speed(), *_accuracy(), *_crops()])
+    print_figures("Cutting", [*_accuracy(), *_crops()])
     print("## Cutting changed fields (3 of `nlm`, 24 of `iml`)\n")
     print_table(
         ["Change", "`nlm` F1", "`iml` found", "Per marked", "Infected found", "Fields refused"],

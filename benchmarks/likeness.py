@@ -69,7 +69,7 @@ def separation(controls: Sequence[Sample], real: Sequence[Sample]) -> list[str]:
     described = [clues(sample.cell) for sample in samples]
     tables = [np.array([row[kind] for row in described]) for kind in described[0]]
     aucs = []
-    for table in (*tables, np.hstack(tables)):
+    for table in (*tables, np.hstack(tables[:-1]), np.hstack(tables)):
         scores = cross_val_predict(
             HistGradientBoostingClassifier(max_iter=60, class_weight="balanced"),
             table,
@@ -111,7 +111,7 @@ def main() -> None:
     ]
     print("## Telling controls from real cells (AUC)\n")
     print_table(
-        ["Controls", "Real cells", "Outline", "Rim", "Grain", "Colour", "All"],
+        ["Controls", "Real cells", "Outline", "Rim", "Grain", "Colour", "All but colour", "All"],
         [(ours, theirs, *separation(*samples)) for ours, theirs, *samples in comparisons],
     )
 
