@@ -8,12 +8,13 @@ from django.db.models import Count, Q
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.reports import suspects
 from gameserver.slides.models import Image
-from gameserver.slides.queries import fields_of
+from gameserver.slides.queries import Box, fields_of, views_of
 
 
 @dataclass(frozen=True)
 class FieldSummary:
     image: Image
+    view: Box
     cells: int
     notable: list[Diagnosis]  # Taken for infected, or among the most suspect and not reviewed.
 
@@ -30,4 +31,7 @@ def summaries(reading: Reading) -> list[FieldSummary]:
     worth_a_ring = Q(infected=True) | Q(cell__in=suspects.leading(reading))
     for cell in suspects.cells_of(reading).filter(worth_a_ring):
         notable[cell.image].append(cell)  # type: ignore[attr-defined]
-    return [FieldSummary(field, field.cell_count, notable[field.pk]) for field in fields]
+    views = views_of(fields_of(reading.slide))
+    return [
+        FieldSummary(each, views[each.pk], each.cell_count, notable[each.pk]) for each in fields
+    ]

@@ -7,7 +7,7 @@ from gameserver.diagnosis.models import Reading
 from gameserver.reports import suspects
 from gameserver.reports.findings import Findings, findings_of
 from gameserver.reports.worklist import Entry, entries_of
-from gameserver.slides.models import Image
+from gameserver.slides.models import Image, ReportState
 from gameserver.slides.queries import failed_images
 
 _PROBLEMS_LISTED = 100
@@ -29,6 +29,15 @@ class Overview(Entry):
         if self.report is None:
             return False
         return _gist(self.report.findings) != _gist(self.findings)
+
+    @property
+    def is_as_signed(self) -> bool:
+        return self.slide.report_state == ReportState.SIGNED and not self.has_changed_since_signing
+
+    @property
+    def shown(self) -> Findings:
+        """While a report stands, the page gives its figures and not those that late votes make."""
+        return self.report.findings if self.report and self.is_as_signed else self.findings
 
 
 def overview_of(reading: Reading) -> Overview:

@@ -62,7 +62,7 @@ def statement(result: Result) -> str:
             "No parasite is confirmed. Cells read: %(read)s of %(cells)s. "
             "This does not rule malaria out."
         ),
-        Outcome.PENDING: _("No person has read any of its cells, so there is no result."),
+        Outcome.PENDING: _("Red cells found: %(cells)s. No person has read any of them yet."),
     }
     return sentences[Outcome(result.outcome)] % values
 

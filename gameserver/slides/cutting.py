@@ -15,7 +15,7 @@ from django.db import transaction
 from gameserver.cells.actions import create_cells
 from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import Cell
-from gameserver.jobs.apart import Crashed, run_apart
+from gameserver.jobs.apart import CannotStart, Crashed, run_apart
 from gameserver.jobs.owed import wake
 from gameserver.slides import extracting, queries
 from gameserver.slides.actions import lock_live_slide, lock_slide
@@ -102,17 +102,21 @@ def _batches(items: Iterator[_Item]) -> Iterator[list[_Item]]:
         yield batch
 
 
-def _extract(items: Sequence[_Item]) -> list[Extraction | str]:
+def _extract(items: Sequence[_Item], *, is_retry: bool = False) -> list[Extraction | str]:
     """If the batch fails, halve it until the file at fault is alone, so that the rest go on."""
     if not items:
         return []
     files = [(item.data, item.upload.kind) for item in items]
     try:
         return run_apart(extracting.extract_all, files, seconds=_BATCH_SECONDS)
+    except CannotStart:
+        raise  # No file is at fault, so the task is tried again.
     except Exception as error:
         if len(items) > 1:
             half = len(items) // 2
             return _extract(items[:half]) + _extract(items[half:])
+        if isinstance(error, Crashed) and not is_retry:
+            return _extract(items, is_retry=True)  # The system may just have been short of memory.
         logger.exception("The cutter failed on an image of upload %s", items[0].upload.pk)
         cause = error if isinstance(error, Crashed) else "failed"
         return [f"The cutter {cause} on this file."]

@@ -5,11 +5,11 @@ from io import BytesIO
 import PIL.Image
 
 from gameserver.slides.models import Image, SlideCell
+from gameserver.slides.queries import views_of
 
 _THUMBNAIL_SIDE = 480
 _SURROUNDINGS_SIDE = 560
-SURROUNDINGS_RADII = 5
-"""The surroundings reach this many of the cell's radii each way, with the cell in the middle."""
+_SURROUNDINGS_RADII = 5  # Each way from the cell. The ring that pages draw on it counts on this.
 
 
 def whole(field: Image) -> bytes:
@@ -18,16 +18,21 @@ def whole(field: Image) -> bytes:
 
 
 def thumbnail(field: Image) -> bytes:
+    """Of the part that holds cells."""
+    left, top, width, height = views_of(Image.objects.filter(pk=field.pk))[field.pk]
     picture = _open(field)
-    picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), reducing_gap=1)
-    return _encode(picture)
+    picture.draft(None, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))  # Decodes a large one far faster.
+    scale = picture.width / field.width
+    part = picture.crop((left * scale, top * scale, (left + width) * scale, (top + height) * scale))
+    part.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    return _encode(part)
 
 
 def surroundings(cell: SlideCell) -> bytes:
     """What lies outside the field is black."""
     scale = cell.image.picture_scale
     x, y = round(cell.x * scale), round(cell.y * scale)
-    reach = max(1, round(SURROUNDINGS_RADII * cell.radius * scale))
+    reach = max(1, round(_SURROUNDINGS_RADII * cell.radius * scale))
     part = _open(cell.image).crop((x - reach, y - reach, x + reach, y + reach))
     return _encode(part.resize((_SURROUNDINGS_SIDE, _SURROUNDINGS_SIDE)))
 

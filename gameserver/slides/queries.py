@@ -1,4 +1,6 @@
-from django.db.models import QuerySet
+from typing import NamedTuple
+
+from django.db.models import Max, Min, QuerySet
 
 from gameserver.accounts.models import User
 from gameserver.slides.models import Image, Kind, Slide, SlideCell, Upload
@@ -14,6 +16,25 @@ def visible_slides(user: User) -> QuerySet[Slide]:
 
 def fields_of(slide: Slide) -> QuerySet[Image]:
     return slide.images.filter(kind=Kind.FIELD).order_by("pk")
+
+
+class Box(NamedTuple):
+    left: int
+    top: int
+    width: int
+    height: int
+
+
+def views_of(fields: QuerySet[Image]) -> dict[int, Box]:
+    """The part of each field that holds cells. Much of a picture through an eyepiece is black."""
+    ends = (Min("cells__x"), Min("cells__y"), Max("cells__x"), Max("cells__y"))
+    rows = fields.values_list("pk", "width", "height").annotate(*ends, Max("cells__radius"))
+    views = {}
+    for pk, width, height, left, top, right, bottom, radius in rows:
+        left, top = max(left - radius, 0), max(top - radius, 0)
+        right, bottom = min(right + radius, width), min(bottom + radius, height)
+        views[pk] = Box(left, top, right - left, bottom - top)
+    return views
 
 
 def failed_images() -> QuerySet[Image]:

@@ -12,7 +12,7 @@ from gameserver.reports import suspects
 from gameserver.reports.findings import machine_role
 from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
-from gameserver.slides.queries import fields_of
+from gameserver.slides.queries import fields_of, views_of
 
 _CELLS_PER_PAGE = 100
 
@@ -61,6 +61,7 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
     context = {
         "slide": reading.slide,
         "field": shown,
+        "view": views_of(fields.filter(pk=image))[image],
         "number": place + 1,
         "total": len(ids),
         "previous": ids[place - 1] if place else None,

@@ -6,7 +6,7 @@ import { refresh } from "./live.js";
 import { explain } from "./reviews.js";
 
 const MAX_ZOOM = 16;
-const CELL_ZOOM = 3;
+const CELL_PIXELS = 110;
 const DRAG_PIXELS = 5;
 
 const viewer = find("#viewer");
@@ -33,11 +33,17 @@ function look(
   viewer.scrollTo(x * viewer.scrollWidth - viewer.clientWidth / 2, y * viewer.scrollHeight - viewer.clientHeight / 2);
 }
 
+/** Show the cell that the address names, or else the part of the field that holds cells. */
 function lookAtNamedCell() {
-  const ring = document.getElementById(location.hash.slice(1));
-  if (!(ring instanceof SVGCircleElement) || !ring.ownerSVGElement) return look(1, 0.5, 0.5);
-  const { width, height } = ring.ownerSVGElement.viewBox.baseVal;
-  look(CELL_ZOOM, ring.cx.baseVal.value / width, ring.cy.baseVal.value / height);
+  const [width, height] = [viewer.dataset.width, viewer.dataset.height].map(Number);
+  const ring = viewer.querySelector(".named");
+  if (ring instanceof SVGCircleElement) {
+    const wanted = (CELL_PIXELS / (2 * ring.r.baseVal.value)) * (width / viewer.clientWidth);
+    look(wanted, ring.cx.baseVal.value / width, ring.cy.baseVal.value / height);
+  } else {
+    const [left, top, across, down] = String(viewer.dataset.view).split(" ").map(Number);
+    look(width / across, (left + across / 2) / width, (top + down / 2) / height);
+  }
 }
 
 /** @param {boolean} on */
@@ -89,5 +95,4 @@ for (const button of document.querySelectorAll("[data-zoom]")) {
 }
 markButton.addEventListener("click", () => setMarking(!isMarking()));
 find("#show-rings").addEventListener("change", () => viewer.classList.toggle("bare"));
-addEventListener("hashchange", lookAtNamedCell);
 lookAtNamedCell();

@@ -13,6 +13,7 @@ const CLOSER_MS = 150; // Cutting a cell out of its field is slow, so not for ea
 
 const board = find("#board");
 const rejectRest = find("#reject-rest");
+const confirmRest = find("#confirm-rest");
 const status = find("#saving");
 const closer = /** @type {HTMLImageElement} */ (find("#closer img"));
 const suspects = /** @type {HTMLElement[]} */ ([...board.children]);
@@ -78,7 +79,8 @@ function render() {
       ? ngettext("Reject it", "Reject all %(count)s", count)
       : ngettext("Reject the last one", "Reject the other %(count)s", count);
   rejectRest.textContent = interpolate(words, { count }, true);
-  rejectRest.hidden = !count;
+  confirmRest.textContent = interpolate(gettext("Confirm %(count)s"), { count }, true);
+  find(".the-rest").hidden = !count;
   const panel = find(".review-panel");
   const wasDone = panel.classList.contains("done");
   panel.classList.toggle("done", !count && !isSaving);
@@ -121,9 +123,10 @@ function reviewAndMove(label) {
   move(1);
 }
 
-function rejectTheRest() {
+/** @param {boolean} label */
+function reviewTheRest(label) {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-  if (open().length) review(open(), false);
+  if (open().length) review(open(), label);
 }
 
 const columns = () => suspects.filter((each) => each.offsetTop === suspects[0].offsetTop).length;
@@ -134,7 +137,7 @@ const KEYS = {
   n: () => reviewAndMove(false),
   u: () => review([current], null),
   f: () => find("[data-why]", current).click(),
-  r: rejectTheRest,
+  r: () => reviewTheRest(false),
   arrowleft: () => move(-1),
   arrowright: () => move(1),
   arrowup: () => move(-columns()),
@@ -155,7 +158,8 @@ for (const suspect of suspects) {
     review([suspect], suspect.dataset.state !== "infected");
   });
 }
-rejectRest.addEventListener("click", rejectTheRest);
+rejectRest.addEventListener("click", () => reviewTheRest(false));
+confirmRest.addEventListener("click", () => reviewTheRest(true));
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 explainCells((cell, label) => review([find(`[data-cell="${cell}"]`, board)], label));
 

@@ -1,7 +1,6 @@
 /** Requests that report their progress, and are sent again if the connection drops. */
 
-import { ApiError } from "../api.js";
-import { find } from "../dom.js";
+import { ApiError, csrfToken } from "../api.js";
 
 const PAUSES_MS = [1000, 3000, 8000];
 // A phone that loses its signal leaves an upload hanging. A large zip may take this long to store.
@@ -65,5 +64,3 @@ function sendOnce(url, data, { headers = {}, onProgress }) {
     request.send(data);
   });
 }
-
-const csrfToken = () => find("[name=csrfmiddlewaretoken]").getAttribute("value") ?? "";
