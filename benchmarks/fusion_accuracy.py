@@ -32,6 +32,12 @@ class VoteSet:
         fifth = len(labels) // 5
         return replace(self, gold=dict(shuffled[:fifth]), truth=dict(shuffled[fifth:]))
 
+    def thinned(self, rng: np.random.Generator) -> "VoteSet":
+        """With a random half of the votes."""
+        votes, kept = self.votes, rng.random(len(self.votes.task)) < 0.5
+        task, voter, label = votes.tasks[votes.task], votes.voter, votes.label
+        return replace(self, votes=Votes.of(task[kept], voter[kept], label[kept]))
+
     def doubts(self, rule: str) -> NDArray[np.float64]:
         """The probability that `rule` gives to the wrong label, for each scored task."""
         truth = self.votes.known(self.truth)
@@ -96,8 +102,11 @@ def main() -> None:
     results = {rule: [data.doubts(rule) for data in sets] for rule in RULES}
     print_figures("The default rule on real votes", figures(results[DEFAULT_RULE]))
     rng = np.random.default_rng(0)
-    redrawn = [data.redrawn(rng).doubts(DEFAULT_RULE) for data in sets for _ in range(REDRAWS)]
-    print_figures(f"The same with the gold drawn anew {REDRAWS} times", figures(redrawn))
+    redrawn = [data.redrawn(rng) for data in sets for _ in range(REDRAWS)]
+    title = f"The same with the gold drawn anew {REDRAWS} times"
+    print_figures(title, figures([data.doubts(DEFAULT_RULE) for data in redrawn]))
+    thinned = figures([data.thinned(rng).doubts(DEFAULT_RULE) for data in redrawn])
+    print_figures("And with half the votes", (Figure(f.measure, f.measured) for f in thinned))
 
     for rule in ("dawid-skene", DEFAULT_RULE):
         results[f"{rule}, no gold"] = [replace(data, gold={}).doubts(rule) for data in sets]

@@ -46,7 +46,9 @@ def run_in_own_environment() -> None:
     python = ENVIRONMENT / "bin" / "python"
     if not python.exists():
         venv.create(ENVIRONMENT, symlinks=True, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", CROWD_KIT], check=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "--quiet", "--no-compile", CROWD_KIT], check=True
+    )
     subprocess.run([python, "-m", "benchmarks.fusion_crowd_kit"], cwd=CHECKOUT, check=True)
 
 

@@ -17,6 +17,7 @@ from fusion import reliability, simulated, stopping
 
 CELLS = 2000
 CROWDS = 10
+MORE_HONEST_SLIDES = 5
 CHEATS = round(0.3 * PLAYERS)
 HABITS: dict[simulated.Strategy, str] = {
     "all_negative": "bank all",
@@ -85,8 +86,9 @@ def read_slides(
 
 
 def policy_figures(sites: Sequence[Site], slides: int, rate: float) -> Iterator[Figure]:
-    readings = read_slides(sites, slides, rate)
-    honest = Score.of(readings)
+    # The margin against 20 votes is the narrowest, so it is measured on more slides.
+    readings = read_slides(sites, MORE_HONEST_SLIDES * slides, rate)
+    honest, paired = Score.of(readings), Score.of(readings[:slides])
     yield Figure("Votes a cell", f"{honest.votes:.2f}", "≤ 4", honest.votes <= 4)
     yield Figure(
         "Accuracy, sensitivity; cells left for an expert",
@@ -97,7 +99,7 @@ def policy_figures(sites: Sequence[Site], slides: int, rate: float) -> Iterator[
     for habit, words in HABITS.items():
         for start, when in ((0, "the gate"), (half_way, "half-way")):
             score = Score.of(read_slides(sites, slides, rate, habit, start))
-            yield score.beside(honest, f"30% {words} from {when}", (0.5, 3))
+            yield score.beside(paired, f"30% {words} from {when}", (0.5, 3))
 
 
 def alarm_figures(rng: np.random.Generator) -> Iterator[Figure]:
@@ -129,15 +131,15 @@ def alarm_figures(rng: np.random.Generator) -> Iterator[Figure]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--slides", type=int, default=30, help="for each row at 1%% prevalence")
+    parser.add_argument("--slides", type=int, default=20, help="for each habit at 1%% prevalence")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--site", choices=SITES, nargs="+", default=list(SITES))
     options = parser.parse_args()
     for kind in options.site:
         established, name = kind == "established", SITES[kind]
         sites = [Site(options.seed * CROWDS + n, established=established) for n in range(CROWDS)]
-        for rate, slides in ((0.01, options.slides), (0.22, max(options.slides // 3, 1))):
-            title = f"{name}, {rate:.0%} prevalence, {slides} simulated slides a row"
+        for rate, slides in ((0.01, options.slides), (0.22, max(options.slides // 2, 1))):
+            title = f"{name}, {rate:.0%} prevalence, {slides} simulated slides a habit"
             print_figures(title, policy_figures(sites, slides, rate))
     print_figures(
         "Simulated players who stop looking", alarm_figures(np.random.default_rng(options.seed))

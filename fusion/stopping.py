@@ -31,14 +31,14 @@ class Policy:
         few, the prior alone would pass `sure`, and a task would be cleared on split votes.
 
     The defaults were chosen on the simulated crowd. A `sure` of 0.98 loses over 0.3 points of
-    accuracy to 20 votes, and a `negative_ratio` of 1/8 ranks a lone positive too low too often.
+    accuracy to 20 votes, and a `negative_ratio` of 0.05 clears a third more positives wrongly.
     """
 
     sure: float = 0.99
     cap: int = 12
     prior_floor: float = 0.02
     min_votes: int = 2
-    negative_ratio: float = 0.05
+    negative_ratio: float = 0.04
 
     def __post_init__(self) -> None:
         if not 0.5 < self.sure < 1:
