@@ -26,7 +26,7 @@ __all__ = ["DEFAULT_CALIBRATION", "Calibration", "fit_calibration"]
 
 # A fit counts as the site's own once this many controls of each class have several votes.
 _ENOUGH_CONTROLS = 30
-_SEVERAL_VOTES = 5
+_SEVERAL_VOTES = 6
 # Each control is scored after this many of its votes, as a task is while it is being read.
 _STAGES = (1, 2, 3, 4, 6, 8, 12, 20)
 _CORRELATIONS = np.array([0, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.37, 0.45, 0.55, 0.7, 0.85, 1])

@@ -110,7 +110,7 @@ def _least_doubt(votes: Ints, rule: str, calibrated: bool) -> Floats:
 
 
 def _map_posterior(votes: Votes, known: Floats, rule: str) -> Floats:
-    """Rates and prior both come from the controls; with none, this ranks as majority does."""
+    """Rates and prior both come from the controls; with none, the labels are majority's."""
     on_control = ~np.isnan(known)[votes.task]
     outcomes = _counts.outcomes(known[votes.task[on_control]] == 1, votes.label[on_control])
     voters = len(votes.voters)
