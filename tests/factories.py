@@ -107,7 +107,7 @@ def make_slide(clinic=None, infected=0, healthy=20, **details):
     clinic = clinic or make_clinic()
     slide = open_slide(None, clinic, **{"accession": f"A-{next(_numbers)}"} | details)
     labels = [True] * infected + [False] * healthy
-    cells = [Cell(clinic=clinic, donor=f"slide {slide.pk}") for _ in labels]
+    cells = [Cell(clinic=clinic, donor=f"slide {slide.pk}", batch=slide.pk) for _ in labels]
     create_cells(cells, [_tile(label, n % 8) for n, label in enumerate(labels)])
     images = SlideImage.objects.bulk_create(
         SlideImage(slide=slide, name=f"cell-{n}.png", kind="crop") for n in range(len(cells))

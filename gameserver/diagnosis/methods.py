@@ -22,7 +22,7 @@ def current_method(reading: Reading, site: SiteSettings) -> Method:
         "min_cells": site.min_cells,
         "hybrid": site.hybrid,
         "audit_share": site.audit_share,
-        "machine_version": reading.scored_with if model else None,
+        "machine_version": None if site.hybrid == Hybrid.OFF else reading.scored_with,
         "threshold": machine.clearing(clinic).threshold if clears else None,
         "drawn_controls": has_drawn_controls(site),
     }
