@@ -45,6 +45,7 @@ class Site:
             **dict.fromkeys([*_OUTSIDE_SERVICES, "SECRET_KEY"], ""),
             "DJANGO_SETTINGS_MODULE": "gameserver.settings",
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONDONTWRITEBYTECODE": "",
             "PYTHONPATH": str(PROJECT),
             "RINGHUNT_DATA": str(self.data),
             "no_proxy": "*",

@@ -244,7 +244,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_PAGINATION_CLASS": "gameserver.accounts.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "gameserver.accounts.schema.AutoSchema",
     "EXCEPTION_HANDLER": "gameserver.accounts.http.handle_exception",
     "NUM_PROXIES": int(BEHIND_TLS_PROXY),
     "DEFAULT_THROTTLE_RATES": {

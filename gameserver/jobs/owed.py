@@ -32,6 +32,7 @@ SITE = 0
 MAX_ATTEMPTS = 8  # With pauses doubling from 2 s, work is given up after about four minutes.
 _OUTAGE_ATTEMPTS = 4  # During an outage the pauses stop growing here.
 _BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one request waits on it.
+_CHORE_SECONDS = 3600
 _MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
 
 
@@ -45,6 +46,7 @@ class _Job:
 
 
 _jobs: dict[str, _Job] = {}
+_chores_due: dict[str, float] = {}
 _broker_rests_until = 0.0
 # The in-memory broker reaches only this process, where messages would pile up without a worker.
 _has_listeners = not settings.CELERY_BROKER_URL.startswith("memory:")
@@ -72,6 +74,12 @@ def owed_task(
     return register
 
 
+def hourly_task(name: str, *, queue: Queue) -> Callable[[Work], Work]:
+    """Register a chore that no row asks for. The sweep wakes it as it starts, and every hour."""
+    _chores_due[name] = 0.0
+    return owed_task(name, queue=queue, owed=list)
+
+
 def wake(name: str, key: int = SITE) -> None:
     """Ask a worker to look at `key` once the current transaction commits. Never raises."""
     job, now = _jobs[name], time.monotonic()
@@ -91,6 +99,9 @@ def sweep() -> None:
     for name, key in _owed_now():
         if not _publish(name, key):
             return
+    for name, due in _chores_due.items():
+        if time.monotonic() >= due and _publish(name, SITE):
+            _chores_due[name] = time.monotonic() + _CHORE_SECONDS
 
 
 def run_owed(*prefixes: str) -> None:

@@ -5,7 +5,7 @@ It is not a Celery task, so that it never waits in a queue behind the work that 
 
 import logging
 import time
-from collections.abc import Callable
+from pathlib import Path
 from typing import NoReturn
 
 from django.db import close_old_connections
@@ -17,12 +17,13 @@ logger = logging.getLogger(__name__)
 _PAUSE_SECONDS = 1.0
 
 
-def sweep_for_ever(after_each: Callable[[], object] = lambda: None) -> NoReturn:
+def sweep_for_ever(heartbeat: Path | None = None) -> NoReturn:
     while True:
         try:
             close_old_connections()
             owed.sweep()
-            after_each()
+            if heartbeat:
+                heartbeat.touch()
         except Exception:
             logger.exception("The sweep failed")
         time.sleep(_PAUSE_SECONDS)

@@ -35,4 +35,5 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     save = _as_a_disk()(S3Storage.save)
     delete = _as_a_disk()(S3Storage.delete)
+    get_modified_time = _as_a_disk()(S3Storage.get_modified_time)
     listdir = _as_a_disk()(S3Storage.listdir)

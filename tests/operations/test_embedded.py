@@ -10,6 +10,8 @@ from benchmarks.services import Missing, Postgres
 from benchmarks.sites import Site
 from tests.operations.restoring import back_up_in_use, restore
 
+A_SLIDE_VOTE = "SELECT id FROM game_vote WHERE NOT is_control LIMIT 1"
+
 
 @pytest.fixture(scope="module")
 def bench(tmp_path_factory):
@@ -41,11 +43,11 @@ def test_a_backup_taken_in_use_is_whole_and_moves_the_site_to_postgresql(bench, 
 
 
 def test_the_checks_notice_a_lost_vote_and_a_lost_image(bench):
-    faults.undergo(bench, lambda _: None)
+    with bench.traffic.flowing():
+        bench.traffic.wait_for(lambda: bench.site.sql(A_SLIDE_VOTE), "a vote on a slide")
+    assert faults.wait_until_caught_up(bench.site) == []
     with closing(bench.site.connect()) as connection, connection:
-        connection.execute(
-            "DELETE FROM game_vote WHERE id = (SELECT MAX(id) FROM game_vote WHERE NOT is_control)"
-        )
+        connection.execute(f"DELETE FROM game_vote WHERE id = ({A_SLIDE_VOTE})")
         connection.execute("UPDATE slides_image SET name = 'field.png' WHERE id = 1")
     checks, ledger = "benchmarks.fault_checks", bench.traffic.ledger
     assert "not those that were sent" in bench.site.call(f"{checks}.wrong_votes", ledger)[0]

@@ -17,4 +17,4 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, heartbeat: Path | None, **options: Any) -> None:
-        sweep_for_ever(lambda: heartbeat and heartbeat.touch())
+        sweep_for_ever(heartbeat)
