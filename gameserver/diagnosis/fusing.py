@@ -12,7 +12,7 @@ _BATCH_FRAMES = 200
 
 
 def is_owed() -> bool:
-    return handover.weighed_frames().exists() or handover.overdue_frames().exists()
+    return any(map(handover.any_of, (handover.weighed_frames(), handover.overdue_frames())))
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 """Keeping the queue in step with what a slide's cells want."""
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from numpy.typing import NDArray
 from scipy.special import expit
 
@@ -47,9 +47,11 @@ def update_queue(
 
 def has_readers(slide: Slide) -> bool:
     """Whether anyone playing now could still read one of the slide's queued cells."""
+    players = active_players().order_by("-last_dealt_at")
+    if slide.clinic.audience != Audience.CROWD:  # Spares a query for each of the others.
+        players = players.filter(Q(user__is_expert=True) | Q(user__clinic=slide.clinic))
     return any(
-        unread_by(player).filter(cell__diagnosis__slide=slide).exists()
-        for player in active_players().order_by("-last_dealt_at")
+        unread_by(player).filter(cell__diagnosis__slide=slide).exists() for player in players
     )
 
 
