@@ -4,12 +4,12 @@ import json
 import os
 import random
 import sqlite3
+import threading
 import time
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import gevent
 import psycopg2
 from locust import FastHttpUser, events, task
 from locust.env import Environment
@@ -43,7 +43,7 @@ class Player(FastHttpUser):
         self.holding: list[str] = []
         self.answered = random.randrange(_FRAMES_PER_REFRESH)
         self.due = time.monotonic() + random.uniform(0, plan["pace"])
-        gevent.sleep(self.due - time.monotonic())
+        time.sleep(max(self.due - time.monotonic(), 0))  # Locust has made this yield to the others.
 
     def wait_time(self) -> float:
         """Kept by the clock, so that a slow site is not given a lighter load."""
@@ -74,17 +74,15 @@ class Player(FastHttpUser):
         return response if response.status_code == 200 else None
 
 
-@events.test_start.add_listener
 def start_counting(environment: Environment, **_: Any) -> None:
     def reset() -> None:
         counts.clear()
         counts["errors"] = environment.stats.total.num_failures
         environment.stats.reset_all()
 
-    gevent.spawn_later(plan["arrival"], reset)
+    threading.Timer(plan["arrival"], reset).start()
 
 
-@events.quitting.add_listener
 def report(environment: Environment, **_: Any) -> None:
     stats = environment.stats
     counts["errors"] += stats.total.num_failures
@@ -93,3 +91,8 @@ def report(environment: Environment, **_: Any) -> None:
         for each in (*stats.entries.values(), stats.total)
     }
     Path(plan["report"]).write_text(json.dumps({"p95": p95, **counts}))
+
+
+hooks: Any = events
+hooks.test_start.add_listener(start_counting)
+hooks.quitting.add_listener(report)

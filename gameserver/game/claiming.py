@@ -42,7 +42,7 @@ def _first_in_line(
     player: int, audience: str, clinic: int, taken: Collection[int]
 ) -> QuerySet[QueuedCell, tuple[int, bool, float, float, int | None]]:
     waiting = QueuedCell.objects.filter(
-        queue.for_audience(audience, clinic), ~queries.has_voted(player), wanted__gt=F("dealt")
+        queue.for_audience(audience, clinic), queries.not_voted_by(player), wanted__gt=F("dealt")
     ).exclude(cell__in=taken)
     rows = waiting.select_for_update(skip_locked=True, of=["self"]).order_by("priority")
     return rows.values_list("cell", "is_unsure", "cell__stain", "cell__difficulty", "clinic")[

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -89,10 +89,22 @@ def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
     return frame
 
 
+def _follow_indexes() -> None:
+    """For the rest of the transaction, take the first rows in an order from its index.
+
+    The queue fills faster than PostgreSQL's statistics follow. Taking it for empty, the planner
+    would sort all of it for every deal.
+    """
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET LOCAL enable_sort = off")
+
+
 def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slot]:
     control_count = min(
         controls.control_count(player, site, FRAME_SIZE), controls.most_controls(site)
     )
+    _follow_indexes()
     looks = claiming.claim_cells(player, FRAME_SIZE - control_count, taken)
     slots = [Slot(cell, Part.SLIDE) for cell in looks]
     taken = taken | looks.keys()

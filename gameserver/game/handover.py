@@ -15,17 +15,27 @@ _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been act
 _BATCH = 500
 
 
+def frames_at(stage: Stage) -> QuerySet[Frame]:
+    """Oldest first. In this order they are read from an index, however many others there are."""
+    return Frame.objects.filter(stage=stage).order_by("expires_at")
+
+
 def weighed_frames() -> QuerySet[Frame]:
-    return Frame.objects.filter(stage=Stage.WEIGHED)
+    return frames_at(Stage.WEIGHED)
 
 
 def overdue_frames() -> QuerySet[Frame]:
-    return Frame.objects.filter(stage=Stage.OPEN, expires_at__lte=timezone.now())
+    return frames_at(Stage.OPEN).filter(expires_at__lte=timezone.now())
+
+
+def any_of(frames: QuerySet[Frame]) -> bool:
+    """`exists` would drop the order, and PostgreSQL might then look through the whole table."""
+    return frames.values_list("pk").first() is not None
 
 
 def take_weighed(limit: int) -> list[Frame]:
     """The frames that fusion owes, locked. Call `finish` in the same transaction."""
-    frames = weighed_frames().order_by("pk").only("layout", "holds_cells")
+    frames = weighed_frames().only("layout", "holds_cells")
     return list(frames.select_for_update(no_key=True, skip_locked=True)[:limit])
 
 

@@ -3,7 +3,8 @@ from dataclasses import asdict
 from datetime import timedelta
 from io import BytesIO
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 from PIL import Image
 
@@ -65,12 +66,16 @@ def active_players() -> QuerySet[Player]:
 
 def unread_by(player: Player) -> QuerySet[QueuedCell]:
     """The queued cells that the player may see and has not voted on."""
-    return queue.open_to(player.user).filter(~has_voted(player.pk))
+    return queue.open_to(player.user).filter(not_voted_by(player.pk))
 
 
-def has_voted(player: int) -> Exists:
-    """For filtering queued cells."""
-    return Exists(Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player))
+def not_voted_by(player: int) -> IsNull:
+    """For filtering queued cells, by one look-up each.
+
+    PostgreSQL turns NOT EXISTS into a join, which may read every vote that the player has cast.
+    """
+    votes = Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player)
+    return IsNull(Subquery(votes.values("cell")), True)
 
 
 def sheet_of(slots: Sequence[Slot], columns: int = COLUMNS) -> bytes:

@@ -39,10 +39,6 @@ WEIGHT_FIELDS = [
 ]
 
 
-def answered_frames() -> QuerySet[Frame]:
-    return Frame.objects.filter(stage=Stage.ANSWERED)
-
-
 def weigh_next() -> bool:
     """Weigh the players of some answered frames. True if more may be waiting."""
     players = [player for (player,) in _next_players()]
@@ -124,7 +120,7 @@ def _count_controls(
 
 @Prepared
 def _next_players() -> QuerySet[Frame, tuple[int]]:
-    return answered_frames().order_by("expires_at").values_list("player")[:_BATCH]
+    return handover.frames_at(Stage.ANSWERED).values_list("player")[:_BATCH]
 
 
 @Prepared
@@ -134,7 +130,8 @@ def _locked(players: Collection[int]) -> QuerySet[Player]:
 
 @Prepared
 def _answered_by(players: Collection[int]) -> QuerySet[Frame, tuple[int, int]]:
-    return answered_frames().filter(player__in=players).values_list("player", "pk")
+    answered = Frame.objects.filter(stage=Stage.ANSWERED, player__in=players)
+    return answered.values_list("player", "pk")
 
 
 @Prepared

@@ -1,5 +1,5 @@
-from gameserver.game import crowd, reliability
-from gameserver.game.models import Recount
+from gameserver.game import crowd, handover, reliability
+from gameserver.game.models import Recount, Stage
 from gameserver.game.rewards import scoring
 from gameserver.jobs.owed import SITE, owed_task, wake
 
@@ -7,7 +7,7 @@ from gameserver.jobs.owed import SITE, owed_task, wake
 @owed_task(
     "game.weigh",
     queue="fusion",
-    owed=lambda: [SITE] if reliability.answered_frames().exists() else [],
+    owed=lambda: [SITE] if handover.any_of(handover.frames_at(Stage.ANSWERED)) else [],
     gather_seconds=0.5,
 )
 def weigh(_: int) -> None:

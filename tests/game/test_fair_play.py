@@ -157,6 +157,32 @@ def test_right_on_controls_but_careless_on_real_cells_loses_weight_and_pay(ana):
     assert progress_of(player(ben)).later_points < progress_of(player(ana)).later_points / 2
 
 
+def test_false_alarms_that_settle_before_the_other_cells_raise_no_doubt(ana):
+    cells = queue_cells(200)
+    false_alarms = cells[::25]
+    play(ana, 13, infected=false_alarms)
+
+    settle(dict.fromkeys(false_alarms, False))
+
+    assert (player(ana).doubt, player(ana).needs_practice) == (None, False)
+
+
+@pytest.mark.parametrize("strategy", ["kills", "guesses"])
+def test_other_blind_play_on_real_cells_alone_is_caught_too(ana, strategy):
+    cells = queue_cells(60)
+
+    def reader(slot, infected):
+        return NO_LOOK[strategy](slot, infected) if slot.part == Part.SLIDE else say(infected)
+
+    play(ana, 5, reader)
+    work()
+    before = weights(ana)
+
+    settle({cell: cell == cells[0] for cell in cells})
+
+    assert counted(ana) == 0 or weights(ana)[0] < before[0] / 3
+
+
 def test_proven_carelessness_sets_votes_aside_and_sends_the_player_back(ana):
     cells = queue_cells(60)
     infected = set(cells[::5])

@@ -32,7 +32,7 @@ class Counts(models.Model):
     # Slides' cells, drawn ones included.
     agreed = models.PositiveIntegerField(default=0)
     unsettled = models.PositiveIntegerField(default=0)
-    # Real slides' settled cells.
+    # Real slides' settled cells. One called healthy is taken as cleared until it settles.
     found = models.PositiveIntegerField(default=0)
     missed = models.PositiveIntegerField(default=0)
     cleared = models.PositiveIntegerField(default=0)

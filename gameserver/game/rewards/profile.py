@@ -75,9 +75,8 @@ def _history(player: Player) -> list[Stretch]:
     length = max(_SHORTEST_STRETCH, math.ceil(player.frames_answered / _MOST_STRETCHES))
     whole = player.scores.filter(number__lte=player.frames_answered // length * length, frames=1)
     stretches = whole.annotate(stretch=(F("number") - 1) / length).values_list("stretch")
-    rows = stretches.annotate(Max("number"), Max("date"), *map(Sum, _ON_CONTROLS)).order_by(
-        "stretch"
-    )
+    summed = (Sum(name) for name in _ON_CONTROLS)
+    rows = stretches.annotate(Max("number"), Max("date"), *summed).order_by("stretch")
     history = []
     for _, last_frame, day, *sums in rows:
         counts = Day(**dict(zip(_ON_CONTROLS, sums, strict=True)))

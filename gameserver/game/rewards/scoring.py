@@ -16,6 +16,7 @@ from gameserver.game.grading import is_good, mark, marks_of
 from gameserver.game.models import (
     COUNTS,
     DECIDED,
+    Answer,
     Day,
     Frame,
     FrameScore,
@@ -112,6 +113,10 @@ def _add_slide_cells(
 ) -> None:
     if label is None:
         score.unsettled += count
+        # A cell that someone calls infected is read again first. So a player's false alarms settle
+        # long before the cells that they cleared, and alone would make anyone look blind.
+        if answer == Answer.HEALTHY and not is_drawn:
+            score.cleared += count
         return
     if mark(answer, label) == 1:
         score.agreed += count

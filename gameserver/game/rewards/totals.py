@@ -96,7 +96,8 @@ def _add_up_days(days: Collection[tuple[int, date]]) -> Iterator[tuple[object, .
     scores = FrameScore.objects.filter(player__in=players, date__in=dates).values_list(
         "player", "date"
     )
-    for player, day, last_frame, *sums in scores.annotate(Max("number"), *map(Sum, COUNTS)):
+    rows = scores.annotate(Max("number"), *(Sum(name) for name in COUNTS))
+    for player, day, last_frame, *sums in rows:
         if (player, day) in days:
             total = Day(**dict(zip(COUNTS, sums, strict=True)))
             later = later_points(total)
