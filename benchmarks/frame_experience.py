@@ -4,12 +4,11 @@ Chromium plays real cells against `manage.py up`, with its network throttled.
 """
 
 import argparse
+import json
 import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import Page, Request, sync_playwright
@@ -23,6 +22,7 @@ BITS_PER_SECOND = 400_000
 LATENCY_MS = 300
 # Over twice the pace of the 2012 paper's players, who took about 9 s for 24 cells.
 SECONDS_PER_FRAME = 4.0
+LAST_LOOK_MS = 500  # Of those, between the last injection and banking.
 
 SIGN_IN_A_QUALIFIED_PLAYER = """
 from django.test import Client
@@ -50,12 +50,14 @@ TIME_THE_BANK = """async (bank) => {
 }"""
 
 
-@contextmanager
-def running_site(library: Path) -> Iterator[tuple[str, str]]:
-    """The address of a site on a scratch folder, and a player's session there."""
-    with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
-        site.up("--library", library)
-        yield site.url, site.manage("shell", "-v", "0", "-c", SIGN_IN_A_QUALIFIED_PLAYER).strip()
+def infected_places(site: Site, number: int) -> list[int]:
+    """In the player's frame of that number. Blind play would be sent back to practice."""
+    layouts = site.sql(
+        "SELECT layout FROM game_frame JOIN accounts_user ON accounts_user.id = player_id"
+        " WHERE username = 'benchmark' ORDER BY game_frame.id"
+    )
+    slots = json.loads(layouts[number][0])
+    return [place for place, (_cell, _part, infected, _turn) in enumerate(slots) if infected]
 
 
 def throttle(page: Page) -> None:
@@ -81,23 +83,25 @@ def take_kilobytes(requests: list[Request]) -> float:
     return (sent + received) / 1000
 
 
-def measure(page: Page, address: str, frames: int) -> list[Figure]:
+def measure(page: Page, site: Site, frames: int) -> list[Figure]:
     finished: list[Request] = []
     page.context.on("requestfinished", lambda request: finished.append(request))
     throttle(page)
 
     start = time.perf_counter()
-    page.goto(f"{address}/play/", wait_until="commit")
+    page.goto(f"{site.url}/play/", wait_until="commit")
     page.locator(".game[data-phase=playing]").wait_for()
     first_playable = time.perf_counter() - start
     page.wait_for_timeout(SECONDS_PER_FRAME * 1000)
     first_load = take_kilobytes(finished)
 
     waits, costs = [], []
-    for _ in range(frames):
-        page.locator(".game .cell").first.tap()
+    for number in range(frames):
+        for place in infected_places(site, number):
+            page.locator(".game .cell").nth(place).dispatch_event("click")
+        page.wait_for_timeout(LAST_LOOK_MS)
         waits.append(page.locator(".bank").evaluate(TIME_THE_BANK))
-        page.wait_for_timeout(SECONDS_PER_FRAME * 1000)
+        page.wait_for_timeout(SECONDS_PER_FRAME * 1000 - LAST_LOOK_MS)
         costs.append(take_kilobytes(finished))
 
     return [
@@ -123,13 +127,19 @@ def main() -> None:
     parser.add_argument("--library", type=Path, default=LIBRARY)
     options = parser.parse_args()
 
-    with running_site(options.library) as (address, session), sync_playwright() as playwright:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Site(Path(folder)) as site,
+        sync_playwright() as playwright,
+    ):
+        site.up("--library", options.library.resolve())
+        session = site.manage("shell", "-v", "0", "-c", SIGN_IN_A_QUALIFIED_PLAYER).strip()
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         phone = browser.new_context(
             viewport={"width": PHONE_WIDTH, "height": PHONE_HEIGHT}, has_touch=True, is_mobile=True
         )
-        phone.add_cookies([{"name": "sessionid", "value": session, "url": address}])
-        figures = measure(phone.new_page(), address, options.frames)
+        phone.add_cookies([{"name": "sessionid", "value": session, "url": site.url}])
+        figures = measure(phone.new_page(), site, options.frames)
     network = f"{BITS_PER_SECOND // 1000} kbit/s, {LATENCY_MS} ms of latency"
     print_figures(f"Playing at {network}, {SECONDS_PER_FRAME:.0f} s a frame", figures)
 
