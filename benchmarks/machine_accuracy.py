@@ -81,7 +81,9 @@ def _fields(site: Site, laboratory: str) -> Iterator[Figure]:
     target, least = ("≥ 16", 16 / 19) if laboratory == "nlm" else ("≥ 90%", 0.9)
     measure, measured = "infected cells in the top tenth", f"{top} of {total} ({top / total:.1%})"
     yield Figure(f"`{laboratory}`: {measure}", measured, target, bool(top / total >= least))
-    alarms = _share(f"`{laboratory}`: healthy cells above 0.5", np.mean(healthy > 0.5), "≤", 0.02)
+    alarms = _share(
+        f"`{laboratory}`: healthy cells above 0.5", float(np.mean(healthy > 0.5)), "≤", 0.02
+    )
     yield alarms if laboratory == "nlm" else Figure(alarms.measure, alarms.measured)
     yield Figure(
         f"`{laboratory}`: infected cells above 0.5", f"{(infected > 0.5).sum()} of {total}"

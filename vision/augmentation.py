@@ -70,7 +70,7 @@ def _between(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def _colour(usual: tuple[float, ...], rng: np.random.Generator, spread: float = 0.25) -> _Map:
-    return (usual * np.exp(rng.normal(0, spread, 3))).astype(np.float32)[:, None, None]
+    return np.multiply(usual, np.exp(rng.normal(0, spread, 3))).astype(np.float32)[:, None, None]
 
 
 def _distance_from(x: float, y: float) -> _Map:

@@ -53,4 +53,5 @@ def unsure_by_paper(evidence: ArrayLike) -> NDArray[np.bool_]:
     The others take the machine's verdict, either way. A cell with no score (NaN) goes to people.
     """
     confidence = np.abs(np.nan_to_num(np.asarray(evidence, np.float64)))
-    return (confidence == 0) | (confidence < _PAPER_CONFIDENCE * confidence.max(initial=0))
+    unsure: NDArray[np.bool_] = confidence < _PAPER_CONFIDENCE * confidence.max(initial=0)
+    return unsure | np.equal(confidence, 0)

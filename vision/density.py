@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+cv2.setNumThreads(1)  # on a tile, waking threads costs more than they save
+
 SIDE = 64  # half a tile: a chromatin dot is still four pixels wide
 
 _BLACK = 28  # JPEG ringing in the black surround stays below this

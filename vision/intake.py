@@ -20,6 +20,9 @@ from vision.tiles import TILE, encode_tile, render_tile, stain
 
 __all__ = ["Extraction", "FoundCell", "cut_at", "extract"]
 
+# Images are spread over processes. OpenCV's own threads add a fifth to the work on a crop.
+cv2.setNumThreads(1)
+
 _SMALLEST_SIDE = 20
 # Images narrower than this are crops. Few of NLM's are wider, and the longest is 394 pixels.
 _NARROWEST_FIELD = 200
@@ -160,7 +163,7 @@ def _outlined(pixels: Pixels, outline: Floats, view: Floats | None = None) -> Fo
         placed = np.rint((corners - (left, top) + 0.5) * zoom - 0.5).astype(np.int32)
         return cv2.fillPoly(np.zeros(window.shape[:2], np.uint8), [placed], (1,))
 
-    mask = filled(outline) if view is None else filled(outline) & filled(view)
+    mask: Mask = filled(outline) if view is None else filled(outline) & filled(view)
     moments = cv2.moments(mask, binaryImage=True)
     x, y = (moments[name] / moments["m00"] / zoom for name in ("m10", "m01"))
     return _found(window, mask, left + x, top + y, math.sqrt(moments["m00"] / math.pi) / zoom)

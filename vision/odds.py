@@ -32,7 +32,8 @@ def to_raw(evidence: Scores, doubt: float = 0.0) -> Scores:
     ratio = np.exp(evidence)
     infected = (1 - _LOOK_ALIKES) * ratio - _INVISIBLE
     slowed = np.log(infected / (1 - _INVISIBLE - _LOOK_ALIKES * ratio))
-    return np.interp(slowed, *_line(doubt)[::-1])
+    raw: Scores = np.interp(slowed, *_line(doubt)[::-1])
+    return raw
 
 
 def _line(doubt: float) -> tuple[Scores, Scores]:

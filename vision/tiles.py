@@ -47,8 +47,8 @@ def _alpha(cover: Mask, green: Mask) -> Mask:
     """How much of each pixel to show, 0 to 255. Worked out at half size, which is faster."""
     half = (TILE // 2, TILE // 2)
     cover, green = cv2.resize(cover, half), cv2.resize(green, half)
-    body = cv2.compare(cover, 200, cv2.CMP_GT)
-    dark = cv2.compare(green, _DARK * cv2.mean(green, body)[0], cv2.CMP_LT)
+    body = cv2.inRange(cover, (201,), (255,))
+    dark: Mask = cv2.inRange(green, (0,), (math.ceil(_DARK * cv2.mean(green, body)[0]) - 1,))
     rounded = cv2.sepFilter2D(cover, -1, _ROUNDING, _ROUNDING, borderType=cv2.BORDER_CONSTANT)
     spared = cv2.blur(cv2.min(cv2.dilate(dark & body, _BESIDE_DARK), cover), (3, 3))
     # Nothing is drawn in a bay too deep for the rim's colours to have been spread over it.

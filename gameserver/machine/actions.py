@@ -72,8 +72,8 @@ def score(cell_ids: Iterable[int]) -> None:
         for cell, clinic_id, is_drawn in cells.values_list("pk", "clinic", "is_drawn"):
             by_clinic.setdefault(clinic_id, []).append((cell, is_drawn))
 
-    for clinic_id, members in by_clinic.items():
-        model = queries.model_for(Clinic.objects.get(pk=clinic_id) if clinic_id else None)
+    for owner, members in by_clinic.items():
+        model = queries.model_for(Clinic.objects.get(pk=owner) if owner else None)
         if model is None:
             continue
         scorer = evidence.Scorer.of(model)

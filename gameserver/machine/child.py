@@ -46,16 +46,19 @@ class Seen:
 def look(images: Sequence[bytes], classifier: str) -> list[Seen | Unusable]:
     from vision.intake import extract
 
-    results: list[Seen | Unusable] = []
+    # All the cutting first, then all the describing: each keeps the processor's caches warm.
+    cut: list[Extraction | Unusable] = []
     for image in images:
         try:
-            extraction = extract(image, picture=False)
+            cut.append(extract(image, picture=False))
         except Unusable as error:
-            results.append(error)
-        else:
-            tiles = [cell.tile for cell in extraction.cells]
-            results.append(Seen(extraction, classifiers.describe(classifier, tiles)))
-    return results
+            cut.append(error)
+
+    def described(extraction: Extraction) -> Seen:
+        tiles = [cell.tile for cell in extraction.cells]
+        return Seen(extraction, classifiers.describe(classifier, tiles))
+
+    return [each if isinstance(each, Unusable) else described(each) for each in cut]
 
 
 def draw(image: bytes, cells: Sequence[FoundCell], chances: Sequence[float]) -> bytes:

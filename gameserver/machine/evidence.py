@@ -55,7 +55,8 @@ class Scorer:
         infected, scores = self.held_out["infected"], self.held_out["evidence"]
         as_healthy = np.sort(scores[~infected]).searchsorted(evidence) / (~infected).sum()
         as_infected = np.sort(-scores[infected]).searchsorted(-evidence) / infected.sum()
-        return np.where(evidence > 0, as_infected, as_healthy)
+        ranks: Scores = np.where(evidence > 0, as_infected, as_healthy)
+        return ranks
 
 
 def batches(cell_ids: Sequence[int]) -> Iterator[Sequence[int]]:

@@ -46,7 +46,9 @@ def mask_on_black(pixels: Pixels) -> Mask | None:
     mask = np.zeros_like(lit)
     large = [patch for patch, area in zip(patches, areas, strict=True) if area > max(areas) / 200]
     cv2.drawContours(mask, large, -1, (1,), cv2.FILLED)
-    fringe = lit.size - cv2.countNonZero(mask | cv2.inRange(pixels, (0, 0, 0), _NEARLY_BLACK))
+    fringe = lit.size - cv2.countNonZero(
+        cv2.max(mask, cv2.inRange(pixels, (0, 0, 0), _NEARLY_BLACK))
+    )
     if fringe > len(border[0]) / 10:
         # Resizing or JPEG has mixed the rim with black, which would pass for dark stain.
         return cv2.erode(mask, np.ones((3, 3), np.uint8)) if max(areas) > 100 else mask

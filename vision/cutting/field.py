@@ -48,7 +48,8 @@ def cut_field(pixels: Pixels) -> Cut:
     """Find the red cells at any magnification and stain. Raises `Unusable` for a bad field."""
     view = find_view(pixels)
     left, top, width, height = cv2.boundingRect(view)
-    lit, corners = pixels[top : top + height, left : left + width], view - np.float32((left, top))
+    lit = pixels[top : top + height, left : left + width]
+    corners = view - np.array((left, top), np.float32)
     radius = _cell_radius(lit, corners)
     if radius < _SMALLEST_RADIUS or width * height * (RADIUS / radius) ** 2 > _MAX_WORKING_PIXELS:
         # Noise and textures are also made of tiny round things. A sample tells which this is.

@@ -71,7 +71,8 @@ class Outlines:
     def dents(self) -> Floats:
         """The share of each convex hull that the outline leaves empty: high for a pair of cells."""
         hulls = np.array([cv2.contourArea(cv2.convexHull(points)) for points in self.points])
-        return 1 - np.pi * self.radii**2 / hulls
+        dents: Floats = 1 - np.pi * self.radii**2 / hulls
+        return dents
 
 
 def circle(x: float, y: float, radius: float) -> Floats:
@@ -130,7 +131,7 @@ class Tracer:
         visible = seen[rays, path, each].sum(axis=0)
         # A part that is out of view counts as half there, and without an edge.
         support = gain[rays, path, each].sum(axis=0) / ((visible + _RAYS) / 2)
-        reach = _REACH[path]
+        reach: Floats = _REACH[path]
         reach = (np.roll(reach, 1, axis=0) + 2 * reach + np.roll(reach, -1, axis=0)) / 4
         return Outlines(centres[:, None] + reach.T[..., None] * _DIRECTIONS, support)
 

@@ -72,7 +72,7 @@ def check_outlines(outlines: Outlines, smear: Smear) -> None:
 
 def check_cells(cells: Outlines, smear: Smear) -> None:
     """Raise `Unusable` if the red cells are only a few chance shapes in a picture of much else."""
-    in_cells = cv2.countNonZero(coverage(cells.points, smear.inside.shape) & smear.stained)
+    in_cells = np.count_nonzero(coverage(cells.points, smear.inside.shape) & smear.stained)
     if in_cells < _LEAST_IN_CELLS * cv2.countNonZero(smear.stained):
         raise Unusable(NOT_A_SMEAR)
 

@@ -43,7 +43,7 @@ def widen(outlines: Outlines, smear: Smear) -> Floats:
 
     for _ in range(2):
         push = (np.roll(push, 1, axis=1) + push + np.roll(push, -1, axis=1)) / 3
-    return (rim + outwards(rim) * push[..., None]).astype(np.float32)
+    return np.asarray(rim + outwards(rim) * push[..., None], np.float32)
 
 
 def take_in_strays(outlines: Floats, smear: Smear) -> list[Floats]:
@@ -52,10 +52,10 @@ def take_in_strays(outlines: Floats, smear: Smear) -> list[Floats]:
     In a clump, some of a cell can fall between outlines. A parasite there must still be seen.
     """
     ground = cv2.morphologyEx(smear.density, cv2.MORPH_OPEN, disc(RADIUS / 5))
-    on_cell = cv2.erode(smear.stained, disc(RADIUS / 4)) & (ground < _DARK)
+    on_cell = (cv2.erode(smear.stained, disc(RADIUS / 4)) > 0) & (ground < _DARK)
     well_in_view = cv2.erode(smear.inside, np.ones((2 * int(RADIUS),) * 2), borderValue=(0,))
     unseen = 1 - cv2.erode(coverage(outlines, ground.shape), disc(1))
-    dots = peaks((smear.density - ground) * (on_cell & well_in_view & unseen), _DOT, RADIUS / 4)
+    dots = peaks((smear.density - ground) * (on_cell * well_in_view * unseen), _DOT, RADIUS / 4)
     stretched = list(outlines)
     for x, y in dots:
         distances = np.linalg.norm(outlines - (x, y), axis=2).min(axis=1)

@@ -84,9 +84,9 @@ def _choose(outlines: Outlines, stained: Mask, taken: Mask, least: float) -> Out
             continue
         window, mask = footprint(outlines.points[index], taken.shape)
         area = cv2.countNonZero(mask)
-        if cv2.countNonZero(mask & taken[window]) > _MAX_OVERLAP * area:
+        if np.count_nonzero(mask & taken[window]) > _MAX_OVERLAP * area:
             continue
-        if cv2.countNonZero(mask & stained[window] & ~taken[window]) <= _MIN_NEW_STAIN * area:
+        if np.count_nonzero(mask & stained[window] & ~taken[window]) <= _MIN_NEW_STAIN * area:
             continue
         taken[window] |= mask
         chosen.append(int(index))

@@ -49,7 +49,7 @@ def _shares_on(region: Mask, outlines: Outlines) -> Floats:
     footprints = (footprint(points, region.shape) for points in outlines.points)
     return np.array(
         [
-            cv2.countNonZero(mask & region[window]) / max(1, cv2.countNonZero(mask))
+            np.count_nonzero(mask & region[window]) / max(1, cv2.countNonZero(mask))
             for window, mask in footprints
         ]
     )
@@ -67,15 +67,16 @@ def _are_in_view(outlines: Outlines, smear: Smear) -> Mask:
         cv2.remap(smear.inside, x, y, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE) == 0
     )
     enough: Mask = hidden.mean(axis=1) <= _MOST_OFF_FRAME
-    return enough & (surround.mean(axis=1) <= _MOST_ON_SURROUND)
+    enough &= surround.mean(axis=1) <= _MOST_ON_SURROUND
+    return enough
 
 
 def _nuclei(smear: Smear, cell_area: float) -> Mask:
     """The convex hulls of white cells' nuclei, and of blots of stain as large."""
     density = cv2.GaussianBlur(smear.density, (0, 0), 1)
-    dark = ((density > _NUCLEUS_RIM) & (smear.inside > 0)).astype(np.uint8)
+    dark: Mask = ((density > _NUCLEUS_RIM) & (smear.inside > 0)).astype(np.uint8)
     dark = cv2.morphologyEx(dark, cv2.MORPH_OPEN, disc(RADIUS / 7))
-    hulls = np.zeros_like(dark)
+    hulls: Mask = np.zeros_like(dark)
     lobes_joined = cv2.dilate(dark, disc(RADIUS / 5))
     for group in cv2.findContours(lobes_joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         window, near = footprint(group[:, 0], dark.shape)
@@ -87,7 +88,7 @@ def _nuclei(smear: Smear, cell_area: float) -> Mask:
         cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(body)), (1,))
         is_lobed = body.sum() < _LOBED_SOLIDITY * hull.sum()
         if (is_lobed or area >= _ROUND_AREA) and not _has_pigment(smear.absorbance[window], body):
-            hulls[window] |= cv2.dilate(hull, disc(RADIUS / 7))
+            hulls[window] = cv2.max(hulls[window], cv2.dilate(hull, disc(RADIUS / 7)))
     return hulls
 
 

@@ -70,7 +70,8 @@ def find_view(pixels: Pixels) -> Floats:
     large = [patch for patch, area in zip(patches, areas, strict=True) if area >= max(areas) / 5]
     corners = cv2.convexHull(np.concatenate(large))[:, 0].astype(np.float32)
     last = np.array(lit.shape[::-1]) - 1
-    return (corners * (np.array(pixels.shape[1::-1]) - 1) / np.maximum(last, 1)).astype(np.float32)
+    stretch = (np.array(pixels.shape[1::-1]) - 1) / np.maximum(last, 1)
+    return np.asarray(corners * stretch, np.float32)
 
 
 def view_mask(corners: Floats, shape: tuple[int, ...], margin: float) -> Mask:
@@ -78,8 +79,7 @@ def view_mask(corners: Floats, shape: tuple[int, ...], margin: float) -> Mask:
     mask = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(mask, np.rint(corners).astype(np.int32), (1,))
     # Rounding must not make a surround of the frame's own last row.
-    mask = cv2.dilate(mask, disc(2))
-    return cv2.erode(mask, disc(margin + 2))
+    return cv2.erode(cv2.dilate(mask, disc(2)), disc(margin + 2))
 
 
 def log_light(pixels: Pixels) -> Floats:

@@ -2,6 +2,7 @@ import csv
 import itertools
 import re
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -27,6 +28,7 @@ _NO_MODEL = (
 )
 _OVERLAY_SECONDS = 120
 _LONGEST_STEM = 100
+_IMAGES_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -72,15 +74,23 @@ class Command(BaseCommand):
 
     def _score(self, paths: list[str], classifier: Classifier) -> list[_Image]:
         found = []
+        usable = self._usable(paths, classifier.name)
+        while batch := list(itertools.islice(usable, _IMAGES_AT_ONCE)):
+            scores = classifier.llr(np.concatenate([seen.features for _, seen in batch]))
+            ends = np.cumsum([len(seen.features) for _, seen in batch])
+            for (source, seen), own in zip(batch, np.split(scores, ends[:-1]), strict=True):
+                # Without their tiles, a million cells still fit in memory.
+                cells = [replace(cell, tile=b"") for cell in seen.extraction.cells]
+                found.append(_Image(source, cells, own))
+        return found
+
+    def _usable(self, paths: list[str], classifier: str) -> Iterator[tuple[Source, child.Seen]]:
         sources = (source for path in paths for source in walk(path))
-        for source, seen in images.look_at(sources, classifier.name):
+        for source, seen in images.look_at(sources, classifier):
             if isinstance(seen, Unusable):
                 self.stderr.write(f"{source.name}: {seen}")
             else:
-                # Without their tiles, a million cells still fit in memory.
-                cells = [replace(cell, tile=b"") for cell in seen.extraction.cells]
-                found.append(_Image(source, cells, classifier.llr(seen.features)))
-        return found
+                yield source, seen
 
     def _draw(self, found: list[_Image], prior: float, folder: Path) -> None:
         taken: set[str] = set()
