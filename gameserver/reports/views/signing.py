@@ -5,10 +5,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.refusal import Refused
-from gameserver.reports import queries, signing
+from gameserver.reports import queries, signing, wording
 from gameserver.reports.forms import SignatureForm
+from gameserver.reports.models import Report
 from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
+
+_ROOM_FOR_TEXT = 320  # Characters. A report with more is printed smaller, to stay on one page.
 
 
 @clinic_page
@@ -30,9 +33,17 @@ def sign(request: HttpRequest, id: int) -> HttpResponse:
 @clinic_page
 def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
     slide = reading_for(request, id).slide
+    signed = get_object_or_404(slide.reports, version=version)
     context = {
         "slide": slide,
-        "report": get_object_or_404(slide.reports, version=version),
+        "report": signed,
         "latest": queries.latest_report(slide),
+        "is_crowded": _free_text(signed) > _ROOM_FOR_TEXT,
     }
     return render(request, "clinic/report.html", context)
+
+
+def _free_text(report: Report) -> int:
+    specimen = report.findings.specimen
+    names = (specimen.clinic, specimen.accession, specimen.patient_reference, report.signer)
+    return sum(map(len, (*names, report.comment, report.reason, *wording.caveats(report.findings))))

@@ -1,0 +1,141 @@
+"""The clinic's scripts: uploading, reviewing and marking, on a connection that may drop."""
+
+import pytest
+from playwright.sync_api import expect
+
+from gameserver.slides.models import Slide
+from tests.browser.conftest import PHONE, STILL
+from tests.factories import crop_png, work
+from tests.reports.lab import Lab, field_file
+
+pytestmark = pytest.mark.once
+PATIENT = {"timeout": 30_000}
+
+
+@pytest.fixture
+def lab(transactional_db):
+    return Lab()
+
+
+def chosen(name, data):
+    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
+
+
+def lose_the_answer(route):
+    route.fetch()
+    route.abort()
+
+
+def test_an_upload_whose_answers_are_lost_adds_nothing_twice(lab, open_page):
+    page = open_page(lab.user)
+    page.goto("/slides/new/")
+    page.fill("#id_accession", "A-1")
+    page.click("#send")
+    page.get_by_text("Choose the slide's images first").wait_for()
+    crops = [chosen(f"{seed}.png", crop_png(seed=seed)) for seed in range(3)]
+    page.set_input_files("#files", [*crops, chosen("notes.txt", b"Not an image")])
+    page.fill("#id_collected_at", "2999-01-01T10:00")
+    page.click("#send")
+    page.get_by_text("is in the future").wait_for()
+    page.fill("#id_collected_at", "2024-01-01T10:00")
+
+    page.route("**/api/v1/slides/", lose_the_answer, times=1)
+    page.route("**/files/", lose_the_answer, times=1)
+    page.click("#send")
+    page.get_by_text("Finding the red cells").wait_for()
+    work()
+
+    page.locator("#problems").get_by_text("notes.txt").wait_for()
+    expect(page.locator("#suspects li")).to_have_count(3, **PATIENT)
+    assert Slide.objects.get().uploads.count() == 4
+
+
+def test_dropped_files_and_corrected_details_survive_a_failed_upload(lab, open_page):
+    def refuse_after_all(route):
+        route.fetch()
+        route.fulfill(status=403, json={})
+
+    page = open_page(lab.user)
+    page.goto("/slides/new/")
+    page.evaluate(
+        """bytes => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped.png"));
+            document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+        }""",
+        list(crop_png()),
+    )
+    page.fill("#id_accession", "MISTYPED")
+    page.check("#id_is_urgent")
+    page.route("**/api/v1/slides/", refuse_after_all, times=1)
+    page.click("#send")
+    page.get_by_text("You are signed out").wait_for()
+
+    page.fill("#id_accession", "A-2")
+    page.uncheck("#id_is_urgent")
+    page.get_by_role("button", name="Try again").click()
+    page.locator("#result").wait_for()
+
+    slide = Slide.objects.get()
+    assert (slide.accession, slide.is_urgent) == ("A-2", False)
+    assert slide.uploads.get().name == "dropped.png"
+
+
+def test_taps_made_without_a_connection_are_saved_before_signing_is_offered(lab, open_page):
+    slide = lab.slide(2, 10)
+    page = open_page(lab.user, PHONE)
+    page.goto(f"/slides/{slide.pk}/review/")
+    picks = page.locator(".pick")
+    picks.nth(0).tap()
+    page.locator("#estimate").get_by_text("Parasites detected").wait_for()
+
+    page.context.set_offline(True)
+    for place in (1, 2, 2):
+        picks.nth(place).tap()
+    page.get_by_role("button", name="Reject the other 9").tap()
+    page.get_by_text("Not saved").wait_for()
+    expect(page.get_by_role("link", name="Sign the report")).to_be_hidden()
+    page.context.set_offline(False)
+
+    page.get_by_role("link", name="Sign the report").wait_for()
+    assert "Every cell has been reviewed" in page.inner_text("#estimate")
+    assert dict(slide.diagnoses.values_list("cell", "cell__reference")) == slide.truth
+
+
+def test_a_parasite_is_marked_where_the_zoomed_field_was_clicked(lab, open_page):
+    slide = lab.upload(field_file())
+    page = open_page(lab.user)
+    page.goto(f"/slides/{slide.pk}/")
+    page.get_by_role("link", name="Field 1").click()
+    page.get_by_role("button", name="Zoom in").click()
+
+    page.click("#mark")
+    scale = page.locator(".canvas").bounding_box()["width"] / 480
+    page.click(".canvas", position={"x": 240 * scale, "y": 420 * scale})
+    page.locator("#rings .confirmed").wait_for()
+
+    marked = slide.cells.get(is_marked=True)
+    assert (marked.x, marked.y) == pytest.approx((240, 420), abs=3)
+    page.click("#rings .confirmed")
+    page.get_by_text("The cutter missed this cell").wait_for()
+    page.get_by_role("button", name="Undo").click()
+    page.locator("#rings .confirmed").wait_for(state="detached")
+    assert lab.get(slide)["result"]["confirmed"] == 0
+
+
+def test_the_pages_fit_a_phone_and_have_no_serious_accessibility_fault(
+    lab, open_page, serious_faults
+):
+    lab.signed(2, 4, patient_reference="P-1")
+    slide = lab.upload(field_file(), patient_reference="P-1", accession="A" * 64, is_urgent=True)
+    cell = slide.cells.first()
+    lab.review(slide, {cell.pk: True})
+    lab.sign(slide)
+    own = ["", "review/", "sign/", "reports/1/", "cells/", f"cells/{cell.pk}/"]
+    urls = [f"/slides/{slide.pk}/{page}" for page in [*own, f"fields/{cell.image_id}/"]]
+    page = open_page(lab.user, PHONE, **STILL)
+
+    for url in ["/slides/", "/slides/new/", f"/clinics/{lab.clinic.pk}/", *urls]:
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
+        assert not serious_faults(page), url
