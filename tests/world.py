@@ -1,0 +1,117 @@
+"""A small site with one of everything that an address can name, for walking every route."""
+
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from django.core.files.base import ContentFile
+from django.db import transaction
+
+from gameserver.accounts import invitations, resets, tokens
+from gameserver.accounts.models import ResetRequest
+from gameserver.cells.models import Cell, Pool
+from gameserver.game.answering import answer_frame
+from gameserver.game.dealing import deal
+from gameserver.game.models import Mode
+from gameserver.game.practice.exams import start_exam
+from gameserver.game.teams.actions import create_team, join_team
+from gameserver.jobs.models import Failure
+from gameserver.reports import reviewing, signing, webhooks
+from gameserver.reports.models import Delivery, Event, Notice
+from gameserver.slides.models import Image, Kind
+from tests import factories
+from tests.console.makers import make_model
+from tests.vision.smears import saved, smear
+
+ROLES = ("stranger", "player", "expert", "colleague", "outsider", "admin")
+PATIENT = "PATIENT-7731"
+
+
+@dataclass
+class World:
+    """The player owns the frame, exam and token, and leads a team that the expert is in.
+
+    The colleague works at the slide's clinic, and the outsider is another clinic's clinician.
+    """
+
+    users: dict
+    ids: dict
+
+
+def make_world():
+    factories.make_library(controls=(30, 30))
+    clinic = factories.make_clinic(region="North")
+    users = {
+        "stranger": None,
+        "player": factories.make_player("player"),
+        "expert": factories.make_player("expert", is_expert=True),
+        "colleague": factories.make_clinician(clinic, "colleague"),
+        "outsider": factories.make_clinician(username="outsider"),
+        "admin": factories.make_admin("admin"),
+    }
+    ids = _slide(clinic, users["player"]) | _play(users["player"], users["expert"])
+    ids["other_slide"] = factories.make_slide(users["outsider"].clinic, healthy=1).pk
+    return World(users, ids | _administration(clinic, users["admin"], ids["slide"]))
+
+
+@contextmanager
+def undone():
+    """Whatever a request changes is put back, so that the next finds the same world."""
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def _slide(clinic, player):
+    signer = factories.make_clinician(clinic, "signer")
+    slide = factories.make_slide(clinic, 1, 5, patient_reference=PATIENT)
+    field = Image(slide=slide, name="field.jpg", kind=Kind.FIELD, width=480, height=480)
+    field.picture.save("field.jpg", ContentFile(saved(smear()[0], "JPEG")))
+    slide.cells.update(image=field)
+    factories.play(player, slide.truth)
+    reviewing.review_cells(signer, slide, slide.truth)
+    signing.sign(signer, slide, outcome="detected")
+    return {
+        "clinic": clinic.pk,
+        "signer": signer.pk,
+        "slide": slide.pk,
+        "field": field.pk,
+        "cell": min(slide.truth),
+    }
+
+
+def _play(player, expert):
+    frame = deal(player, Mode.PRACTICE)
+    answer_frame(player, frame.key, factories.right_answers(frame))
+    team = create_team(player, "Class 4")
+    join_team(expert, team)
+    return {
+        "player": player.pk,
+        "expert": expert.pk,
+        "frame": frame.key,
+        "exam": start_exam(player).pk,
+        "token": tokens.issue_token(player, "Script")[0].pk,
+        "team": team.pk,
+        "team_code": team.code,
+    }
+
+
+def _administration(clinic, admin, slide):
+    forgetful = factories.make_user("forgetful")
+    *_, reset_uid, reset_token = resets.reset_link(forgetful).strip("/").split("/")
+    invitation = invitations.invite(admin, clinic, "new@example.org")
+    webhooks.set_webhook(admin, clinic, "https://clinic.invalid/hook")  # No worker runs to call it.
+    notice = Notice.objects.create(slide_id=slide, event=Event.READY, outcome="detected")
+    doubtful = Cell.objects.filter(pool=Pool.CONTROL).first()
+    Cell.objects.filter(pk=doubtful.pk).update(pool=Pool.DOUBTFUL)
+    make_model(state="replaced")
+    return {
+        "reset": ResetRequest.objects.create(user=forgetful).pk,
+        "reset_uid": reset_uid,
+        "reset_token": reset_token,
+        "invitation": invitation.pk,
+        "invitation_code": invitations.invitation_link(invitation).split("/")[-2],
+        "failure": Failure.objects.create(task="slides.cut", key=slide, error="Broken").pk,
+        "delivery": Delivery.objects.create(notice=notice, error="HTTP 500").pk,
+        "doubtful": doubtful.pk,
+        "model": make_model().pk,
+    }
