@@ -102,10 +102,14 @@ def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:
             return cell
         raise Unusable(_NO_CELL)
     mask = mask_on_black(pixels)
+    is_cell_shaped = mask is not None and not _is_eyepiece_view(mask)
+    if is_cell_shaped and longer <= _LONGEST_USUAL_CROP and (cell := _crop(pixels)):
+        return cell
     try:
         cut = cut_field(pixels)
     except Unusable:
-        if (mask is None or _may_be_cell(mask)) and (cell := _crop(pixels)):
+        may_be_cell = mask is None or is_cell_shaped or longer <= _LONGEST_USUAL_CROP
+        if may_be_cell and (cell := _crop(pixels)):
             return cell
         raise
     if len(cut.outlines) > (_MOST_CELLS_IN_CROP if mask is None else _MOST_MARKS_IN_CROP):
@@ -117,16 +121,14 @@ def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:
     return cut
 
 
-def _may_be_cell(mask: Mask) -> bool:
-    """An unreadable eyepiece view is also a disc on black, but a true circle, as no cell is."""
-    if max(mask.shape) <= _LONGEST_USUAL_CROP:
-        return True
+def _is_eyepiece_view(mask: Mask) -> bool:
+    """That is also a disc on black, but a true circle, as no cell is."""
     outline = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
     points = outline[:, 0]
     free = points[((points > 1) & (points < np.array(mask.shape[::-1]) - 2)).all(axis=1)]
     centre, radius = cv2.minEnclosingCircle(outline)
     on_circle = np.linalg.norm(free - centre, axis=1) > 0.98 * radius
-    return bool(on_circle.sum() < 0.9 * len(free))
+    return bool(on_circle.sum() >= 0.9 * len(free))
 
 
 def _crop(pixels: Pixels) -> FoundCell | None:
