@@ -39,7 +39,7 @@ def _join(request: HttpRequest, form: ModelForm, save: Callable[[User], User]) -
     except Refused as refusal:
         form.add_error(None, str(refusal))
         return False
-    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
     return True
 
 
