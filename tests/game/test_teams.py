@@ -85,6 +85,7 @@ def test_a_member_may_leave_and_do_nothing_else(ana, api, team, ben):
 def test_the_leader_may_remove_members_and_close_the_team_but_not_leave(ana, api, team, ben):
     address = f"{TEAMS}{team.pk}/"
 
+    assert api.delete(f"{address}members/{10**30}/").status_code == 404
     assert refusal(api.delete(f"{address}members/{ana.pk}/")) == "leader_stays"
     assert api.delete(f"{address}members/{ben.pk}/").status_code == 204
     assert api.delete(address).status_code == 204

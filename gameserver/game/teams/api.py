@@ -92,7 +92,8 @@ class JoinView(APIView):
     permission_classes = [SignedIn]
 
     @extend_schema(
-        request=JoinSerializer, responses={200: TeamDetailSerializer, 409: RefusalSerializer}
+        request=JoinSerializer,
+        responses={200: TeamDetailSerializer, 404: RefusalSerializer, 409: RefusalSerializer},
     )
     def post(self, request: Request) -> Response:
         """Join a team. Its leader will see your results."""
@@ -134,7 +135,9 @@ class MemberView(APIView):
     def delete(self, request: Request, pk: int, member: int) -> Response:
         """Leave a team, or remove a member from one that you lead."""
         team = _team(request, pk)
-        actions.remove_member(user_of(request), team, get_object_or_404(team.members, pk=member))
+        actions.remove_member(
+            user_of(request), team, get_object_or_404(team.members, user__pk=member)
+        )
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
