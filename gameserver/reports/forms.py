@@ -40,7 +40,8 @@ class SlideForm(forms.ModelForm):
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
+        self.label_suffix = ""
         self.fields["patient_reference"].help_text = _(
             "Optional. Slides with the same reference are plotted together."
         )
@@ -112,7 +113,7 @@ class SignatureForm(forms.ModelForm):
 
 
 class _ColleaguesField(forms.ModelMultipleChoiceField):
-    def label_from_instance(self, user: User) -> str:  # type: ignore[override]
+    def label_from_instance(self, user: User) -> str:
         return f"{user.get_full_name() or user.nickname} · {user.email or _('no e-mail address')}"
 
 

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from scipy.stats import beta
 
 from gameserver.cells.models import ReferenceLabel
+from gameserver.diagnosis.actions import stop_reading
 from tests.factories import configure
 from tests.reports.lab import api, cells_of, crowd_reads
 
@@ -83,6 +86,19 @@ def test_the_review_page_opens_at_the_first_24_with_a_cell_to_review(lab):
 
     assert [cell for cell in cells if f'data-cell="{cell}"' in page] == cells[24:48]
     assert page.count('data-state="healthy"') == 6
+
+
+def test_cells_that_players_left_unsure_can_be_reviewed_alone(lab):
+    slide = lab.slide(0, 30)
+    unsure = max(slide.truth)
+    slide.diagnoses.filter(cell=unsure).update(votes=12)
+    stop_reading(slide)
+
+    page = lab.page(slide, "review/?unsure")
+    assert re.findall(r'data-cell="(\d+)"', page) == [str(unsure)]
+
+    lab.review(slide, {unsure: False})
+    assert lab.page(slide, "review/?unsure").count("data-cell=") == 24
 
 
 def test_a_repeated_review_adds_nothing_and_a_change_is_appended(lab):

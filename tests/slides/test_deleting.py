@@ -68,6 +68,17 @@ def test_a_slide_deleted_while_it_is_cut_keeps_nothing(lab, monkeypatch, tmp_pat
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 
 
+def test_a_second_click_that_overtakes_a_deletion_is_told_so(lab, monkeypatch):
+    def twice(*arguments):
+        delete_slide(*arguments)
+        delete_slide(*arguments)
+
+    monkeypatch.setattr("gameserver.reports.deleting.delete_slide", twice)
+    answer = lab.owner.post(f"/slides/{lab.slide().pk}/delete/", follow=True)
+
+    assert "This slide has been deleted" in answer.text
+
+
 def test_the_page_asks_before_it_deletes(lab):
     slide = lab.slide(accession="D-1")
     assert "Delete D-1?" in lab.page(slide, "delete/")

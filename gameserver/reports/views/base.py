@@ -1,17 +1,30 @@
 """What the clinic's pages share."""
 
-from django.http import HttpRequest
-from django.shortcuts import get_object_or_404
+from functools import wraps
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 
 from gameserver.accounts.access import Clinicians, View, open_to, user_of
+from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis.models import Reading
 from gameserver.reports import queries
 
 
 def clinic_page(view: View) -> View:
     """Laboratories share computers, so the browser keeps no copy of a patient's page."""
-    return open_to(Clinicians)(never_cache(view))
+
+    @wraps(view)
+    def page(request: HttpRequest, **route: int) -> HttpResponseBase:
+        try:
+            return view(request, **route)
+        except Refused as refusal:  # The slide was deleted meanwhile, perhaps by a double click.
+            messages.warning(request, str(refusal))
+            return redirect("worklist")
+
+    return open_to(Clinicians)(never_cache(page))
 
 
 def reading_for(request: HttpRequest, slide_id: int) -> Reading:

@@ -75,10 +75,18 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
 @clinic_page
 def review(request: HttpRequest, id: int) -> HttpResponse:
     reading = reading_for(request, id)
-    number = request.GET.get("page") or suspects.first_open_page(reading)
+    cells, unsure = suspects.ranked(reading), reading.cell_counts.get(Status.UNSURE, 0)
+    # On a heavy infection, the cells that players could not settle lie far down the ranking.
+    only_unsure = bool(unsure) and "unsure" in request.GET
+    if only_unsure:
+        cells, number = cells.filter(status=Status.UNSURE), "1"
+    else:
+        number = request.GET.get("page") or str(suspects.first_open_page(reading))
     context = {
         "slide": reading.slide,
         "overview": overview_of(reading),
-        "page": Paginator(suspects.ranked(reading), suspects.PAGE).get_page(number),
+        "page": Paginator(cells, suspects.PAGE).get_page(number),
+        "unsure": unsure,
+        "only_unsure": only_unsure,
     }
     return render(request, "clinic/review.html", context)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
+from gameserver.diagnosis.models import Reading
 from gameserver.reports import deleting, fields, queries, reviewing, suspects, trend, worklist
 from gameserver.reports.forms import NewSlideForm, SearchForm, SlideForm
 from gameserver.reports.overview import overview_of
@@ -24,7 +25,9 @@ _SLIDES_PER_PAGE = 50
 @clinic_page
 def slide_list(request: HttpRequest) -> HttpResponse:
     user, form = user_of(request), SearchForm(request.GET)
-    found = worklist.search(user, **form.cleaned_data) if form.is_valid() else []
+    found = (
+        worklist.search(user, **form.cleaned_data) if form.is_valid() else Reading.objects.none()
+    )
     page = Paginator(found, _SLIDES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "form": form,

@@ -23,6 +23,9 @@ const trouble = find("#trouble");
 const list = find(".files", form);
 const maxBytes = Number(find("#uploader").dataset.maxBytes) - MULTIPART_BYTES;
 const { api = "", pages = "", key = "" } = form.dataset;
+const [kilobytes, megabytes] = ["kilobyte", "megabyte"].map(
+  (unit) => new Intl.NumberFormat(document.documentElement.lang, { style: "unit", unit, maximumFractionDigits: 1 }),
+);
 
 /** @type {Item[]} */
 let items = [];
@@ -43,10 +46,7 @@ function add(files) {
 }
 
 /** @param {File} file */
-function sizeOf({ size }) {
-  const [amount, unit] = size < 1e6 ? [size / 1e3, "kilobyte"] : [size / 1e6, "megabyte"];
-  return amount.toLocaleString(document.documentElement.lang, { style: "unit", unit, maximumFractionDigits: 1 });
-}
+const sizeOf = ({ size }) => (size < 1e6 ? kilobytes.format(size / 1e3) : megabytes.format(size / 1e6));
 
 /**
  * @param {Item} item
