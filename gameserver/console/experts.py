@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -49,7 +50,7 @@ def workloads(start: date | None = None, end: date | None = None) -> list[Worklo
         controls=Count("pk", ~on_slides & stands),
         set_aside=Count("pk", on_slides & ~stands),
     )
-    counts = {row.pop("player"): row for row in map(dict, counted)}
+    counts: dict[Any, dict[str, Any]] = {row.pop("player"): row for row in map(dict, counted)}
     return [Workload(user, **counts.get(user.pk, {})) for user in experts]
 
 

@@ -1,6 +1,7 @@
 """The machine's record at each clinic."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, OuterRef, Q, Subquery
@@ -40,7 +41,7 @@ def audits() -> list[Audit]:
         missed=Count("pk", Q(reference=True)),
         suspected=Count("pk", Q(reference=None, settled=True)),
     )
-    counts = {row.pop("clinic"): row for row in map(dict, counted)}
+    counts: dict[Any, dict[str, Any]] = {row.pop("clinic"): row for row in map(dict, counted)}
     parasites = Cell.objects.filter(reference=True, clinic__isnull=False)
     confirmed = dict(parasites.values_list("clinic").annotate(Count("pk")))
     judged = Reading.objects.filter(clinic=OuterRef("pk"), method__isnull=False).order_by("-pk")
