@@ -8,7 +8,6 @@ import zipfile
 
 import pytest
 from django.core.management import call_command
-from playwright.sync_api import expect
 
 from gameserver.machine.training import train_library
 from gameserver.reports.findings import Caveat
@@ -25,7 +24,7 @@ def small_machine(shared_data, transactional_db, tmp_path):
     """Trained on every twelfth crop of the library, which is enough to rank by."""
     with zipfile.ZipFile(shared_data / "cells" / "library.zip") as library:
         library.extractall(tmp_path / "library", sorted(library.namelist())[::12])
-    call_command("load_library", tmp_path / "library")
+    call_command("load_library", tmp_path / "library", verbosity=0)
     assert train_library()
 
 
@@ -65,7 +64,6 @@ def review(page, parasites):
         page.keyboard.press("y" if is_infected else "n")
         confirmed += is_infected
     page.locator(".review-panel.done").wait_for()
-    page.get_by_role("link", name="Sign the report").click()
     return confirmed
 
 
@@ -82,12 +80,21 @@ def test_five_photographs_become_two_signed_reports(
 
     upload(page, "26-0412", "P-1187", [folder / name for name in parasites])
     confirmed = review(page, parasites)
+    assert confirmed >= 10  # Of 19, among the first 24 of some 900 cells.
+    for _ in range(5):
+        if page.get_attribute("#estimate", "data-advice") == "continue":
+            with page.expect_navigation():
+                page.get_by_role("link", name="Next 24").click()
+            confirmed += review(page, parasites)
+    assert "unlikely to change" in page.inner_text("#estimate")
+    page.get_by_role("link", name="Sign the report").click()
     page.get_by_label("P. falciparum").check()
     page.click("#sign")
     page.wait_for_url("**/reports/1/")
     text = printed(page, tmp_path)
 
-    assert confirmed >= 10  # Of 19, among the first 24 of some 900 cells.
+    low, high = map(float, re.search(r"interval ([\d.]+)% to ([\d.]+)%", text).groups())
+    assert low < 100 * 19 / 895 < high
     cells = int(re.search(rf"confirmed {confirmed} infected cells among (\d+) red cells", text)[1])
     assert cells == pytest.approx(895, rel=0.1)
     for words in ("Parasites detected", "26-0412", "P-1187", "P. falciparum", "Fields: 4"):
@@ -97,6 +104,7 @@ def test_five_photographs_become_two_signed_reports(
 
     upload(page, "26-0413", "P-2290", [folder / HEALTHY])
     assert review(page, parasites) == 0
+    page.get_by_role("link", name="Sign the report").click()
     page.click("#sign")
     page.wait_for_url("**/reports/1/")
     text = printed(page, tmp_path)
@@ -104,7 +112,8 @@ def test_five_photographs_become_two_signed_reports(
     for words in ("no parasites seen", "26-0413", "thick film", "not a certified medical device"):
         assert words in text
     page.get_by_role("link", name="Worklist").click()
-    expect(page.locator("#worklist").get_by_role("link", name="Signed")).to_have_count(2)
+    page.wait_for_url("**/slides/")
+    assert page.locator("#worklist").get_by_role("link", name="Signed").count() == 2
 
 
 @pytest.mark.once
