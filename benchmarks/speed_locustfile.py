@@ -4,6 +4,7 @@ import json
 import os
 import random
 import sqlite3
+import sys
 import threading
 import time
 from collections import Counter
@@ -71,7 +72,10 @@ class Player(FastHttpUser):
         """None if it failed, which Locust has then counted."""
         method = "GET" if body is None else "POST"
         response = self.client.request(method, path, name, json=body, headers=dict(self.headers))
-        return response if response.status_code == 200 else None
+        if response.status_code == 200:
+            return response
+        print(f"{name} failed: {response.error!r} {response.text or '':.200}", file=sys.stderr)
+        return None
 
 
 def start_counting(environment: Environment, **_: Any) -> None:
