@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import Page, Request, sync_playwright
+from playwright.sync_api import CDPSession, Page, Request, sync_playwright
 
 from benchmarks.data import LIBRARY
 from benchmarks.report import Figure, print_figures
@@ -33,12 +33,13 @@ from gameserver.game.models import Player
 user = User.objects.create_user("benchmark")
 Player.objects.create(user=user, qualified_at=timezone.now())
 client = Client()
-client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+client.force_login(user, "gameserver.accounts.sessions.Backend")
 print(client.cookies["sessionid"].value)
 """
 
 # A task queued from an animation frame runs once that frame has been rendered.
-TIME_THE_BANK = """async (bank) => {
+TIME_THE_BANK = """async () => {
+    const bank = document.querySelector(".bank");
     const game = bank.closest(".game");
     const before = game.querySelector(".cell");
     const start = performance.now();
@@ -74,6 +75,12 @@ def throttle(page: Page) -> None:
     )
 
 
+def busy_ms(meter: CDPSession) -> float:
+    """The CPU time of the page's main thread so far, which other programs hardly affect."""
+    metrics = meter.send("Performance.getMetrics")["metrics"]
+    return 1000 * float(next(each["value"] for each in metrics if each["name"] == "TaskDuration"))
+
+
 def take_kilobytes(requests: list[Request]) -> float:
     """Everything sent and received, headers included, since the list was last emptied."""
     sizes = [request.sizes() for request in requests]
@@ -95,12 +102,16 @@ def measure(page: Page, site: Site, frames: int) -> list[Figure]:
     page.wait_for_timeout(SECONDS_PER_FRAME * 1000)
     first_load = take_kilobytes(finished)
 
-    waits, costs = [], []
+    meter = page.context.new_cdp_session(page)
+    meter.send("Performance.enable", {"timeDomain": "threadTicks"})
+    waits, work, costs = [], [], []
     for number in range(frames):
         for place in infected_places(site, number):
             page.locator(".game .cell").nth(place).dispatch_event("click")
         page.wait_for_timeout(LAST_LOOK_MS)
-        waits.append(page.locator(".bank").evaluate(TIME_THE_BANK))
+        before = busy_ms(meter)
+        waits.append(page.evaluate(TIME_THE_BANK))
+        work.append(busy_ms(meter) - before)
         page.wait_for_timeout(SECONDS_PER_FRAME * 1000 - LAST_LOOK_MS)
         costs.append(take_kilobytes(finished))
 
@@ -111,6 +122,7 @@ def measure(page: Page, site: Site, frames: int) -> list[Figure]:
         Figure("First load, until playable", f"{first_playable:.1f} s"),
         Figure("A frame, median", f"{statistics.median(costs):.0f} KB"),
         Figure("A frame, largest", f"{max(costs):.0f} KB", "100 KB", max(costs) <= 100),
+        Figure("The page's CPU time over a bank, median", f"{statistics.median(work):.0f} ms"),
         Figure("Bank to next playable frame, median", f"{statistics.median(waits):.0f} ms"),
         Figure(
             "Bank to next playable frame, slowest",

@@ -195,9 +195,10 @@ MAX_REQUEST_BYTES = 1024**3
 # Signing in
 
 AUTH_USER_MODEL = "accounts.User"
+SESSION_ENGINE = "gameserver.accounts.sessions"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "gameserver.accounts.sessions.Backend",
 ]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}

@@ -65,7 +65,7 @@ def client_for(user=None):
     """A client for pages and the API, signed in by session."""
     client = APIClient()
     if user:
-        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+        client.force_login(user, backend="gameserver.accounts.sessions.Backend")
     return client
 
 

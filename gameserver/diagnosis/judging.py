@@ -26,12 +26,10 @@ from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import Slide
 from gameserver.slides.queries import is_being_cut
 
-# How soon a slide is looked at again if no vote comes: players leave, and deadlines pass.
-_RECHECK = {
-    Phase.CUTTING: timedelta(seconds=5),
-    Phase.READING: timedelta(seconds=30),
-    Phase.FINISHED: timedelta(minutes=10),
-}
+# How soon a slide is looked at again if no vote comes.
+_WHILE_CUTTING = timedelta(seconds=5)
+_SOON = timedelta(seconds=20)
+_SELDOM = timedelta(minutes=10)
 _ON_THE_CELL = {
     "machine": "cell__machine_evidence",
     "review": "cell__reference",
@@ -75,7 +73,7 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
         _judge_cells(reading, method, site, columns)
     else:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
-    _schedule(reading)
+    _schedule(reading, method)
     reading.rank = worklist_rank(reading)
     has_finished = reading.finished_at is not None
     reading.has_news |= has_finished and _news(reading) != before
@@ -146,12 +144,23 @@ def _ending(reading: Reading, facts: Facts, decisions: Decisions) -> str:
     return ""
 
 
-def _schedule(reading: Reading) -> None:
+def _schedule(reading: Reading, method: Method) -> None:
     reading.judged_at = now = timezone.now()
-    is_live = reading.phase in (Phase.CUTTING, Phase.READING) or reading.votes_wanted
-    reading.check_at = now + _RECHECK[Phase(reading.phase)] if is_live else None
+    pause = _pause(reading, method)
+    reading.check_at = now + pause if pause else None
     if reading.check_at and reading.reads_until and reading.reads_until > now:
         reading.check_at = min(reading.check_at, reading.reads_until)
+
+
+def _pause(reading: Reading, method: Method) -> timedelta | None:
+    if reading.phase == Phase.CUTTING:
+        return _WHILE_CUTTING
+    if reading.phase != Phase.READING:
+        return _SELDOM if reading.votes_wanted else None
+    awaits_model = method.hybrid != Hybrid.OFF and method.machine_version is None
+    # Its last readers may leave, but that ends it only once every waiting cell has a vote.
+    may_end = reading.votes >= reading.cell_counts[Status.WAITING]
+    return _SOON if awaits_model or may_end else _SELDOM
 
 
 def _store_cells(
