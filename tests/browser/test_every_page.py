@@ -8,6 +8,7 @@ from tests.factories import make_library, make_player
 from tests.pages.tour import make_tour
 
 pytestmark = pytest.mark.once
+ONE_LAYOUT = ("/accounts/", "/offline/", "/nowhere/", "/teams/join/")  # The same at any width.
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,8 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(
     for user, paths in make_tour().items():
         page = open_page(user, device, locale=language, **STILL)
         for path in paths:
+            if device is DESKTOP and path.startswith(ONE_LAYOUT):
+                continue
             page.goto(path)
             page.locator(".game[data-phase=waiting]").wait_for(state="detached")
             faults += [(path, fault) for fault in serious_faults(page)]

@@ -109,13 +109,15 @@ def test_a_double_tap_does_not_bank_the_next_frame_unseen(open_page, player):
 
 
 def test_the_whole_frame_fits_a_phone_with_large_cells(open_page, player):
-    seat = Seat(open_page(player, PHONE, **STILL), player).sit()
+    seat = Seat(open_page(player, PHONE, locale="fr", **STILL), player).sit()
     for width, height, smallest in ((390, 844, 95), (390, 664, 80), (844, 390, 80), (320, 640, 78)):
         seat.page.set_viewport_size({"width": width, "height": height})
         expect(seat.cells.last).to_be_in_viewport(ratio=0.99)
         expect(seat.bank_button).to_be_in_viewport(ratio=0.99)
         assert seat.cells.first.bounding_box()["width"] >= smallest
         assert seat.page.evaluate("document.documentElement.scrollWidth") == width
+        for tool in seat.page.locator(".tools button").all():
+            assert tool.evaluate("tool => tool.scrollWidth <= tool.clientWidth"), width
 
 
 @pytest.mark.parametrize(("motion", "moves"), [("no-preference", True), ("reduce", False)])
