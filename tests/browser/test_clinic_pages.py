@@ -139,3 +139,5 @@ def test_the_pages_fit_a_phone_and_have_no_serious_accessibility_fault(
         page.goto(url)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, url
         assert not serious_faults(page), url
+    page.goto("/slides/new/")
+    assert page.get_by_text("Take a photograph").is_visible()
