@@ -1,22 +1,25 @@
 """Celery workers and the sweep as threads of the web process, for `up`."""
 
 import threading
-from typing import Any, get_args
+from typing import Any
 
 from gameserver.jobs import owed
 from gameserver.jobs.celery import create_app
 from gameserver.jobs.sweeping import sweep_for_ever
 
+# Two for vision, so that an urgent slide is cut while a model trains.
+_WORKERS: list[owed.Queue] = ["fusion", "vision", "vision"]
+
 
 def start_workers() -> None:
-    """Start one worker for each queue. They stop with the process; the rows remember the rest."""
+    """They stop with the process; the rows remember the rest."""
     owed.announce_workers()
-    for queue in get_args(owed.Queue):
+    for number, queue in enumerate(_WORKERS):
         # An application remembers which queues it consumes, so each worker needs its own.
         app = create_app()
         controller: Any = app.WorkController
         worker = controller(
-            hostname=f"{queue}@embedded",
+            hostname=f"{queue}-{number}@embedded",
             queues=[queue],
             pool="solo",
             without_heartbeat=True,
