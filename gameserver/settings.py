@@ -137,7 +137,13 @@ else:
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "ringhunt.sqlite3"}
     }
 if DATABASES["default"]["ENGINE"].endswith("postgresql"):
-    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    DATABASES["default"]["OPTIONS"] = {
+        "connect_timeout": 5,
+        # The planner's defaults suit spinning disks and long queries. With them it reads a whole
+        # table for one slide's rows, and compiles statements that would take a millisecond.
+        "options": "-c random_page_cost=1.1 -c jit=off",
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
 else:
     DATABASES["default"]["OPTIONS"] = {
         # A deferred transaction that later writes fails at once if another writer got in first.

@@ -1,7 +1,8 @@
 """Dealing frames."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from uuid import UUID
 
@@ -89,22 +90,29 @@ def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
     return frame
 
 
-def _follow_indexes() -> None:
-    """For the rest of the transaction, take the first rows in an order from its index.
+@contextmanager
+def _following_indexes() -> Iterator[None]:
+    """Take the first rows in an order from its index.
 
     The queue fills faster than PostgreSQL's statistics follow. Taking it for empty, the planner
-    would sort all of it for every deal.
+    would sort all of it for every deal. An error undoes the setting with the transaction.
     """
+    _on_postgresql("SET LOCAL enable_sort = off")
+    yield
+    _on_postgresql("SET LOCAL enable_sort = DEFAULT")
+
+
+def _on_postgresql(statement: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("SET LOCAL enable_sort = off")
+            cursor.execute(statement)
 
 
+@_following_indexes()
 def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slot]:
     control_count = min(
         controls.control_count(player, site, FRAME_SIZE), controls.most_controls(site)
     )
-    _follow_indexes()
     looks = claiming.claim_cells(player, FRAME_SIZE - control_count, taken)
     slots = [Slot(cell, Part.SLIDE) for cell in looks]
     taken = taken | looks.keys()

@@ -213,7 +213,7 @@ def test_a_frame_costs_a_fixed_number_of_queries(ana, django_assert_max_num_quer
 
     for earlier_frames in (1, 5):
         play(ana, earlier_frames)
-        with django_assert_max_num_queries(28):
+        with django_assert_max_num_queries(29):
             body = post_frame(client).json()
             client.get(body["image"])
             assert post_answers(client, body["id"]).status_code == 200
