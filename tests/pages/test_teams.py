@@ -51,6 +51,11 @@ def test_a_member_can_leave_and_the_leader_can_only_close(team):
     assert not Team.objects.exists()
 
 
+def test_a_member_who_cannot_exist_is_not_found(team):
+    path = f"/teams/{team.pk}/members/{10**30}/remove/"
+    assert client_for(team.leader.user).post(path).status_code == 404
+
+
 def test_opening_a_link_joins_nobody_and_a_stranger_must_sign_in(team):
     path = f"/teams/join/{team.code}/"
 

@@ -74,7 +74,7 @@ def renew_link(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def remove_member(request: HttpRequest, pk: int, member: int) -> HttpResponse:
     user, team = user_of(request), _team(request, pk)
-    player = get_object_or_404(team.members, pk=member)
+    player = get_object_or_404(team.members, user__pk=member)
     try:
         actions.remove_member(user, team, player)
     except Refused as refusal:
