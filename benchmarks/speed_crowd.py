@@ -28,6 +28,7 @@ class Run:
     votes: int
     wasted: int
     lags: Sequence[float]
+    sent_back: int = 0
 
     @property
     def slow_ms(self) -> float:
@@ -50,6 +51,7 @@ class Run:
             Figure(
                 "Requests, p95", f"{p95:.0f} ms ({by_request})", f"< {most_ms:g} ms", p95 < most_ms
             ),
+            Figure("Players sent back to practice, who stopped", str(self.sent_back)),
             Figure("Errors", str(self.errors), "0", not self.errors),
             Figure(
                 "Diagnoses behind the votes, p95",

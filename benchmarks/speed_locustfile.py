@@ -14,6 +14,7 @@ from typing import Any
 import psycopg2
 from locust import FastHttpUser, events, task
 from locust.env import Environment
+from locust.exception import StopUser
 
 from benchmarks.speed_eyes import Eyes
 
@@ -71,16 +72,25 @@ class Player(FastHttpUser):
     def _call(self, name: str, path: str, body: dict[str, Any] | None = None) -> Any:
         """None if it failed, which Locust has then counted."""
         method = "GET" if body is None else "POST"
-        response = self.client.request(method, path, name, json=body, headers=dict(self.headers))
+        client: Any = self.client
+        request = {"json": body, "headers": dict(self.headers), "catch_response": True}
+        with client.request(method, path, name, **request) as response:
+            # The fair-play rules at work, which now and then catch the weakest honest reader.
+            is_sent_back = response.status_code == 409 and "practice_required" in response.text
+            if is_sent_back:
+                response.success()
+        if is_sent_back:
+            counts["sent_back"] += 1
+            raise StopUser
         if response.status_code == 200:
             return response
-        print(f"{name} failed: {response.error!r} {response.text or '':.200}", file=sys.stderr)
+        print(f"{name} failed: {response.status_code} {response.text or '':.200}", file=sys.stderr)
         return None
 
 
 def start_counting(environment: Environment, **_: Any) -> None:
     def reset() -> None:
-        counts.clear()
+        counts.subtract({name: counts[name] for name in ("frames", "votes", "wasted")})
         counts["errors"] = environment.stats.total.num_failures
         environment.stats.reset_all()
 
