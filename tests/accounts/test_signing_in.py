@@ -1,7 +1,9 @@
 import re
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.core.cache import cache
+from django.utils import timezone
 from rest_framework.test import APIClient
 
 from gameserver.accounts import registering, resets
@@ -138,3 +140,13 @@ def test_a_form_sent_twice_at_once_makes_one_account_and_a_message(db):
     with pytest.raises(Refused, match="nickname is taken"):
         registering.register(forms[1].save(commit=False))
     assert User.objects.count() == 1
+
+
+def test_a_session_ends_when_it_expires_or_its_account_is_closed(db):
+    expired, closed = make_user(), make_user()
+    first, second = client_for(expired), client_for(closed)
+    assert first.get("/api/v1/account/").json()["id"] == expired.pk
+    assert second.get("/api/v1/account/").json()["id"] == closed.pk
+    Session.objects.filter(pk=first.session.session_key).update(expire_date=timezone.now())
+    User.objects.filter(pk=closed.pk).update(is_active=False)
+    assert [client.get("/api/v1/account/").status_code for client in (first, second)] == [401, 401]
