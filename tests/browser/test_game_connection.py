@@ -84,6 +84,21 @@ def test_an_answer_whose_reply_is_lost_counts_once(seat):
     assert result["right"] == result["scored"] == frame.votes.count()
 
 
+def test_a_wifi_portals_page_does_not_pass_for_the_servers_receipt(seat):
+    def show_portal(route):
+        route.fulfill(content_type="text/html", body="<h1>Accept our terms</h1>")
+
+    seat.sit().page.route(ANSWERS, show_portal)
+    seat.cells.nth(7).tap()
+    seat.bank_button.tap()
+    expect(seat.page.get_by_text("Your answers are safe on this device")).to_be_visible()
+
+    seat.page.unroute(ANSWERS)
+
+    expect(seat.page.get_by_text("Controls:")).to_be_visible()
+    assert [marks_of(frame) for frame in seat.answered] == [{7: "infected"}]
+
+
 def test_a_reload_while_offline_waits_and_then_resumes(seat):
     page = seat.sit().page
     page.evaluate("navigator.serviceWorker.ready")

@@ -62,6 +62,8 @@ export async function request(method, url, data) {
     throw new ApiError(0, null);
   }
   if (!response.ok) throw new ApiError(response.status, body);
+  // A Wi-Fi portal answers every address with a page of its own, which is no receipt.
+  if (body === null && response.status !== 204) throw new ApiError(0, null);
   return body;
 }
 

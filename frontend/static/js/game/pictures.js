@@ -14,7 +14,7 @@ async function loadImage(url) {
   try {
     return await createImageBitmap(blob);
   } catch {
-    // Cut short, or replaced by a Wi-Fi portal's page: as good as no answer.
+    // Cut short: as good as no answer.
     throw new ApiError(0, null);
   }
 }
