@@ -1,4 +1,4 @@
-from gameserver.accounts.models import User
+from gameserver.accounts.models import Invitation, User
 from gameserver.accounts.tokens import issue_token
 from gameserver.cells.models import QueuedCell
 from gameserver.game import queries
@@ -7,7 +7,7 @@ from gameserver.game.models import Mode, Period, Team
 from gameserver.game.practice import exams
 from gameserver.game.rewards import leaderboard
 from gameserver.game.teams.actions import create_team
-from tests.factories import PASSWORD, client_for, make_clinician, make_player
+from tests.factories import PASSWORD, client_for, make_clinic, make_clinician, make_player
 from tests.game.playing import play, player, queue_cells, refusal, work
 
 DELETION = "/api/v1/account/deletion/"
@@ -57,6 +57,14 @@ def test_a_deleted_accounts_votes_stay_with_nothing_to_say_whose(ana, api):
     assert api.get("/api/v1/progress/").status_code == 401
     by_token = client_for().get("/api/v1/progress/", headers={"Authorization": f"Bearer {secret}"})
     assert by_token.status_code == 401
+
+
+def test_a_former_clinicians_address_goes_from_their_invitation_too(ana, api):
+    Invitation.objects.create(clinic=make_clinic(), email="ana@example.org", accepted_by=ana)
+
+    assert api.post(DELETION, {"password": PASSWORD}).status_code == 204
+
+    assert not Invitation.objects.exists()
 
 
 def test_deletion_needs_the_password(ana, api):

@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy
 
 from gameserver.accounts import audit
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import ResetRequest, Role, User
+from gameserver.accounts.models import Invitation, ResetRequest, Role, User
 from gameserver.accounts.refusal import Refused
 from gameserver.game import handover
 from gameserver.game.models import PracticeRecord
@@ -62,6 +62,7 @@ def delete_account(user: User) -> None:
     player.sanctions.update(reason="")
     user.tokens.all().delete()
     ResetRequest.objects.filter(user=user).delete()
+    Invitation.objects.filter(accepted_by=user).delete()  # It holds a former clinician's address.
     forget_failed_sign_ins(username=user.username.upper())
 
     user.username = f"deleted-{secrets.token_hex(6)}"
