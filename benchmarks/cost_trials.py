@@ -81,7 +81,8 @@ def _establish(trial: Trial, crops: cohorts.Crops, rng: random.Random) -> None:
 def _read(trial: Trial, slides: list[cohorts.Crops]) -> dict[str, Any]:
     trial.machine_learns = False
     looks: Counter[Part] = Counter()
-    ours, in_full = [], []
+    ours: list[tuple[bool, bool]] = []
+    in_full: list[tuple[bool, bool]] = []
     for crops in slides:
         uploaded = trial.upload(crops)
         trial.play_out(uploaded.slide)

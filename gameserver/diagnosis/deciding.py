@@ -137,7 +137,8 @@ def _left_to_machine(facts: Facts, method: Method) -> tuple[Bools, Bools]:
 def _is_rejected(facts: Facts) -> Bools:
     """Flagged by most of its readers, none of whom saw a parasite."""
     flagged = (facts.flags >= _FLAGS_TO_REJECT) & (2 * facts.flags > facts.votes)
-    return np.logical_and(flagged, facts.infected_votes == 0)
+    unsuspected: Bools = facts.infected_votes == 0
+    return flagged & unsuspected
 
 
 def _experts_say(facts: Facts, likely: Floats) -> tuple[Floats, Bools]:
