@@ -2,10 +2,14 @@ import hashlib
 from typing import Any
 
 from django.db import IntegrityError
+from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import Clinic, User
+from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.slides.models import Slide
+
+_IDENTITY = ("accession", "patient_reference")
 
 
 def open_slide_once(actor: User, clinic: Clinic, key: str, **details: Any) -> tuple[Slide, bool]:
@@ -16,4 +20,9 @@ def open_slide_once(actor: User, clinic: Clinic, key: str, **details: Any) -> tu
     except IntegrityError:
         if not key:
             raise
-        return clinic.slides.get(request_key=key), False
+    slide = clinic.slides.get(request_key=key)
+    # Taken for a retry, another specimen's images would be counted as this patient's.
+    if any(getattr(slide, name) != details.get(name, "") for name in _IDENTITY):
+        message = _("This key opened slide %(slide)s, which has another accession or patient.")
+        raise Refused(message % {"slide": slide.pk}, "key_reused")
+    return slide, False

@@ -50,6 +50,19 @@ def test_a_retried_request_opens_no_second_slide_and_adds_nothing(lab):
     assert lab.clinic.slides.get().cells.count() == 1
 
 
+@pytest.mark.parametrize("other", [{"accession": "R-2"}, {"patient_reference": "P-2"}])
+def test_a_key_used_again_for_another_specimen_is_refused(lab, other):
+    def send(**sent):
+        sent = {"accession": "R-1", "patient_reference": "P-1"} | sent
+        return lab.owner.post(SLIDES, sent, format="multipart", headers={"Idempotency-Key": "k"})
+
+    send(files=[crop_file()])
+    refused = send(files=[crop_file(seed=1)], **other)
+
+    assert (refused.status_code, refused.json().get("code")) == (409, "key_reused")
+    assert lab.clinic.slides.get().uploads.count() == 1
+
+
 def test_a_colleague_adds_images_later_and_an_outsider_cannot(lab):
     slide = lab.upload(crop_file())
 

@@ -30,7 +30,8 @@ const [kilobytes, megabytes] = ["kilobyte", "megabyte"].map(
 /** @type {Item[]} */
 let items = [];
 let slide = form.dataset.slide;
-let hasFailed = false;
+/** @type {FormData | undefined} The details of a try that may have got through unanswered. */
+let unanswered;
 const waiting = () => items.filter((item) => !item.isSettled);
 
 /** @param {File[]} files */
@@ -69,9 +70,13 @@ function render() {
 
 async function openSlide() {
   const details = new FormData(form);
-  const opened = await send(api, details, { headers: { "Idempotency-Key": key } });
-  // An earlier try may have got through unanswered, with details that were corrected since.
-  if (hasFailed) {
+  // The key stands for those details, so they are sent again as they were, and then corrected.
+  if (!unanswered || unanswered.get("clinic") !== details.get("clinic")) unanswered = details;
+  const opened = await send(api, unanswered, { headers: { "Idempotency-Key": key } }).catch((error) => {
+    if (error.status === 400) unanswered = undefined;
+    throw error;
+  });
+  if (unanswered !== details) {
     details.set("is_urgent", String(details.has("is_urgent")));
     await request("PATCH", `${api}${opened.id}/`, details);
   }
@@ -112,7 +117,6 @@ function showTrouble(error) {
   if (!(error instanceof ApiError)) throw error;
   const fields = Object.entries(error.status === 400 ? (error.body ?? {}) : {});
   if (fields.filter(([name, messages]) => showFieldError(name, String(messages))).length) return;
-  hasFailed = true;
   button.textContent = gettext("Try again");
   trouble.hidden = false;
   if (error.signedOut) trouble.textContent = gettext("You are signed out. Sign in again in another tab, then try again.");
