@@ -23,7 +23,7 @@ from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.tallying import tally_votes
 from gameserver.game import handover
 from gameserver.slides.actions import lock_slide
-from gameserver.slides.models import Slide
+from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
 
 # How soon a slide is looked at again if no vote comes.
@@ -75,8 +75,9 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
     _schedule(reading, method)
     reading.rank = worklist_rank(reading)
-    has_finished = reading.finished_at is not None
-    reading.has_news |= has_finished and _news(reading) != before
+    # A slide that was signed while its files were being cut has a report, but has never finished.
+    is_told = reading.finished_at is not None or slide.report_state != ReportState.UNSIGNED
+    reading.has_news |= is_told and _news(reading) != before
     reading.save()
     return reading
 

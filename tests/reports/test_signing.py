@@ -6,7 +6,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game.fair_play.sanctions import withdraw_votes
 from gameserver.reports.news import contradicts
 from gameserver.reports.results import Result
-from tests.factories import configure, make_admin, work
+from tests.factories import configure, crop_file, make_admin, work
 from tests.reports.lab import api, cells_of, crowd_reads
 
 
@@ -92,6 +92,21 @@ def test_a_parasite_found_later_contradicts_the_report_until_it_is_amended(lab):
 
     lab.sign(slide, reason="A ring was found")
     assert worklist() == [(urgent.pk, "unsigned"), (slide.pk, "signed")]
+
+
+def test_a_report_signed_during_cutting_is_contradicted_while_the_slide_is_still_read(lab):
+    slide = lab.slide(0, 20)
+    first, second = list(slide.truth)[:2]
+    lab.review(slide, {first: False})
+    lab.add(slide, crop_file(seed=99))
+    assert lab.sign(slide).status_code == 201
+    work()
+
+    lab.review(slide, {second: True})
+    work()
+
+    shown = lab.get(slide)
+    assert (shown["phase"], shown["report_state"]) == ("reading", "contradicted")
 
 
 def test_withdrawn_votes_contradict_a_report_that_rested_on_them(lab, library):
