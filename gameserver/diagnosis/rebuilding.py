@@ -33,7 +33,10 @@ def rebuild(progress: Progress) -> dict[str, Any]:
 def _restore_references() -> None:
     latest = ReferenceLabel.objects.filter(cell=OuterRef("pk")).order_by("-pk").values("infected")
     labelled = Cell.objects.filter(pk__in=ReferenceLabel.objects.values("cell"))
-    labelled.update(reference=Subquery(latest[:1]))
+    labelled = labelled.alias(latest=Subquery(latest[:1]))
+    # Writing a row that is right could put an older label over a review that is being made.
+    for label in (True, False, None):
+        labelled.filter(latest=label).exclude(reference=label).update(reference=label)
 
 
 def _restore_rows(slide: Slide) -> None:

@@ -71,8 +71,8 @@ def add_files(
 
 def lock_slide(slide_id: int) -> Slide:
     """Hold the slide until the transaction ends, against a deletion or another change."""
-    slides = Slide.objects.select_related("clinic").select_for_update(no_key=True, of=["self"])
-    return slides.get(pk=slide_id)
+    # Not joined to its clinic, which PostgreSQL would give as it was before the wait for the lock.
+    return Slide.objects.select_for_update(no_key=True).get(pk=slide_id)
 
 
 def lock_live_slide(slide_id: int) -> Slide:
