@@ -74,10 +74,10 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
 
 def mark_parasite(actor: User, image: Image, x: float, y: float) -> int:
     """Add an infected cell that the cutter missed, at a point of a field. Returns its id."""
-    place = add_marked_cell(image, x, y)
+    cell = add_marked_cell(image, x, y)
     with transaction.atomic():
-        review_cells(actor, admit_cells(image.slide_id), {place.cell_id: True})
-    return place.cell_id
+        review_cells(actor, admit_cells(image.slide_id), {cell: True})
+    return cell
 
 
 @transaction.atomic

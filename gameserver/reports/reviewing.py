@@ -1,6 +1,5 @@
 """A person's review of cells, and their corrections to a slide's details."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +12,7 @@ from gameserver.diagnosis import actions as diagnosis
 from gameserver.reports import sharing
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Image, Slide
+from gameserver.slides.queries import cell_at
 from vision.errors import Unusable
 
 
@@ -34,13 +34,9 @@ def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:
     if not (0 <= x <= field.width and 0 <= y <= field.height):
         raise Refused(_("The marked point is outside the field."), "outside_field")
     # A cell counts once however many parasites it holds, and however often it is marked.
-    places = field.cells.values_list("cell", "x", "y", "radius")
-    reach, cell = min(
-        (math.dist((x, y), centre) / max(radius, 1), cell) for cell, *centre, radius in places
-    )
-    if reach <= 1:
+    if cell := cell_at(field, x, y):
         review_cells(actor, field.slide, {cell: True})
-        return int(cell)
+        return cell
     try:
         return diagnosis.mark_parasite(actor, field, x, y)
     except Unusable as error:

@@ -4,6 +4,7 @@ Each batch commits its cells together with its place in the upload, so a worker 
 goes on where it stopped and adds nothing twice.
 """
 
+import hashlib
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -40,6 +41,11 @@ class _Item:
     data: bytes = b""
     problem: str = ""
 
+    @property
+    def digest(self) -> str:
+        """With the bytes, since a phone gives all its photographs one name."""
+        return hashlib.sha256(self.name.encode(errors="replace") + self.data).hexdigest()
+
 
 def cut_some(slide: Slide) -> None:
     """Cut the slide's next few batches, and ask to be woken again if there are more."""
@@ -59,14 +65,16 @@ def cut_some(slide: Slide) -> None:
         wake("slides.cut", slide.pk)
 
 
-def add_marked_cell(image: Image, x: float, y: float) -> SlideCell:
-    """Cut out a cell that the cutter missed, around a point of a field."""
+def add_marked_cell(image: Image, x: float, y: float) -> int:
+    """Cut out a cell that the cutter missed, around a point of a field. Returns its id."""
     radii = sorted(image.cells.values_list("radius", flat=True))
     with image.picture.open("rb") as file:
         place = (x, y, radii[len(radii) // 2], image.picture_scale)
         found = run_apart(extracting.cut_marked, file.read(), *place, seconds=_BATCH_SECONDS)
     with transaction.atomic():
-        return _add_cells(lock_live_slide(image.slide_id), [(image, found)], is_marked=True)[0]
+        slide = lock_live_slide(image.slide_id)
+        known = queries.cell_at(image, x, y)  # A retry or a colleague may have got in first.
+        return known or _add_cells(slide, [(image, found)], is_marked=True)[0].cell_id
 
 
 def _items(uploads: Sequence[Upload]) -> Iterator[_Item]:
@@ -75,8 +83,6 @@ def _items(uploads: Sequence[Upload]) -> Iterator[_Item]:
         try:
             file = upload.file.storage.open(str(upload.file.name))
         except FileNotFoundError:
-            # Without its digest, the same file will not be taken for a repeat.
-            Upload.objects.filter(pk=upload.pk).update(digest=f"lost {upload.pk}")
             yield _Item(upload, upload.name, problem="The stored file is missing. Send it again.")
         else:
             with file:
@@ -128,6 +134,7 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
     counted = slide.images.exclude(digest="").filter(digest__in=digests)
     seen = set(counted.values_list("digest", flat=True))
     images: list[Image] = []
+    failures: dict[str, Image] = {}
     found: list[tuple[Image, FoundCell]] = []
     for item, result in results:
         if not item.name:
@@ -135,10 +142,14 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
             continue
         item.upload.images_cut += 1
         image = Image(slide=slide, name=item.name.replace("\0", "")[-255:])
-        images.append(image)
         if isinstance(result, str):
-            image.problem = result
-        elif result.digest in seen:
+            image.problem, image.digest = result, item.digest
+            item.upload.digest = f"failed {item.upload.pk}"  # So that it may be sent again.
+            if failures.setdefault(image.digest, image) is image:
+                images.append(image)
+            continue
+        images.append(image)
+        if result.digest in seen:
             image.is_repeat = True
         else:
             seen.add(result.digest)
@@ -151,10 +162,12 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
             for image in images:
                 image.picture.delete(save=False)
             return
+        tried_again = [item.digest for item, _ in results if item.name]
+        queries.failed_images().filter(slide=slide, digest__in=tried_again).delete()
         Image.objects.bulk_create(images)
         _add_cells(slide, found)
-        progress = ((upload.pk, upload.images_cut, upload.is_cut) for upload in uploads)
-        update_rows(Upload, ["images_cut", "is_cut"], progress)
+        progress = ((each.pk, each.images_cut, each.is_cut, each.digest) for each in uploads)
+        update_rows(Upload, ["images_cut", "is_cut", "digest"], progress)
 
 
 def _describe(image: Image, extraction: Extraction) -> None:

@@ -105,6 +105,7 @@ class Image(models.Model):
     problem = models.TextField(blank=True)
     is_repeat = models.BooleanField(default=False, help_text="Its pixels were already counted.")
     kind = models.CharField(max_length=5, choices=Kind, blank=True)
+    # A failed file's is of its name and bytes, so that another try replaces its row.
     digest = models.CharField(max_length=64, blank=True, help_text="Of its upright pixels.")
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)

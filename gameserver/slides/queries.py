@@ -1,21 +1,22 @@
+import math
 from typing import NamedTuple
 
 from django.db.models import Max, Min, QuerySet
 
-from gameserver.accounts.models import User
 from gameserver.slides.models import Image, Kind, Slide, SlideCell, Upload
-
-
-def visible_slides(user: User) -> QuerySet[Slide]:
-    """An admin sees every slide, a clinician their own clinic's, and anyone else none."""
-    slides = Slide.objects.filter(deleted_at=None)
-    if user.is_admin:
-        return slides
-    return slides.filter(clinic=user.clinic_id) if user.is_clinician else slides.none()
 
 
 def fields_of(slide: Slide) -> QuerySet[Image]:
     return slide.images.filter(kind=Kind.FIELD).order_by("pk")
+
+
+def cell_at(field: Image, x: float, y: float) -> int | None:
+    """The id of the cell that covers a point, if one does."""
+    places = field.cells.values_list("cell", "x", "y", "radius")
+    reach, cell = min(
+        (math.dist((x, y), centre) / max(radius, 1), cell) for cell, *centre, radius in places
+    )
+    return int(cell) if reach <= 1 else None
 
 
 class Box(NamedTuple):

@@ -119,6 +119,44 @@ def test_a_file_lost_from_storage_is_named_and_can_be_sent_again(lab, tmp_path):
     assert lab.get(slide)["result"]["cells"] == 1
 
 
+def test_a_file_that_failed_is_tried_again_and_clears_only_its_own_problem(lab, monkeypatch):
+    def photograph(seed):
+        return ContentFile(crop_png(seed=seed), "image.png")
+
+    def send_again():
+        (receipt,) = lab.add(slide, photograph(0)).json()["files"]
+        work()
+        shown = lab.get(slide)
+        return receipt["status"], shown["failed_files"], shown["result"]["cells"]
+
+    with monkeypatch.context() as patch:
+        patch.setattr(cutting, "run_apart", lambda _, files, **__: ["No decoder."] * len(files))
+        slide = lab.upload(photograph(0), photograph(1))
+        assert send_again() == ("accepted", 2, 0)
+
+    assert send_again() == ("accepted", 1, 1)
+    assert send_again() == ("repeated", 1, 1)
+
+
+def test_a_mark_repeated_while_its_cell_is_being_cut_counts_one_parasite(lab, monkeypatch):
+    slide, run_apart = lab.upload(field_file()), cutting.run_apart
+
+    def mark():
+        route = f"images/{slide.images.get().pk}/marks/"
+        return lab.owner.post(api(slide, route), {"x": 240, "y": 420}).json()["id"]
+
+    def overtaken(*arguments, **options):
+        monkeypatch.undo()
+        marked.append(mark())
+        return run_apart(*arguments, **options)
+
+    marked = []
+    monkeypatch.setattr(cutting, "run_apart", overtaken)
+
+    assert [mark()] == marked
+    assert lab.get(slide)["result"]["confirmed"] == 1
+
+
 def test_marking_adds_a_missed_cell_once_and_confirms_a_known_one(lab):
     slide = lab.upload(field_file())
     known = lab.get(slide, "cells/")["results"][0]
