@@ -123,6 +123,25 @@ def test_a_parasite_is_marked_where_the_zoomed_field_was_clicked(lab, open_page)
     assert lab.get(slide)["result"]["confirmed"] == 0
 
 
+def test_a_parasite_is_marked_by_keyboard_alone(lab, open_page):
+    slide = lab.upload(field_file())
+    page = open_page(lab.user)
+    page.goto(f"/slides/{slide.pk}/fields/{slide.images.get().pk}/")
+    page.press("#mark", "Enter")
+    for key in ["Shift+ArrowDown"] * 20 + ["Shift+ArrowUp", "ArrowLeft"]:
+        page.keyboard.press(key)
+    expect(page.locator("#sight")).to_have_css("opacity", "1")
+    expect(page.locator("#sight")).to_be_in_viewport()
+    sight, field = (page.locator(part).bounding_box() for part in ("#sight", ".canvas"))
+    aimed = [(sight[way] + sight["width"] / 2 - field[way]) * 480 / field["width"] for way in "xy"]
+
+    page.keyboard.press("Enter")
+    page.locator("#rings .confirmed").wait_for()
+
+    marked = slide.cells.get(is_marked=True)
+    assert [marked.x, marked.y] == pytest.approx(aimed, abs=3)
+
+
 def test_the_pages_fit_a_phone_and_have_no_serious_accessibility_fault(
     lab, open_page, serious_faults
 ):

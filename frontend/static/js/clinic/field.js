@@ -8,10 +8,14 @@ import { explain } from "./reviews.js";
 const MAX_ZOOM = 16;
 const CELL_PIXELS = 110;
 const DRAG_PIXELS = 5;
+const STEP_PIXELS = 8;
+/** @type {Record<string, number[]>} */
+const STEPS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 const viewer = find("#viewer");
 const canvas = find(".canvas", viewer);
 const markButton = find("#mark");
+const sight = find("#sight");
 const hint = find("#marking");
 const usualHint = hint.textContent;
 const isMarking = () => markButton.ariaPressed === "true";
@@ -50,7 +54,32 @@ function lookAtNamedCell() {
 function setMarking(on) {
   markButton.ariaPressed = String(on);
   viewer.classList.toggle("marking", on);
-  say(on ? gettext("Tap the middle of the infected cell.") : usualHint);
+  say(on ? gettext("Tap the middle of the infected cell, or aim with the arrow keys and press Enter.") : usualHint);
+  if (!on) return;
+  viewer.focus({ preventScroll: true });
+  aim(...middleOf(viewer));
+}
+
+/**
+ * @param {Element} part
+ * @returns {[number, number]}
+ */
+function middleOf(part) {
+  const { x, y, width, height } = part.getBoundingClientRect();
+  return [x + width / 2, y + height / 2];
+}
+
+/**
+ * Put the keyboard's sight on a point of the window, or as near as the field reaches.
+ * @param {number} x
+ * @param {number} y
+ */
+function aim(x, y) {
+  const box = canvas.getBoundingClientRect();
+  const percent = (/** @type {number} */ share) => `${100 * Math.min(Math.max(share, 0), 1)}%`;
+  sight.style.left = percent((x - box.left) / box.width);
+  sight.style.top = percent((y - box.top) / box.height);
+  sight.scrollIntoView({ block: "nearest", inline: "nearest", behavior: "instant" });
 }
 
 /**
@@ -62,11 +91,14 @@ function say(text, tone = "muted") {
   hint.className = `small ${tone}`;
 }
 
-/** @param {MouseEvent} event */
-async function mark(event) {
+/**
+ * @param {number} left A point of the window.
+ * @param {number} top
+ */
+async function mark(left, top) {
   const box = canvas.getBoundingClientRect();
   const scale = Number(viewer.dataset.width) / box.width;
-  const [x, y] = [event.clientX - box.left, event.clientY - box.top].map((along) => Math.round(along * scale));
+  const [x, y] = [left - box.left, top - box.top].map((along) => Math.round(along * scale));
   setMarking(false);
   say(gettext("Saving…"));
   try {
@@ -81,7 +113,23 @@ async function mark(event) {
 canvas.addEventListener("click", (event) => {
   const wasDrag = event.detail > 0 && dragged > DRAG_PIXELS;
   if (wasDrag || isMarking()) event.preventDefault();
-  if (!wasDrag && isMarking()) mark(event);
+  if (!wasDrag && isMarking()) mark(event.clientX, event.clientY);
+});
+viewer.addEventListener("keydown", (event) => {
+  if (!isMarking()) return;
+  const [x, y] = middleOf(sight);
+  if (event.key in STEPS) {
+    const [across, down] = STEPS[event.key].map((way) => way * STEP_PIXELS * (event.shiftKey ? 8 : 1));
+    aim(x + across, y + down);
+  } else if (event.key === "Enter") {
+    // The Enter that chose the button may still be held, and on a ring the sight is not shown.
+    if (!event.repeat && event.target === viewer) mark(x, y);
+  } else if (event.key === "Escape") {
+    setMarking(false);
+  } else {
+    return;
+  }
+  event.preventDefault();
 });
 canvas.addEventListener("dragstart", (event) => event.preventDefault());
 canvas.addEventListener("pointerdown", () => (dragged = 0));
