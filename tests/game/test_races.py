@@ -1,6 +1,7 @@
 """Real threads, each with a connection of its own."""
 
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,7 +13,10 @@ from gameserver.accounts.refusal import Refused
 from gameserver.cells.models import QueuedCell
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
-from gameserver.game.models import Day, Frame, GateAttempt, Mode, Stage, Vote
+from gameserver.game.models import Day, Frame, GateAttempt, Mode, Player, Stage, Vote
+from gameserver.game.reliability import weigh_next
+from gameserver.game.rewards import scoring
+from gameserver.game.teams.actions import create_team
 from gameserver.jobs.models import Failure
 from tests.factories import make_admin, make_player, make_user
 from tests.game.playing import (
@@ -107,3 +111,27 @@ def test_play_workers_and_an_admin_at_once_lose_nothing(ana):
         assert Day.objects.get(player=user.pk).points == sum(f.result["points"] for f in frames)
         votes = Vote.objects.filter(player=user.pk, is_control=False)
         assert sorted(votes.values_list("cell", flat=True)) == sorted(slide_cells(*frames))
+
+
+def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlock(
+    ana, monkeypatch
+):
+    admin, checking, check_care = make_admin(), threading.Event(), scoring._check_care
+    create_team(ana, "Ringers")
+    play(ana)
+    weigh_next()
+    Player.objects.update(doubt={"carelessness": 0.5})  # Stale, so the scorer locks the player.
+
+    def check_care_late(players):
+        checking.set()
+        time.sleep(0.5)  # For the admin to lock the player first.
+        check_care(players)
+
+    def suspend():
+        assert checking.wait(30)
+        sanctions.suspend(admin, ana)
+
+    monkeypatch.setattr(scoring, "_check_care", check_care_late)
+    together(scoring.score_batch, suspend)
+
+    assert (player(ana).is_suspended, player(ana).doubt) == (True, None)

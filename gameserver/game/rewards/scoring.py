@@ -27,7 +27,7 @@ from gameserver.game.models import (
     Standing,
     Vote,
 )
-from gameserver.game.rewards.totals import update_totals
+from gameserver.game.rewards.totals import teams_with, update_teams, update_totals
 
 _BATCH = 1000  # Frames and cells, give or take one `Recount`.
 _RECORD_FRAMES = 120  # At a prevalence of 1% these hold some twenty parasites.
@@ -53,7 +53,9 @@ def score_batch() -> bool:
             break
     votes = Vote.objects.filter(is_control=False, cell__in=cells)
     frames.update(votes.values_list("frame", flat=True))
-    _check_care(_score_frames(frames))
+    players = _score_frames(frames)
+    _check_care(players)
+    update_teams(teams_with(players))  # Last, since everything else locks players before teams.
     Recount.objects.filter(pk__in=taken).delete()
     return len(taken) == _BATCH or len(frames) + len(cells) >= _BATCH
 
@@ -68,6 +70,7 @@ def score_afresh(player_id: int) -> None:
     for start in range(0, len(frames), _BATCH):
         _score_frames(frames[start : start + _BATCH])
     _check_care([player_id])
+    update_teams(teams_with([player_id]))
 
 
 def _score_frames(frame_ids: Collection[int]) -> set[int]:

@@ -63,7 +63,6 @@ def update_totals(days: Collection[tuple[int, date]]) -> None:
     insert_rows(Day, day_fields, _add_up_days(days), replacing=day_fields[:2])
     fields = ["player", "period", "start", "points", "frames"]
     insert_rows(Standing, fields, _add_up_periods(days), replacing=fields[:3])
-    update_teams(teams_with({player for player, _ in days}))
 
 
 def teams_with(player_ids: Collection[int]) -> set[int]:
