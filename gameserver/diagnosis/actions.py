@@ -5,11 +5,12 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, SiteSettings, User
-from gameserver.cells.actions import append_labels
+from gameserver.cells.actions import append_labels, mark_audited
 from gameserver.cells.library import assign_pools
 from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.diagnosis.admitting import admit_cells
@@ -67,9 +68,19 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     if slide.diagnoses.filter(cell__in=labels).count() != len(labels):
         raise Diagnosis.DoesNotExist
     append_labels(labels, LabelSource.REVIEW, actor)
+    mark_audited(_missed_by_machine(slide, labels))
     handover.labels_changed(labels)
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
     return judge_slide(slide.pk)
+
+
+def _missed_by_machine(slide: Slide, labels: Mapping[int, bool | None]) -> list[int]:
+    """A parasite under the threshold is a miss, whether an audit or the reviewer came upon it."""
+    missed = slide.diagnoses.filter(
+        cell__in=[cell for cell, infected in labels.items() if infected],
+        cell__machine_evidence__lt=F("slide__reading__method__threshold"),
+    )
+    return list(missed.values_list("cell", flat=True))
 
 
 def mark_parasite(actor: User, image: Image, x: float, y: float) -> int:

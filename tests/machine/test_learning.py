@@ -7,11 +7,14 @@ import pytest
 from gameserver.accounts.refusal import Refused
 from gameserver.cells.actions import append_labels, mark_audited, set_settled
 from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.diagnosis.actions import review_cells
+from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.models import Diagnosis, Status
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine import actions, child, lessons, queries, schedule, training
 from gameserver.machine.models import Analysis, Census, TrainedModel
-from tests.factories import make_clinic
+from tests.factories import make_clinic, make_clinician, make_slide
 from tests.machine.making import add_cells
 from vision import adaptation, network, trees, validation, vetting
 from vision.classifiers import Classifier, Trained
@@ -175,6 +178,26 @@ def test_clearing_starts_at_59_parasites_and_backs_off_on_misses(site_model):
     append_labels({second: True}, LabelSource.REVIEW)
     suspended = queries.clearing(clinic)
     assert (suspended.threshold, suspended.audited, suspended.missed) == (None, 2, 2)
+
+
+def test_a_cleared_parasite_that_a_clinician_finds_outside_the_audit_is_a_miss(site_model):
+    clinician = make_clinician()
+    add_cells(59, 0, clinic=clinician.clinic)
+    catch_up()
+    slide = make_slide(clinician.clinic, healthy=0)
+    suspect, cleared, *_ = cells = add_cells(1, 5, clinic=clinician.clinic, labelled=False)
+    Cell.objects.filter(pk__in=cells).update(shuffle=0.5)  # Outside the audited share.
+    Diagnosis.objects.bulk_create(Diagnosis(cell_id=cell, slide=slide) for cell in cells)
+    judge_slide(slide.pk)
+    run_owed("diagnosis.")
+    assert Diagnosis.objects.get(cell=cleared).status == Status.MACHINE
+
+    review_cells(clinician, slide, {suspect: True})
+    assert queries.clearing(clinician.clinic).missed == 0
+    review_cells(clinician, slide, {cleared: True})
+
+    after = queries.clearing(clinician.clinic)
+    assert (after.missed, after.is_backing_off) == (1, True)
 
 
 def test_a_confirmed_parasite_is_scored_by_a_model_that_did_not_learn_from_it(site_model):
