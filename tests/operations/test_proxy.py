@@ -28,7 +28,11 @@ def site(tmp_path_factory, program):
     request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
     extension = ["-addext", "subjectAltName=DNS:localhost"]
     subprocess.run([openssl, *request.split(), *extension], cwd=folder, check=True)
-    variables = {"RINGHUNT_URL": f"https://localhost:{port}", "SIGN_UP_RATE": f"{SIGN_UPS}/hour"}
+    variables = {
+        "RINGHUNT_URL": f"https://localhost:{port}",
+        "SIGN_UP_RATE": f"{SIGN_UPS}/hour",
+        "DJANGO_ALLOW_ASYNC_UNSAFE": "",  # The browser tests set it, for the whole process.
+    }
     with Site(folder, **variables) as site:
         manual = (PROJECT / "docs" / "operators.md").read_text()
         server = re.search(r"```nginx\n(.*?)```", manual, re.DOTALL)[1]
