@@ -223,10 +223,11 @@ class Postgres(_Server):
         if not program:
             raise Missing("needs PostgreSQL's pg_ctl")
         super().__init__()
-        self._program = program
-        self._user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
-        if self._user:
-            shutil.chown(self._folder, self._user)
+        self._pg_ctl: list[str | Path] = [program]
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            shutil.chown(self._folder, "nobody")
+            # Popen's `user` would fork in full, which deadlocks OpenBLAS if a thread is using it.
+            self._pg_ctl[:0] = [find_program("setpriv"), "--reuid=nobody"]
         self.url = f"postgres://ringhunt@127.0.0.1:{self.port}/postgres"
         self._control("initdb", "-o", "--username=ringhunt --auth=trust --encoding=UTF8 --no-sync")
         self.start()
@@ -241,5 +242,5 @@ class Postgres(_Server):
             self._control("stop", "--mode", "immediate")
 
     def _control(self, *arguments: str | Path) -> None:
-        command = [self._program, "--silent", "-D", self._folder / "data", *arguments]
-        subprocess.run(command, check=True, user=self._user, cwd=self._folder)
+        command = [*self._pg_ctl, "--silent", "-D", self._folder / "data", *arguments]
+        subprocess.run(command, check=True, cwd=self._folder)
