@@ -12,8 +12,8 @@ from benchmarks.speed_crowd import Run, frames_for, run_crowd
 from benchmarks.speed_sites import cpu_seconds, family, load_library, parser_for, stock
 
 _MOST_MS, _MOST_LAG = 150, 2
-_STEP = 100  # Players.
-_MOST_STEPS = 8
+_HALVINGS = 4
+_REACH = 3  # The search goes up to this many times the first run's players.
 
 
 def main() -> None:
@@ -24,8 +24,7 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory(prefix="ringhunt-") as folder, scaled_site(Path(folder)) as (site, *_):
         load_library(site, options.library)
-        steps = _MOST_STEPS if options.step_seconds else 0
-        site.call("benchmarks.seeding.add_people", options.players + steps * _STEP)
+        site.call("benchmarks.seeding.add_people", _REACH * options.players)
         sessions = site.call("benchmarks.seeding.sign_in_players")
         site.compose()
         stock(site, frames_for(options.players, options.seconds))
@@ -40,20 +39,22 @@ def main() -> None:
             f"{run.players} simulated players for {run.seconds} s on PostgreSQL, Redis and Celery",
             run.figures(_MOST_MS, _MOST_LAG) + costs,
         )
-        if steps:
-            _print_search([run, *_search(site, sessions, run, options.step_seconds)])
+        if options.step_seconds:
+            _print_search(_search(site, sessions, run, options.step_seconds))
 
 
 def _search(site: Site, sessions: Sequence[str], first: Run, seconds: int) -> list[Run]:
-    """Add players until a target is missed, or take them away until all are met."""
-    is_rising = first.holds(_MOST_MS, _MOST_LAG)
-    step = _STEP if is_rising else -_STEP
-    runs = []
-    for players in range(first.players + step, len(sessions) + 1 if is_rising else 0, step):
+    """Halve the gap between a crowd that the site holds and one that it does not."""
+    runs = [first]
+    held, too_many = 0, len(sessions)
+    for _ in range(_HALVINGS):
+        if runs[-1].holds(_MOST_MS, _MOST_LAG):
+            held = runs[-1].players
+        else:
+            too_many = runs[-1].players
+        players = (held + too_many) // 2
         stock(site, frames_for(players, seconds))
         runs.append(run_crowd(site, sessions[:players], seconds))
-        if runs[-1].holds(_MOST_MS, _MOST_LAG) != is_rising:
-            break
     return runs
 
 
