@@ -38,11 +38,12 @@ services:
     depends_on:
       postgres: {condition: service_healthy}
 
+  # Connections stay open from one frame of a player to their next.
   web:
     <<: *ringhunt
     command: >-
       gunicorn gameserver.wsgi --bind 0.0.0.0:8000 --workers 2 --threads 4 --timeout 300
-      --preload --no-control-socket
+      --keep-alive 30 --preload --no-control-socket
     ports: ["${RINGHUNT_LISTEN:-127.0.0.1:8000}:8000"]
     healthcheck:
       test: python -c "import urllib.request as u; u.urlopen('http://127.0.0.1:8000/readyz')"
