@@ -156,12 +156,14 @@ def _schedule(reading: Reading, method: Method) -> None:
 def _pause(reading: Reading, method: Method) -> timedelta | None:
     if reading.phase == Phase.CUTTING:
         return _WHILE_CUTTING
+    # Slides that came together would otherwise fall due together, and hold up the fusing of votes.
+    seldom = _SELDOM * (1 - reading.slide_id % 100 / 200)
     if reading.phase != Phase.READING:
-        return _SELDOM if reading.votes_wanted else None
+        return seldom if reading.votes_wanted else None
     awaits_model = method.hybrid != Hybrid.OFF and method.machine_version is None
     # Its last readers may leave, but that ends it only once every waiting cell has a vote.
     may_end = reading.votes >= reading.cell_counts[Status.WAITING]
-    return _SOON if awaits_model or may_end else _SELDOM
+    return _SOON if awaits_model or may_end else seldom
 
 
 def _store_cells(
