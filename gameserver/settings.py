@@ -159,12 +159,16 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = _address("REDIS_URL", "redis://host/0", "redis", "rediss", "redis+socket")
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
-CELERY_BROKER_TRANSPORT_OPTIONS = (
-    # Without these, a frozen Redis blocks a request for over a minute.
-    {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
-    if REDIS_URL
-    else {"polling_interval": 0.02}
-)
+_REDIS_OPTIONS = {
+    # Without these three, a frozen Redis blocks a request for over a minute.
+    "socket_timeout": 1,
+    "socket_connect_timeout": 1,
+    "max_retries": 0,
+    # Messages are only hints, so Redis need not track them. When it does, kombu 5.7 crashes a
+    # worker that loses Redis with messages in hand.
+    "ack_emulation": False,
+}
+CELERY_BROKER_TRANSPORT_OPTIONS = _REDIS_OPTIONS if REDIS_URL else {"polling_interval": 0.02}
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True

@@ -3,8 +3,11 @@
 import json
 import shutil
 import subprocess
+from contextlib import closing
 
 import pytest
+from celery import Celery
+from redis import Redis
 
 from benchmarks import faults
 from benchmarks.services import Missing, wait_for
@@ -53,6 +56,26 @@ def test_the_compose_file_has_no_default_secret(compose_config):
 @pytest.mark.parametrize("fault", faults.SCALED_FAULTS)
 def test_a_fault_loses_and_repeats_nothing(bench, fault):
     assert faults.undergo(bench, faults.SCALED_FAULTS[fault]).problems == []
+
+
+def test_a_busy_worker_outlives_redis_with_messages_in_hand(bench):
+    worker = bench.site.processes["fusion-worker"]
+    before = worker.log.stat().st_size
+    sender = Celery(broker=bench.redis.url, set_as_current=False)
+    with (
+        closing(bench.site.connect()) as database,
+        sender,
+        Redis.from_url(bench.redis.url) as redis,
+    ):
+        database.cursor().execute("BEGIN; LOCK jobs_failure")  # Every task reads this first.
+        for key in range(4):  # More than the worker has threads.
+            sender.send_task("diagnosis.check", [key], queue="fusion")
+        wait_for(lambda: not redis.llen("fusion"), "the worker to take the messages")
+        bench.redis.stop()
+        wait_for(lambda: b"broker lost" in worker.log.read_bytes()[before:], "the worker to notice")
+        bench.redis.start()
+    wait_for(lambda: not worker.is_running or bench.site.is_healthy("fusion-worker"), "the worker")
+    assert worker.is_running
 
 
 def test_two_web_processes_serve_and_every_service_passes_its_health_check(bench):
