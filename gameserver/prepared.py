@@ -1,30 +1,66 @@
-"""Statements whose SQL is written once, for the few that run with every frame.
+"""Statements that are built and planned once, for the few that run with every frame.
 
-Django takes about ten times as long to build a small query as the database takes to run it.
+Django takes about ten times as long to build a small query as the database takes to run it, and
+PostgreSQL twice as long to plan it.
 """
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import count
 from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakKeyDictionary
 
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Model, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.query import ModelIterable
+from psycopg2.extensions import AsIs
 
 Row = TypeVar("Row")
+
+# A plan is kept while its tables grow, so it must not scan one for being small. The setting lasts
+# for the rest of the transaction.
+_BY_INDEX = "SET LOCAL enable_seqscan = off; "
+_numbers = count()
 
 
 class _Argument(NamedTuple):
     place: int
 
 
-class _Statement(NamedTuple):
-    sql: str
-    parameters: Sequence[Any]
+class _Statement:
+    """SQL with parameters that are constants or `_Argument`s."""
+
+    def __init__(self, sql: str, parameters: Sequence[Any]) -> None:
+        self._sql, self._parameters = sql, parameters
+        self._names: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # By connection.
+
+    def execute(self, cursor: CursorWrapper, arguments: Sequence[Any]) -> None:
+        if cursor.db.vendor != "postgresql":
+            cursor.execute(self._sql, self._filled(arguments))
+            return
+        session, sql, values = cursor.db.connection, _BY_INDEX, []
+        if not (name := self._names.get(session)):
+            name = f"statement_{next(_numbers)}"
+            sql += f"PREPARE {name} AS {self._sql}; "
+            values = self._filled([AsIs(f"${place + 1}") for place in range(len(arguments))])
+        listed = f"({', '.join(['%s'] * len(arguments))})" if arguments else ""
+        cursor.execute(f"{sql}EXECUTE {name}{listed}", [*values, *arguments])
+        self._names[session] = name
+
+    def _filled(self, arguments: Sequence[Any]) -> list[Any]:
+        return [
+            arguments[each.place] if isinstance(each, _Argument) else each
+            for each in self._parameters
+        ]
+
+
+class _Query(NamedTuple):
+    statement: _Statement
     converters: dict[int, tuple[list[Callable[..., Any]], Any]]
-    make_row: Callable[[list[Any]], Any]
+    make_row: Callable[[Sequence[Any]], Any]
 
 
 class Prepared(Generic[Row]):
@@ -36,35 +72,33 @@ class Prepared(Generic[Row]):
 
     def __init__(self, build: Callable[..., "QuerySet[Any, Row]"]) -> None:
         self._build = build
-        self._statement: _Statement | None = None
+        self._query: _Query | None = None
 
     def __call__(self, *arguments: int | float | str | Collection[int]) -> list[Row]:
-        sql, parameters, converters, make_row = self._statement or self._compile(arguments)
-        values = [
-            _adapted(arguments[each.place]) if isinstance(each, _Argument) else each
-            for each in parameters
-        ]
+        statement, converters, make_row = self._query or self._compile(arguments)
         with connection.cursor() as cursor:
-            cursor.execute(sql, values)
-            rows = [list(row) for row in cursor.fetchall()]
             database = cursor.db
+            statement.execute(cursor, [_adapted(each, database.vendor) for each in arguments])
+            rows = cursor.fetchall()
+        if converters:
+            rows = list(map(list, rows))
         for place, (steps, column) in converters.items():
             for step in steps:
                 for row in rows:
                     row[place] = step(row[place], column, database)
         return list(map(make_row, rows))
 
-    def _compile(self, arguments: Sequence[Any]) -> _Statement:
+    def _compile(self, arguments: Sequence[Any]) -> _Query:
         queryset: Any = self._build(*map(_placeholder, range(len(arguments)), arguments))
         compiler = queryset.query.get_compiler(queryset.db)
-        sql, parameters = compiler.as_sql()
+        statement = _Statement(*compiler.as_sql())
         columns = [column for column, *_ in compiler.select]
-        make_row: Callable[[list[Any]], Any] = tuple
+        make_row: Callable[[Sequence[Any]], Any] = tuple
         if queryset._iterable_class is ModelIterable:
             names = [column.target.attname for column in columns]
-            make_row = lambda row: queryset.model.from_db(queryset.db, names, row)  # noqa: E731
-        self._statement = _Statement(sql, parameters, compiler.get_converters(columns), make_row)
-        return self._statement
+            make_row = partial(queryset.model.from_db, queryset.db, names)
+        self._query = _Query(statement, compiler.get_converters(columns), make_row)
+        return self._query
 
 
 def _placeholder(place: int, value: Any) -> RawSQL:
@@ -75,10 +109,11 @@ def _placeholder(place: int, value: Any) -> RawSQL:
     return RawSQL("SELECT unnest(%s::bigint[])", [_Argument(place)])
 
 
-def _adapted(value: Any) -> Any:
+def _adapted(value: Any, vendor: str) -> Any:
     if isinstance(value, int | float | str):
         return value
-    return json.dumps(list(value)) if connection.vendor == "sqlite" else list(value)
+    listed = json.dumps(list(value))
+    return listed if vendor == "sqlite" else f"{{{listed[1:-1]}}}"
 
 
 def insert(row: Model) -> None:
@@ -86,7 +121,7 @@ def insert(row: Model) -> None:
     fields = [field for field in row._meta.concrete_fields if not field.primary_key]
     with connection.cursor() as cursor:
         values = [field.get_db_prep_save(field.pre_save(row, True), cursor.db) for field in fields]
-        cursor.execute(_insert_sql(type(row)), values)
+        _inserting(type(row)).execute(cursor, values)
         (row.pk,) = cursor.fetchone()
     row._state.adding, row._state.db = False, connection.alias
 
@@ -98,22 +133,28 @@ def update(row: Model, *names: str) -> None:
         values = [
             field.get_db_prep_save(getattr(row, field.attname), cursor.db) for field in fields
         ]
-        cursor.execute(_update_sql(type(row), names), [*values, row.pk])
+        _updating(type(row), names).execute(cursor, [*values, row.pk])
 
 
 @cache
-def _insert_sql(model: type[Model]) -> str:
+def _inserting(model: type[Model]) -> _Statement:
     names = [field.name for field in model._meta.concrete_fields if not field.primary_key]
-    return (
+    return _written(
         f"INSERT INTO {model._meta.db_table} ({', '.join(columns_of(model, names))}) "
         f'VALUES ({", ".join(["%s"] * len(names))}) RETURNING "{model._meta.pk.column}"'
     )
 
 
 @cache
-def _update_sql(model: type[Model], names: tuple[str, ...]) -> str:
+def _updating(model: type[Model], names: tuple[str, ...]) -> _Statement:
     assignments = ", ".join(f"{column} = %s" for column in columns_of(model, names))
-    return f'UPDATE {model._meta.db_table} SET {assignments} WHERE "{model._meta.pk.column}" = %s'
+    return _written(
+        f'UPDATE {model._meta.db_table} SET {assignments} WHERE "{model._meta.pk.column}" = %s'
+    )
+
+
+def _written(sql: str) -> _Statement:
+    return _Statement(sql, list(map(_Argument, range(sql.count("%s")))))
 
 
 def columns_of(model: type[Model], names: Sequence[str]) -> list[str]:

@@ -1,7 +1,7 @@
 import uuid
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
@@ -29,6 +29,21 @@ def test_a_query_is_built_once_and_its_arguments_stay_values():
     assert named(odd.username, both, True) == [(odd.pk, True)]
     assert named("ana", [odd.pk], False) == named("ana", [], False) == []
     assert len(builds) == 1
+
+
+def test_a_statement_outlasts_a_failure_and_a_new_connection(transactional_db):
+    @prepared.Prepared
+    def named(name):
+        return User.objects.filter(username=name).values_list("pk")
+
+    ana = make_user("ana")
+    with pytest.raises(IntegrityError), transaction.atomic():  # noqa: PT012
+        named("ana")
+        prepared.insert(User(username="ANA"))
+    assert named("ana") == [(ana.pk,)]
+    connection.close()
+    prepared.insert(bo := User(username="bo"))
+    assert named("bo") == [(bo.pk,)]
 
 
 def test_rows_are_written_and_read_as_the_orm_would():

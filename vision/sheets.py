@@ -41,6 +41,5 @@ def compose_sheet(tiles: Sequence[bytes], turns: Sequence[int], columns: int = 6
 
 @lru_cache(maxsize=256)  # A slide's cell goes to several players in a row. 16 MB when full.
 def _decoded(data: bytes) -> Image.Image:
-    tile = Image.open(io.BytesIO(data), formats=("JPEG",))
-    tile.load()
-    return tile
+    # `Image.open` would spend as long again reading the header, which is the same for every tile.
+    return Image.frombytes("RGB", (TILE, TILE), data, "jpeg", "RGB", "")

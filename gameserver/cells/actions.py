@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from django.db import transaction
 
 from gameserver.accounts.models import User
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, LabelSource, QueuedCell, ReferenceLabel, Tile
 
 

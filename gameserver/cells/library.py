@@ -9,8 +9,8 @@ from django.db import transaction
 from django.db.models import Count
 
 from gameserver.accounts.models import SiteSettings
+from gameserver.bulk import update_rows
 from gameserver.cells import actions
-from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import Cell, LabelSource, Pool
 
 GATE_INFECTED = 20
@@ -59,7 +59,7 @@ def assign_pools(pools: Mapping[int, Pool]) -> None:
 
     Never move a teaching cell to the controls: players have seen its label.
     """
-    update_rows(Cell, ["pool"], ((cell, str(pool)) for cell, pool in pools.items()))
+    update_rows(Cell, ["pool"], pools.items())
     if _fills_the_pools(pool_sizes(drawn=False)):
         in_use = [Pool.TEACHING, Pool.CONTROL]
         Cell.objects.filter(pool__in=in_use, is_drawn=True).update(pool=Pool.RETIRED)

@@ -8,13 +8,14 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from operator import or_
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from gameserver.accounts.models import Audience, User
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import insert_rows, update_rows
 from gameserver.cells.models import QueuedCell
 
 REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
@@ -41,12 +42,14 @@ def open_to(user: User) -> QuerySet[QueuedCell]:
     return QueuedCell.objects.filter(reduce(or_, allowed))
 
 
-def request_votes(entries: Sequence[QueuedCell]) -> None:
-    QueuedCell.objects.bulk_create(entries, batch_size=_BATCH)
+def request_votes(clinic: int | None, rows: Iterable[Sequence[Any]]) -> None:
+    """Queue a clinic's cells, from rows of (cell id, *`REQUEST_FIELDS`)."""
+    fields = ["cell", *REQUEST_FIELDS, "clinic", "dealt"]
+    insert_rows(QueuedCell, fields, ((*row, clinic, 0) for row in rows))
 
 
-def change_requests(rows: Iterable[tuple[int, int, int, str, bool]]) -> None:
-    """Change what is asked for queued cells, from rows of (cell id, *`REQUEST_FIELDS`)."""
+def change_requests(rows: Iterable[Sequence[Any]]) -> None:
+    """Change what is asked for queued cells, from rows of the same kind."""
     update_rows(QueuedCell, REQUEST_FIELDS, rows)
 
 

@@ -2,26 +2,22 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from datetime import datetime, timedelta
-from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
-from numpy.typing import NDArray
 
 from gameserver.accounts.models import Hybrid, SiteSettings
-from gameserver.cells import actions as cell_actions
-from gameserver.cells.bulk import update_rows
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis import queueing
-from gameserver.diagnosis.deciding import Decisions, Facts, Floats, decide
+from gameserver.diagnosis.deciding import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
-from gameserver.diagnosis.models import Diagnosis, Ending, Method, Phase, Reading, Status
+from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
-from gameserver.diagnosis.tallying import tally_votes
-from gameserver.game import handover
+from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
+from gameserver.diagnosis.tallying import Tally, tally_votes
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
@@ -30,13 +26,6 @@ from gameserver.slides.queries import is_being_cut
 _WHILE_CUTTING = timedelta(seconds=5)
 _SOON = timedelta(seconds=20)
 _SELDOM = timedelta(minutes=10)
-_ON_THE_CELL = {
-    "machine": "cell__machine_evidence",
-    "review": "cell__reference",
-    "shuffle": "cell__shuffle",
-}
-_FACTS = [_ON_THE_CELL.get(field.name, field.name) for field in fields(Facts)]
-_PAST = ["infected", "evidence", "suspicion", "cell__settled", "cell__is_audited"]
 
 
 def deadline_from_now(slide: Slide, site: SiteSettings) -> datetime | None:
@@ -60,17 +49,15 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
     reading.slide = slide
     before = _news(reading)
     method = current_method(reading, site)
-    if reading.method and reading.method.fit_id != method.fit_id:
-        recount = None  # The weights and the calibration belong together.
-    if (recount is None or recount) and tally_votes(slide, recount):
-        reading.reads_until = deadline_from_now(slide, site)  # A lost vote reopens its cell.
-        reading.ending = ""
+    is_refitted = reading.method is not None and reading.method.fit_id != method.fit_id
     reading.method = method
 
-    rows = Diagnosis.objects.filter(slide=slide).values_list("cell", "status", *_FACTS, *_PAST)
-    columns: list[Any] = list(zip(*rows, strict=True))
-    if columns:
-        _judge_cells(reading, method, site, columns)
+    if cells := snapshot_of(slide_id):
+        if recount is None:
+            recount = cells.ids.tolist()
+        elif is_refitted:  # The weights and the calibration belong together.
+            recount = {*recount, *cells.ids[cells.facts.votes > 0].tolist()}
+        _judge_cells(reading, method, site, cells, tally_votes(slide, recount))
     else:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
     _schedule(reading, method)
@@ -87,24 +74,28 @@ def _news(reading: Reading) -> tuple[object, ...]:
     return reading.phase, reading.verdict, reading.confirmed, count
 
 
-def _judge_cells(reading: Reading, method: Method, site: SiteSettings, columns: list[Any]) -> None:
-    cell_ids, past_status = np.array(columns[0]), np.array(columns[1])
-    numbers = np.array(columns[2:], dtype=float)
-    facts = Facts(*numbers[: len(_FACTS)])
+def _judge_cells(
+    reading: Reading, method: Method, site: SiteSettings, cells: Snapshot, tallies: dict[int, Tally]
+) -> None:
+    facts = cells.facts_with(tallies)
+    if (facts.informative_votes < cells.facts.informative_votes).any():
+        # A lost vote reopens its cell.
+        reading.reads_until = deadline_from_now(reading.slide, site)
+        reading.ending = ""
     if method.hybrid == Hybrid.OFF:
-        facts = replace(facts, machine=np.full(len(cell_ids), np.nan))
+        facts = replace(facts, machine=np.full(len(cells.ids), np.nan))
     decisions = decide(facts, method)
 
     if _is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
-    queueing.update_queue(reading, cell_ids, facts, decisions)
+    queueing.update_queue(reading, cells, facts, decisions)
     _set_phase(reading, facts, decisions)
     if reading.phase == Phase.FINISHED:
         left = np.where(facts.votes > 0, Status.UNSURE, Status.UNREAD)
         status = np.where(decisions.status == Status.WAITING, left, decisions.status)
         decisions = replace(decisions, status=status)
 
-    _store_cells(cell_ids, decisions, method, past_status, numbers[len(_FACTS) :])
+    store_changes(cells, tallies, decisions, method)
     reading.verdict = decisions.estimate.verdict
     reading.estimate_values = asdict(decisions.estimate)
     reading.cell_counts = Counter(decisions.status.tolist())
@@ -164,45 +155,3 @@ def _pause(reading: Reading, method: Method) -> timedelta | None:
     # Its last readers may leave, but that ends it only once every waiting cell has a vote.
     may_end = reading.votes >= reading.cell_counts[Status.WAITING]
     return _SOON if awaits_model or may_end else seldom
-
-
-def _store_cells(
-    cell_ids: NDArray[np.int64],
-    new: Decisions,
-    method: Method,
-    past_status: NDArray[np.str_],
-    past: Floats,
-) -> None:
-    """Write the rows that differ."""
-    infected, evidence, suspicion, settled, audited = past
-    changed = (
-        (new.status != past_status)
-        | _differs(new.infected, infected)
-        | _differs(new.evidence, evidence)
-        | _differs(new.suspicion, suspicion)
-    )
-    columns = (
-        cell_ids[changed].tolist(),
-        new.status[changed].tolist(),
-        _or_none(new.infected[changed], bool),
-        _or_none(new.evidence[changed], float),
-        new.suspicion[changed].tolist(),
-    )
-    update_rows(
-        Diagnosis,
-        ["status", "infected", "evidence", "suspicion", "method"],
-        ((*row, method.pk) for row in zip(*columns, strict=True)),
-    )
-    moved = _differs(new.settled, settled)
-    labels = _or_none(new.settled[moved], bool)
-    cell_actions.set_settled(dict(zip(cell_ids[moved].tolist(), labels, strict=True)))
-    handover.labels_changed(cell_ids[moved].tolist())
-    cell_actions.mark_audited(cell_ids[new.audited & (audited == 0)].tolist())
-
-
-def _differs(new: Floats, old: Floats) -> NDArray[np.bool_]:
-    return ~np.isclose(new, old, rtol=0, atol=1e-9, equal_nan=True)
-
-
-def _or_none(values: Floats, kind: type) -> list[Any]:
-    return [None if value != value else kind(value) for value in values.tolist()]  # NaN != NaN

@@ -1,15 +1,15 @@
 """Keeping the queue in step with what a slide's cells want."""
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from numpy.typing import NDArray
 from scipy.special import expit
 
 from gameserver.accounts.models import Audience
 from gameserver.cells import queue
-from gameserver.cells.models import QueuedCell
 from gameserver.diagnosis.deciding import Decisions, Facts
 from gameserver.diagnosis.models import Phase, Reading, Status
+from gameserver.diagnosis.snapshots import Snapshot
 from gameserver.game.queries import active_players, unread_by
 from gameserver.slides.models import Slide
 
@@ -17,32 +17,24 @@ _NEARLY_FINISHED = 0.2  # Of its cells still waiting.
 _PLACES = 2**16  # The steps into which a slide's order of reading is divided.
 
 
-def update_queue(
-    reading: Reading, cell_ids: NDArray[np.int64], facts: Facts, decisions: Decisions
-) -> None:
+def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Decisions) -> None:
     """Write only the entries that differ: after one frame, most of a slide's do not."""
     clinic = reading.slide.clinic
     for_experts = Audience.STAFF if clinic.audience == Audience.STAFF else Audience.EXPERTS
     contested = (facts.infected_votes > 0) & (facts.infected_votes < facts.votes)
-    asked = decisions.wanted > 0
     columns = (
+        cells.ids,
         _priorities(reading, facts, decisions),
         decisions.wanted,
         np.where(decisions.for_experts, for_experts, clinic.audience),
         contested,
     )
-    wanted = list(zip(*(column[asked].tolist() for column in (cell_ids, *columns)), strict=True))
-    fields = ("cell_id", *queue.REQUEST_FIELDS)
-    queued = {row[0]: row for row in _entries(reading.slide).values_list(*fields)}
-    queue.withdraw(sorted(queued.keys() - {row[0] for row in wanted}))
-    queue.change_requests(row for row in wanted if queued.get(row[0], row) != row)
-    queue.request_votes(
-        [
-            QueuedCell(clinic_id=clinic.pk, **dict(zip(fields, row, strict=True)))
-            for row in wanted
-            if row[0] not in queued
-        ]
-    )
+    rows = np.array(columns, dtype=object)
+    asked, queued = decisions.wanted > 0, cells.requests.astype(bool).any(axis=0)
+    differs = (rows[1:] != cells.requests).any(axis=0)
+    queue.withdraw(np.sort(cells.ids[queued & ~asked]).tolist())
+    queue.change_requests(rows.T[queued & asked & differs].tolist())
+    queue.request_votes(clinic.pk, rows.T[asked & ~queued].tolist())
 
 
 def has_readers(slide: Slide) -> bool:
@@ -51,12 +43,9 @@ def has_readers(slide: Slide) -> bool:
     if slide.clinic.audience != Audience.CROWD:  # Spares a query for each of the others.
         players = players.filter(Q(user__is_expert=True) | Q(user__clinic=slide.clinic))
     return any(
-        unread_by(player).filter(cell__diagnosis__slide=slide).exists() for player in players
+        unread_by(player).filter(cell__diagnosis__slide=slide).exists()
+        for player in players.iterator(chunk_size=10)  # As a rule the first will do.
     )
-
-
-def _entries(slide: Slide) -> QuerySet[QueuedCell]:
-    return QueuedCell.objects.filter(cell__diagnosis__slide=slide)
 
 
 def _priorities(reading: Reading, facts: Facts, decisions: Decisions) -> NDArray[np.int64]:

@@ -7,7 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
 from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading

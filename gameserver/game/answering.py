@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from gameserver import prepared
 from gameserver.accounts.models import User
-from gameserver.cells.bulk import insert_rows
+from gameserver.bulk import insert_rows
 from gameserver.game import gate
 from gameserver.game.grading import grade
 from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, Slot, Stage, Vote
@@ -68,7 +68,7 @@ def _locked_frame(player: int, key: str) -> QuerySet[Frame]:
 
 def _store_votes(frame: Frame, slots: Sequence[Slot], answers: Sequence[Answer]) -> None:
     votes = [
-        (frame.pk, frame.player_id, slot.cell, str(answer), slot.part == Part.CONTROL)
+        (frame.pk, frame.player_id, slot.cell, answer, slot.part == Part.CONTROL)
         for slot, answer in zip(slots, answers, strict=True)
         if slot.part in (Part.SLIDE, Part.CONTROL)
     ]

@@ -1,6 +1,5 @@
 """Refitting the crowd's average and the calibration as votes on controls come in."""
 
-import json
 from dataclasses import asdict, replace
 from operator import attrgetter
 
@@ -12,7 +11,7 @@ from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
@@ -58,19 +57,9 @@ def refit() -> CrowdFit:
         for each in players:
             each.consensus_counts = consensus.get(each.pk)
             set_weights(each, fit)
-        update_rows(
-            Player,
-            ["consensus_counts", *WEIGHT_FIELDS],
-            (
-                (each.pk, _as_json(each.consensus_counts), *attrgetter(*WEIGHT_FIELDS)(each))
-                for each in players
-            ),
-        )
+        fields = ["consensus_counts", *WEIGHT_FIELDS]
+        update_rows(Player, fields, map(attrgetter("pk", *fields), players))
     return fit
-
-
-def _as_json(counts: dict[str, float] | None) -> str | None:
-    return json.dumps(counts) if counts else None
 
 
 def _last_vote() -> int:

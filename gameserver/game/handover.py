@@ -79,7 +79,7 @@ def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
 
 
 def score_later(frame_ids: Collection[int]) -> None:
-    """Nothing is woken: the sweep gathers a second or two of the whole site into one batch."""
+    """Nothing is woken: the sweep gathers a few seconds of the whole site into one batch."""
     for batch in _batches(frame_ids):
         Recount.objects.create(frames=batch)
 

@@ -3,10 +3,10 @@
 They are worked out afresh from the player's latest votes each time, so doing it twice is harmless.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 from django.db import transaction
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from fusion import reliability
 from fusion.rules import vote_weights
 from gameserver.accounts.models import Rule, SiteSettings
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.game import handover, queries
 from gameserver.game.fair_play import care, lapses, pace
 from gameserver.game.grading import mark
@@ -56,17 +56,10 @@ def weigh_players(player_ids: Collection[int], fit: CrowdFit) -> None:
         new[player_id].append(frame)
     for player in players:
         _weigh(player, len(new[player.pk]), site, fit)
-    fields = ["is_rushing", "controls_read", *WEIGHT_FIELDS]
-    update_rows(
-        Player,
-        ["control_counts", *fields],
-        (
-            (each.pk, json.dumps(each.control_counts), *(getattr(each, name) for name in fields))
-            for each in players
-        ),
-    )
+    fields = ["control_counts", "controls_read", "is_rushing", *WEIGHT_FIELDS]
+    update_rows(Player, fields, map(attrgetter("pk", *fields), players))
     if frames := [frame for own in new.values() for frame in own]:
-        update_rows(Frame, ["stage"], ((frame, int(Stage.WEIGHED)) for frame in frames))
+        update_rows(Frame, ["stage"], ((frame, Stage.WEIGHED) for frame in frames))
         handover.score_later(frames)
         wake("diagnosis.fuse")
 

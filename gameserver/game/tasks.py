@@ -21,7 +21,12 @@ def refit(_: int) -> None:
         crowd.refit()
 
 
-@owed_task("game.score", queue="fusion", owed=lambda: [SITE] if Recount.objects.exists() else [])
+@owed_task(
+    "game.score",
+    queue="fusion",
+    owed=lambda: [SITE] if Recount.objects.exists() else [],
+    sweep_seconds=4,  # A frame is scored anew whenever some of its cells settle.
+)
 def score(_: int) -> None:
     if scoring.score_batch():
         wake("game.score")

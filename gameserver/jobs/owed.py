@@ -42,7 +42,9 @@ class _Job:
     queue: Queue
     owed: Callable[[], Iterable[int]]
     gather_seconds: float
+    sweep_seconds: float
     gathers_until: float = 0.0
+    next_sweep: float = 0.0
 
 
 _jobs: dict[str, _Job] = {}
@@ -53,16 +55,22 @@ _has_listeners = not settings.CELERY_BROKER_URL.startswith("memory:")
 
 
 def owed_task(
-    name: str, *, queue: Queue, owed: Callable[[], Iterable[int]], gather_seconds: float = 0
+    name: str,
+    *,
+    queue: Queue,
+    owed: Callable[[], Iterable[int]],
+    gather_seconds: float = 0,
+    sweep_seconds: float = 0,
 ) -> Callable[[Work], Work]:
     """Register `work(id)` as the Celery task `name`. It never runs twice at once for one id.
 
     It may be woken when nothing is owed, and must then return quickly. Work that is cheaper in
-    batches gives `gather_seconds`: a process then wakes it at most that often.
+    batches gives `gather_seconds`: a process then wakes it at most that often. `sweep_seconds`
+    does the same for the sweep.
     """
 
     def register(work: Work) -> Work:
-        _jobs[name] = _Job(work, queue, owed, gather_seconds)
+        _jobs[name] = _Job(work, queue, owed, gather_seconds, sweep_seconds)
 
         @app.task(name=name)
         def task(key: int) -> None:
@@ -96,7 +104,11 @@ def announce_workers() -> None:
 
 def sweep() -> None:
     """Wake every task that the rows say is owed."""
-    for name, key in _owed_now():
+    now = time.monotonic()
+    due_jobs = [name for name, job in _jobs.items() if now >= job.next_sweep]
+    for name in due_jobs:
+        _jobs[name].next_sweep = now + _jobs[name].sweep_seconds
+    for name, key in _owed_now(due_jobs):
         if not _publish(name, key):
             return
     for name, due in _chores_due.items():
@@ -109,7 +121,8 @@ def run_owed(*prefixes: str) -> None:
 
     Given `prefixes`, do only the tasks whose names start with one of them.
     """
-    while pending := _owed_now(prefixes or ("",)):
+    names = [name for name in _jobs if name.startswith(prefixes or "")]
+    while pending := _owed_now(names):
         done = [_run(name, key) for name, key in pending]
         if not any(done):
             return
@@ -129,9 +142,8 @@ def _held_back() -> QuerySet[Failure]:
     return Failure.objects.filter(Q(retry_at=None) | Q(retry_at__gt=timezone.now()))
 
 
-def _owed_now(prefixes: tuple[str, ...] = ("",)) -> list[tuple[str, int]]:
+def _owed_now(names: list[str]) -> list[tuple[str, int]]:
     held_back = set(_held_back().values_list("task", "key"))
-    names = [name for name in _jobs if name.startswith(prefixes)]
     owed = [(name, key) for name in names for key in _jobs[name].owed()]
     # Failed work may have been done by another task since. One more run clears its record.
     owed += Failure.objects.filter(task__in=names).values_list("task", "key")

@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.cells.models import Tile
 from gameserver.cells.queries import tiles_of
 from gameserver.jobs.apart import run_apart

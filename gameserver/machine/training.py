@@ -7,7 +7,7 @@ import numpy as np
 from django.db import transaction
 
 from gameserver.accounts.models import Clinic
-from gameserver.cells.bulk import update_rows
+from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell
 from gameserver.jobs.apart import run_apart
 from gameserver.machine import actions, child, evidence, lessons, queries, schedule

@@ -1,3 +1,5 @@
+import gc
+
 from django.apps import AppConfig
 from django.contrib.staticfiles.apps import StaticFilesConfig as DjangoStaticFilesConfig
 
@@ -5,6 +7,10 @@ from django.contrib.staticfiles.apps import StaticFilesConfig as DjangoStaticFil
 class OperationsConfig(AppConfig):
     name = "gameserver.operations"
     default = True
+
+    def ready(self) -> None:
+        # At Python's 700, fetching one slide's rows sets off collections of the whole heap.
+        gc.set_threshold(20_000)
 
 
 class StaticFilesConfig(DjangoStaticFilesConfig):

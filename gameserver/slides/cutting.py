@@ -13,8 +13,8 @@ from itertools import islice
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from gameserver.bulk import update_rows
 from gameserver.cells.actions import create_cells
-from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import Cell
 from gameserver.jobs.apart import CannotStart, Crashed, run_apart
 from gameserver.jobs.owed import wake

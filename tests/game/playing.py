@@ -24,7 +24,7 @@ def queue_cells(count, *, priority=0, wanted=2, stain=0.5, is_drawn=False, **ent
     clinic = entry.get("clinic")
     cells = [Cell(clinic=clinic, stain=stain, is_drawn=is_drawn) for _ in range(count)]
     create_cells(cells, [bytes(Tile.objects.first().jpeg)] * count)
-    queue.request_votes(
+    QueuedCell.objects.bulk_create(
         [
             QueuedCell(cell=cell, priority=priority + place, wanted=wanted, **entry)
             for place, cell in enumerate(cells)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, F, Q
 from django.utils import timezone
 
-from gameserver.cells.bulk import insert_rows
+from gameserver.bulk import insert_rows
 from gameserver.game import queries, reliability
 from gameserver.game.fair_play import care, lapses
 from gameserver.game.grading import is_good, mark, marks_of

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 from django.utils import timezone
 
-from gameserver.cells.bulk import insert_rows
+from gameserver.bulk import insert_rows
 from gameserver.game.fair_play import care
 from gameserver.game.grading import POINTS_PER_CELL
 from gameserver.game.models import (
@@ -85,7 +85,7 @@ def update_teams(team_ids: Collection[int]) -> None:
             Sum("points"), Sum("frames"), Count("pk")
         )
         sums = {team: totals for team, *totals in by_team}
-        rows += [(team, str(period), start, *sums.get(team, (0, 0, 0))) for team in locked]
+        rows += [(team, period, start, *sums.get(team, (0, 0, 0))) for team in locked]
     fields = ["team", "period", "start", "points", "frames", "members"]
     insert_rows(TeamStanding, fields, rows, replacing=fields[:2])
 
@@ -120,4 +120,4 @@ def _add_up_periods(days: Collection[tuple[int, date]]) -> Iterator[tuple[object
         (player, period, period_start(period, day)) for player, day in days for period in Period
     }
     for player, period, start in sorted(touched):
-        yield player, str(period), start, *totals[player, period, start]
+        yield player, period, start, *totals[player, period, start]

@@ -1,10 +1,14 @@
+import pytest
+
+from gameserver.bulk import update_rows
 from gameserver.cells.actions import create_cells
-from gameserver.cells.bulk import update_rows
 from gameserver.cells.models import Cell
+from gameserver.game.models import Player
+from tests.factories import make_player
 
 
-def test_each_row_gets_its_own_values_exactly_across_batches(db):
-    cells = [Cell() for _ in range(620)]
+def test_each_row_gets_its_own_values_exactly(db):
+    cells = [Cell() for _ in range(20)]
     create_cells(cells, [b""] * len(cells))
     fields = ["name", "settled", "machine_evidence", "batch"]
     rows = [
@@ -16,6 +20,17 @@ def test_each_row_gets_its_own_values_exactly_across_batches(db):
 
     stored = list(Cell.objects.order_by("pk").values_list("pk", *fields))
     assert stored == [*rows, (cells[-1].pk, "", None, None, None)]
+
+
+def test_json_fields_take_objects_and_a_number_that_is_not_finite_is_refused(db):
+    player = make_player()
+
+    update_rows(Player, ["doubt", "consensus_counts"], [(player.pk, {"a": [0.1, None]}, None)])
+    with pytest.raises(ValueError, match="not JSON compliant"):
+        update_rows(Player, ["weight_infected"], [(player.pk, float("nan"))])
+
+    stored = Player.objects.get(consensus_counts__isnull=True)
+    assert (stored.doubt, stored.weight_infected) == ({"a": [0.1, None]}, player.weight_infected)
 
 
 def test_a_column_of_nothing_but_nulls_is_written(db):

@@ -1,0 +1,111 @@
+"""A slide's stored cells as arrays: reading them all, and writing back those that change."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
+
+from gameserver.bulk import update_rows
+from gameserver.cells import actions as cell_actions
+from gameserver.cells.queue import REQUEST_FIELDS
+from gameserver.diagnosis.deciding import Bools, Decisions, Facts, Floats
+from gameserver.diagnosis.models import Diagnosis, Method
+from gameserver.diagnosis.tallying import Tally
+from gameserver.game import handover
+from gameserver.prepared import Prepared
+
+_ON_THE_CELL = {
+    "machine": "cell__machine_evidence",
+    "review": "cell__reference",
+    "shuffle": "cell__shuffle",
+}
+_FACTS = [_ON_THE_CELL.get(field.name, field.name) for field in fields(Facts)]
+_DECIDED = ["infected", "evidence", "suspicion", "cell__settled", "cell__is_audited"]
+_REQUEST = [f"cell__queued__{name}" for name in REQUEST_FIELDS]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One entry for each cell, by id: the facts, then what was last decided. NaN is empty."""
+
+    ids: NDArray[np.int64]
+    facts: Facts
+    status: NDArray[np.str_]
+    requests: NDArray[np.object_]  # A row for each of `REQUEST_FIELDS`; None if not queued.
+    infected: Floats
+    evidence: Floats
+    suspicion: Floats
+    settled: Floats
+    audited: Floats
+
+    def facts_with(self, tallies: dict[int, Tally]) -> Facts:
+        """The facts, with some cells' votes counted anew."""
+        places, counted = np.searchsorted(self.ids, list(tallies)), {}
+        for name in set(Tally._fields).intersection(_FACTS):
+            counted[name] = getattr(self.facts, name).copy()
+            counted[name][places] = [getattr(tally, name) for tally in tallies.values()]
+        return replace(self.facts, **counted)
+
+
+def snapshot_of(slide_id: int) -> Snapshot | None:
+    """None if the slide has no cells yet. The caller holds the slide's lock."""
+    if not (rows := _rows(slide_id)):
+        return None
+    ids, status, *columns = np.array(sorted(rows), dtype=object).T
+    requests, numbers = columns[: len(_REQUEST)], np.array(columns[len(_REQUEST) :], dtype=float)
+    return Snapshot(
+        ids.astype(np.int64),
+        Facts(*numbers[: len(_FACTS)]),
+        status.astype(str),
+        np.array(requests),
+        *numbers[len(_FACTS) :],
+    )
+
+
+@Prepared
+def _rows(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
+    diagnoses = Diagnosis.objects.filter(slide=slide)
+    return diagnoses.values_list("cell", "status", *_REQUEST, *_FACTS, *_DECIDED)
+
+
+def store_changes(old: Snapshot, tallies: dict[int, Tally], new: Decisions, method: Method) -> None:
+    _store_diagnoses(old, tallies, new, method)
+    moved = _differs(new.settled, old.settled)
+    moved_ids, labels = old.ids[moved].tolist(), _or_none(new.settled[moved], bool)
+    cell_actions.set_settled(dict(zip(moved_ids, labels, strict=True)))
+    handover.labels_changed(moved_ids)
+    cell_actions.mark_audited(old.ids[new.audited & (old.audited == 0)].tolist())
+
+
+def _store_diagnoses(
+    old: Snapshot, tallies: dict[int, Tally], new: Decisions, method: Method
+) -> None:
+    changed = (
+        np.isin(old.ids, list(tallies))
+        | (new.status != old.status)
+        | _differs(new.infected, old.infected)
+        | _differs(new.evidence, old.evidence)
+        | _differs(new.suspicion, old.suspicion)
+    )
+    columns = (
+        old.ids[changed].tolist(),
+        new.status[changed].tolist(),
+        _or_none(new.infected[changed], bool),
+        _or_none(new.evidence[changed], float),
+        new.suspicion[changed].tolist(),
+    )
+    names = ["status", "infected", "evidence", "suspicion", "method"]
+    rows = [(*row, method.pk) for row in zip(*columns, strict=True)]
+    update_rows(Diagnosis, names, (row for row in rows if row[0] not in tallies))
+    recounted = (row + tallies[row[0]] for row in rows if row[0] in tallies)
+    update_rows(Diagnosis, [*names, *Tally._fields], recounted)
+
+
+def _differs(new: Floats, old: Floats) -> Bools:
+    return ~np.isclose(new, old, rtol=0, atol=1e-9, equal_nan=True)
+
+
+def _or_none(values: Floats, kind: type) -> list[Any]:
+    return [None if value != value else kind(value) for value in values.tolist()]  # NaN != NaN
