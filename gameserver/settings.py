@@ -254,9 +254,9 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["gameserver.accounts.access.Nobody"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
-    "DEFAULT_PAGINATION_CLASS": "gameserver.accounts.paging.Pages",
-    "DEFAULT_SCHEMA_CLASS": "gameserver.accounts.schema.AutoSchema",
-    "EXCEPTION_HANDLER": "gameserver.accounts.http.handle_exception",
+    "DEFAULT_PAGINATION_CLASS": "gameserver.rest.paging.Pages",
+    "DEFAULT_SCHEMA_CLASS": "gameserver.rest.schema.AutoSchema",
+    "EXCEPTION_HANDLER": "gameserver.rest.http.handle_exception",
     "NUM_PROXIES": int(BEHIND_TLS_PROXY),
     "DEFAULT_THROTTLE_RATES": {
         "sign_up": _rate("SIGN_UP_RATE", "500/hour"),

@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 
 from gameserver.accounts import forms, invitations, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, user_of
-from gameserver.accounts.http import RefusalSerializer, require_valid, validated
 from gameserver.accounts.models import ApiToken, User
 from gameserver.accounts.rates import ResetRate, SignUpRate
+from gameserver.rest.http import RefusalSerializer, require_valid, validated
 
 
 class AccountSerializer(serializers.ModelSerializer):

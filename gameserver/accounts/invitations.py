@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import audit
 from gameserver.accounts.mail import site_link, try_to_mail
 from gameserver.accounts.models import Clinic, Invitation, Role, User
-from gameserver.accounts.refusal import Refused
 from gameserver.accounts.registering import register
+from gameserver.refusal import Refused
 
 LIFETIME = timedelta(days=14)
 

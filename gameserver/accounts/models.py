@@ -10,7 +10,7 @@ from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
 from fusion.stopping import DEFAULT_POLICY
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 
 class Audience(models.TextChoices):

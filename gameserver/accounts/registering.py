@@ -2,7 +2,7 @@ from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 
 def register(user: User) -> User:

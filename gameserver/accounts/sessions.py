@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from gameserver.accounts.models import User
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 
 class SessionStore(db.SessionStore):

@@ -13,7 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import ApiToken, User
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 
 def _digest(secret: str) -> str:

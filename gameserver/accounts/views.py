@@ -20,7 +20,7 @@ from gameserver.accounts import forms, invitations, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.accounts.models import User
 from gameserver.accounts.rates import ResetRate, SignUpRate, limited_to
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 
 def _form_page(

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from django.db import transaction
 
 from gameserver.accounts.models import User
-from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, LabelSource, QueuedCell, ReferenceLabel, Tile
+from gameserver.sql.bulk import update_rows
 
 
 @transaction.atomic

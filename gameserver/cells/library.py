@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Count
 
 from gameserver.accounts.models import SiteSettings
-from gameserver.bulk import update_rows
 from gameserver.cells import actions
 from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.sql.bulk import update_rows
 
 GATE_INFECTED = 20
 GATE_HEALTHY = 241

@@ -3,7 +3,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import QuerySet
 
 from gameserver.cells.models import Tile
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 
 def tiles_of(cell_ids: Sequence[int]) -> dict[int, bytes]:

@@ -15,8 +15,8 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.functions import Greatest
 
 from gameserver.accounts.models import Audience, User
-from gameserver.bulk import insert_rows, update_rows
 from gameserver.cells.models import QueuedCell
+from gameserver.sql.bulk import batches, insert_rows, update_rows
 
 REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
 _BATCH = 500
@@ -54,8 +54,8 @@ def change_requests(rows: Iterable[Sequence[Any]]) -> None:
 
 
 def withdraw(cell_ids: Sequence[int]) -> None:
-    for start in range(0, len(cell_ids), _BATCH):
-        QueuedCell.objects.filter(cell__in=cell_ids[start : start + _BATCH]).delete()
+    for batch in batches(cell_ids, _BATCH):
+        QueuedCell.objects.filter(cell__in=batch).delete()
 
 
 def hold(cell_ids: Collection[int]) -> None:

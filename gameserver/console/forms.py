@@ -7,6 +7,7 @@ from gameserver.accounts.models import Clinic, SiteSettings
 from gameserver.console import planner, players, site_settings, surveillance
 from gameserver.reports import worklist
 from gameserver.reports.models import Webhook
+from gameserver.rest.http import MAX_ID
 
 
 def _date_field(label: Any) -> forms.DateField:
@@ -126,7 +127,7 @@ class WebhookForm(forms.ModelForm):
 class DoubtsForm(forms.Form):
     """The choice for one cell that the page showed."""
 
-    cell = forms.IntegerField(min_value=1, max_value=2**63 - 1)
+    cell = forms.IntegerField(min_value=1, max_value=MAX_ID)
     choice = forms.ChoiceField(choices=[("confirm", ""), ("retire", "")], required=False)
 
 

@@ -10,10 +10,10 @@ from django.utils.translation import gettext_lazy
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.actions import append_labels
 from gameserver.cells.library import assign_pools, pool_sizes
 from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.refusal import Refused
 
 _POOL_NAMES = {
     Pool.TEACHING: gettext_lazy("Teaching cells"),

@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import ResetRequest, Role, User
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 
 def people() -> QuerySet[User]:

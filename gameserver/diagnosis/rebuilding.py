@@ -7,13 +7,13 @@ from typing import Any
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
-from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
 from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
 from gameserver.game import rebuilding as game
 from gameserver.game.models import Frame
 from gameserver.slides.models import Slide, SlideCell
+from gameserver.sql.bulk import update_rows
 
 Progress = Callable[[list[int], str], Iterable[int]]
 

@@ -7,14 +7,14 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from gameserver.bulk import update_rows
 from gameserver.cells import actions as cell_actions
 from gameserver.cells.queue import REQUEST_FIELDS
 from gameserver.diagnosis.deciding import Bools, Decisions, Facts, Floats
 from gameserver.diagnosis.models import Diagnosis, Method
 from gameserver.diagnosis.tallying import Tally
 from gameserver.game import handover
-from gameserver.prepared import Prepared
+from gameserver.sql.bulk import update_rows
+from gameserver.sql.prepared import Prepared
 
 _ON_THE_CELL = {
     "machine": "cell__machine_evidence",

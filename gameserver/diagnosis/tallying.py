@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from gameserver.accounts.models import Audience
 from gameserver.game.models import Answer, Player, Vote
 from gameserver.game.queries import slide_votes
-from gameserver.prepared import Prepared
 from gameserver.slides.models import Slide
+from gameserver.sql.prepared import Prepared
 
 _FLAGS = (Answer.BAD_CROP, Answer.NOT_RED_CELL)
 

@@ -8,15 +8,15 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from gameserver import prepared
 from gameserver.accounts.models import User
-from gameserver.bulk import insert_rows
 from gameserver.game import gate
 from gameserver.game.grading import grade
 from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, Slot, Stage, Vote
 from gameserver.game.players import locked_player, require_not_suspended
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
+from gameserver.sql import prepared
+from gameserver.sql.bulk import insert_rows
 
 _RECORDERS: dict[str, Callable[[Player, Frame], None]] = {
     Mode.GATE: gate.record_frame,

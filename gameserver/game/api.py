@@ -14,14 +14,14 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.accounts.http import JPEG, FileView, RefusalSerializer, image_response, validated
 from gameserver.game import answering, dealing, gate, queries
 from gameserver.game.models import Answer, Frame, Mode, Part
 from gameserver.game.players import player_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.teaching import MistakeSerializer
-from gameserver.prepared import Prepared
+from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_response, validated
+from gameserver.sql.prepared import Prepared
 from vision.sheets import TILE
 
 

@@ -11,7 +11,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game import queries
 from gameserver.game.controls import Look
 from gameserver.game.models import Player
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 _CHOICE = 40  # The cells at the front of the queue, about two frames' worth, to choose among.
 

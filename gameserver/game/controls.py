@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from django.db.models import QuerySet
 
-from gameserver import prepared
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import PANEL_READS, Cell, Pool
 from gameserver.cells.shelves import Shelf, shelf
 from gameserver.game.models import Part, Player, Slot, Vote
+from gameserver.sql import prepared
 
 _PANEL_PER_FRAME = 2
 _NEWCOMER_CONTROLS = 40  # About twenty of each label, which places a rate within ten points or so.

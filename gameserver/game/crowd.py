@@ -11,11 +11,11 @@ from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
-from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell, Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
 from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_players
+from gameserver.sql.bulk import batches, update_rows
 
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
 _RECENT_PLAYERS = 2_000
@@ -36,8 +36,8 @@ def refit() -> CrowdFit:
     site, previous, last_vote = SiteSettings.current(), queries.current_fit(), _last_vote()
     if previous.library_version != site.library_version:
         readers = _read_former_controls()
-        for start in range(0, len(readers), _BATCH):
-            weigh_players(readers[start : start + _BATCH], previous)
+        for batch in batches(readers, _BATCH):
+            weigh_players(batch, previous)
     people = Player.objects.filter(controls_read__gt=0).exclude(user__in=_sample_players())
     recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
     crowd = fit_crowd(player.tally for player in recent)

@@ -11,14 +11,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from gameserver import prepared
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.accounts.refusal import Refused
 from gameserver.cells import queue
 from gameserver.game import claiming, controls, gate
 from gameserver.game.models import Frame, Mode, Part, Player, Slot, Stage
 from gameserver.game.players import locked_player, require_not_suspended
 from gameserver.game.practice import drills, exams
+from gameserver.refusal import Refused
+from gameserver.sql import prepared
 
 FRAME_SIZE = 24
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.

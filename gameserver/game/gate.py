@@ -7,12 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.library import GATE_HEALTHY, GATE_INFECTED
 from gameserver.game import teaching
 from gameserver.game.models import Frame, GateAttempt, Outcome, Player, Slot
 from gameserver.game.players import locked_player
 from gameserver.game.teaching import Mistake
+from gameserver.refusal import Refused
 
 GATE_CELLS = GATE_HEALTHY + GATE_INFECTED
 MAX_MISTAKES = 2  # 259 of 261 is 99.2%; 258 is 98.9%.

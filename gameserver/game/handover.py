@@ -1,6 +1,6 @@
 """Frames on their way to fusion, which takes them from here, and the labels that come back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -10,6 +10,7 @@ from django.utils import timezone
 from gameserver.cells import queue
 from gameserver.game.models import Frame, Mode, Player, Recount, SetAside, Stage
 from gameserver.jobs.owed import wake
+from gameserver.sql.bulk import batches
 
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
 _BATCH = 500
@@ -64,14 +65,14 @@ def fuse_again(player: Player, *, all_time: bool = False) -> None:
     frames = player.frames.filter(stage__in=[Stage.WEIGHED, Stage.DONE], mode=Mode.PLAY)
     if not all_time:
         frames = frames.filter(answered_at__gt=timezone.now() - _REOPEN_WITHIN)
-    for batch in _batches(_lock(frames)):
+    for batch in batches(_lock(frames), _BATCH):
         Frame.objects.filter(pk__in=batch).update(stage=Stage.WEIGHED)
     wake("diagnosis.fuse")
 
 
 def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
     """Stop answered frames from counting, and have their cells and scores worked out anew."""
-    for batch in _batches(_lock(frames.filter(set_aside__lt=reason))):
+    for batch in batches(_lock(frames.filter(set_aside__lt=reason)), _BATCH):
         Frame.objects.filter(pk__in=batch).update(set_aside=reason)
         Frame.objects.filter(pk__in=batch, stage=Stage.DONE).update(stage=Stage.WEIGHED)
         score_later(batch)
@@ -80,20 +81,15 @@ def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
 
 def score_later(frame_ids: Collection[int]) -> None:
     """Nothing is woken: the sweep gathers a few seconds of the whole site into one batch."""
-    for batch in _batches(frame_ids):
+    for batch in batches(frame_ids, _BATCH):
         Recount.objects.create(frames=batch)
 
 
 def labels_changed(cell_ids: Collection[int]) -> None:
     """Say that these slide cells' settled or reference labels have moved, so that they pay."""
-    for batch in _batches(cell_ids):
+    for batch in batches(cell_ids, _BATCH):
         Recount.objects.create(cells=batch)
 
 
 def _lock(frames: QuerySet[Frame]) -> list[int]:
     return list(frames.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
-
-
-def _batches(ids: Collection[int]) -> Iterator[list[int]]:
-    listed = list(ids)
-    return (listed[start : start + _BATCH] for start in range(0, len(listed), _BATCH))

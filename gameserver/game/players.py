@@ -2,9 +2,9 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
 from gameserver.game.models import Player
-from gameserver.prepared import Prepared
+from gameserver.refusal import Refused
+from gameserver.sql.prepared import Prepared
 
 
 def player_of(user: User) -> Player:

@@ -14,7 +14,7 @@ from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.cells.queries import tiles_of
 from gameserver.game.models import CrowdFit, Player, SetAside, Slot, Vote
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 from vision.sheets import TILE, compose_sheet
 
 COLUMNS = 6

@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 from fusion import reliability
 from fusion.rules import vote_weights
 from gameserver.accounts.models import Rule, SiteSettings
-from gameserver.bulk import update_rows
 from gameserver.game import handover, queries
 from gameserver.game.fair_play import care, lapses, pace
 from gameserver.game.grading import mark
 from gameserver.game.models import CrowdFit, Frame, Player, Stage, Vote
 from gameserver.jobs.owed import wake
-from gameserver.prepared import Prepared
+from gameserver.sql.bulk import update_rows
+from gameserver.sql.prepared import Prepared
 
 _BATCH = 50  # Frames. Their players cannot be dealt to meanwhile, so it is kept short.
 

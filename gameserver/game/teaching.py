@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from gameserver.accounts.models import SiteSettings
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.models import Pool
 from gameserver.cells.shelves import shelf
 from gameserver.game.grading import marks_of
 from gameserver.game.models import Exam, Frame, GateAttempt, Part, Slot
+from gameserver.refusal import Refused
 
 
 class Mistake(NamedTuple):

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from gameserver.accounts import audit
-from gameserver.accounts.models import Clinic, User
-from gameserver.accounts.refusal import Refused
+from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells.actions import set_machine_evidence
 from gameserver.cells.library import assign_pools
 from gameserver.cells.models import Cell, LabelSource, Pool
@@ -14,6 +13,7 @@ from gameserver.jobs.apart import run_apart
 from gameserver.jobs.owed import wake
 from gameserver.machine import child, evidence, lessons, queries, schedule
 from gameserver.machine.models import Analysis, TrainedModel
+from gameserver.refusal import Refused
 
 _VETTING_SECONDS = 1800
 
@@ -90,6 +90,13 @@ def erase(cell_ids: Iterable[int]) -> None:
 
 
 @transaction.atomic
+def request_training(actor: User) -> None:
+    schedule.request(None)
+    audit.record(actor, "model.training_requested", SiteSettings.current())
+    wake("machine.train")
+
+
+@transaction.atomic
 def activate(model: TrainedModel, actor: User | None) -> None:
     """Put a version in use, in place of the one that the site or its clinic has now."""
     if not queries.usable_versions().filter(pk=model.pk).exists():
@@ -103,7 +110,7 @@ def activate(model: TrainedModel, actor: User | None) -> None:
     peers.filter(state=TrainedModel.State.ACTIVE).update(state=TrainedModel.State.REPLACED)
     model.state = TrainedModel.State.ACTIVE
     model.save(update_fields=["state"])
-    audit.record(actor, "model.activate", model)
+    audit.record(actor, "model.activated", model)
     if model.clinic is None and not model.is_drawn:
         schedule.request_clinics()
 
@@ -121,7 +128,7 @@ def roll_back(model: TrainedModel, actor: User | None) -> None:
         raise Refused("There is no earlier version to go back to.", "no_earlier_model")
     model.state = TrainedModel.State.ROLLED_BACK
     model.save(update_fields=["state"])
-    audit.record(actor, "model.roll_back", model)
+    audit.record(actor, "model.rolled_back", model)
     if previous:
         activate(previous, actor)
 

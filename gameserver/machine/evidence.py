@@ -8,12 +8,12 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
-from gameserver.bulk import update_rows
 from gameserver.cells.models import Tile
 from gameserver.cells.queries import tiles_of
 from gameserver.jobs.apart import run_apart
 from gameserver.machine.child import Features
 from gameserver.machine.models import Analysis, TrainedModel, Weights
+from gameserver.sql import bulk
 from vision import classifiers
 from vision.classifiers import DEFAULT, FORMAT, Classifier
 from vision.trees import Labels, Scores
@@ -61,7 +61,7 @@ class Scorer:
 
 def batches(cell_ids: Sequence[int]) -> Iterator[Sequence[int]]:
     """Few enough ids for one query."""
-    return (cell_ids[start : start + _BATCH] for start in range(0, len(cell_ids), _BATCH))
+    return bulk.batches(cell_ids, _BATCH)
 
 
 def tiles_in_order(cell_ids: Sequence[int]) -> list[bytes]:
@@ -121,4 +121,4 @@ def analyse(model: TrainedModel, scorer: Scorer, cell_ids: Sequence[int]) -> Sco
 
 def record(model: TrainedModel, cell_ids: Sequence[int], scores: Scores) -> None:
     rows = ((cell, model.pk, score) for cell, score in zip(cell_ids, scores.tolist(), strict=True))
-    update_rows(Analysis, ["model", "evidence"], rows)
+    bulk.update_rows(Analysis, ["model", "evidence"], rows)

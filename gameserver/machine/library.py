@@ -12,11 +12,12 @@ from uuid import NAMESPACE_URL, uuid5
 from django.db import transaction
 from tqdm import tqdm
 
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.library import Crop, add_crops, assign_pools, pool_sizes
 from gameserver.cells.models import Pool
 from gameserver.machine import actions, evidence, images, lessons, nlm, schedule
 from gameserver.machine.child import Features
+from gameserver.refusal import Refused
+from gameserver.sql.bulk import batches
 from vision.classifiers import DEFAULT
 from vision.errors import Unusable
 from vision.sources import Source, walk
@@ -88,8 +89,8 @@ def load_library(
 
     # All at once, or a worker might vet half a library: the infected half, say.
     with transaction.atomic():
-        for start in range(0, len(crops), _BATCH):
-            _store(crops[start : start + _BATCH], summary)
+        for batch in batches(crops, _BATCH):
+            _store(batch, summary)
         _retire(unwanted, summary)
     if schedule.has_unvetted_cells():
         summary.notices += actions.vet_library()

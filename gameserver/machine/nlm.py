@@ -9,7 +9,7 @@ import requests
 from django.conf import settings
 from tqdm import tqdm
 
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 URL = "https://data.lhncbc.nlm.nih.gov/public/Malaria/cell_images.zip"
 

@@ -7,12 +7,12 @@ import numpy as np
 from django.db import transaction
 
 from gameserver.accounts.models import Clinic
-from gameserver.bulk import update_rows
 from gameserver.cells.models import Cell
 from gameserver.jobs.apart import run_apart
 from gameserver.machine import actions, child, evidence, lessons, queries, schedule
 from gameserver.machine.child import Features, Lessons
 from gameserver.machine.models import Syllabus, TrainedModel, Weights
+from gameserver.sql.bulk import update_rows
 from vision.classifiers import DEFAULT, FORMAT, Trained
 
 _SECONDS = 1800

@@ -22,9 +22,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField
 
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.models import Cell
 from gameserver.operations.copying import copy_rows, snapshot, sqlite_file
+from gameserver.refusal import Refused
 
 _DATABASE, _FILES, _KEY = "ringhunt.sqlite3", "files", "secret-key"
 _SETTLING_SECONDS = 1  # The cutter clears an upload's row just after it removes the file.

@@ -7,9 +7,9 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from rest_framework.request import Request
 
 from gameserver.accounts.access import Admins, Anyone, open_to
-from gameserver.accounts.http import FileView
 from gameserver.accounts.models import SiteSettings
 from gameserver.operations.metrics import SiteCollector
+from gameserver.rest.http import FileView
 
 
 @open_to(Anyone)

@@ -12,6 +12,7 @@ from gameserver.reports import clinics
 from gameserver.reports.models import Gametocytes, Report, Species
 from gameserver.reports.results import Outcome, Result
 from gameserver.reports.worklist import Show
+from gameserver.rest.http import MAX_ID
 from gameserver.slides.models import Slide
 
 # A clinic's clock may be in a time zone ahead of the site's.
@@ -68,13 +69,14 @@ class NewSlideForm(SlideForm):
 class SearchForm(forms.Form):
     q = forms.CharField(required=False, max_length=64)
     show = forms.ChoiceField(choices=Show, required=False)
-    clinic = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    clinic = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)
 
 
 class SignatureForm(forms.ModelForm):
     # What the signer saw. The page writes these itself, from the result that it shows.
     outcome = forms.ChoiceField(choices=Outcome, widget=forms.HiddenInput)
     confirmed = forms.IntegerField(widget=forms.HiddenInput)
+    percent = forms.FloatField(widget=forms.HiddenInput, required=False)
     species = forms.MultipleChoiceField(
         label=_("Species, if you identified any"),
         choices=Species,

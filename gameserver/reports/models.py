@@ -109,7 +109,3 @@ class Delivery(models.Model):
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="to_deliver"),
             models.Index(fields=["id"], condition=~Q(error=""), name="failing_deliveries"),
         ]
-
-    @property
-    def has_failed(self) -> bool:
-        return self.due_at is None and self.delivered_at is None

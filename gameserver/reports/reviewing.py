@@ -7,8 +7,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis import actions as diagnosis
+from gameserver.refusal import Refused
 from gameserver.reports import sharing
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Image, Slide

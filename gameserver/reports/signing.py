@@ -1,5 +1,6 @@
 """Freezing a slide's findings as a report."""
 
+import math
 from collections.abc import Collection
 
 from django.db import transaction
@@ -7,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis import actions as diagnosis
+from gameserver.refusal import Refused
 from gameserver.reports import news, queries, sharing
 from gameserver.reports.findings import findings_of
 from gameserver.reports.models import Event, Gametocytes, Report, Species
@@ -17,6 +18,8 @@ from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
 
 _CONTENT = ("signed_by_id", "findings_values", "species", "gametocytes", "comment", "reason")
+# While players read, the count moves with every frame, so a signer may have seen it this far off.
+_DRIFT = 0.1
 
 
 @transaction.atomic
@@ -26,12 +29,13 @@ def sign(
     *,
     outcome: str,
     confirmed: int | None = None,
+    percent: float | None = None,
     species: Collection[str] = (),
     gametocytes: str = Gametocytes.NOT_ASSESSED,
     comment: str = "",
     reason: str = "",
 ) -> Report:
-    """Stop the reading and sign. `outcome` and `confirmed` are what the signer last saw.
+    """Stop the reading and sign. `outcome`, `confirmed` and `percent` are what the signer last saw.
 
     Signing the same thing twice, as a retry does, returns the first report.
     """
@@ -39,7 +43,7 @@ def sign(
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
     findings = findings_of(reading, SiteSettings.current())
-    _check_result(findings.result, outcome, confirmed)
+    _check_result(findings.result, outcome, confirmed, percent)
     if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
         message = _("Confirm a parasite before you report a species or gametocytes.")
         raise Refused(message, "nothing_confirmed")
@@ -71,9 +75,17 @@ def sign(
     return report
 
 
-def _check_result(result: Result, outcome: str, confirmed: int | None) -> None:
+def _check_result(
+    result: Result, outcome: str, confirmed: int | None, percent: float | None
+) -> None:
     if result.outcome == Outcome.PENDING:
         raise Refused(_("No cell has been read yet. Review some before you sign."), "nothing_read")
-    if outcome != result.outcome or confirmed not in (None, result.confirmed):
+    is_same = outcome == result.outcome and confirmed in (None, result.confirmed)
+    if not (is_same and (percent is None or _is_near(result, percent))):
         message = _("The result has changed since you saw it. Check it, then sign again.")
         raise Refused(message, "result_changed")
+
+
+def _is_near(result: Result, seen: float) -> bool:
+    now, severe = result.percent or 0, result.severe_percent
+    return math.isclose(now, seen, rel_tol=_DRIFT) and (now > severe) == (seen > severe)

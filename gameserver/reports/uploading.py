@@ -5,8 +5,8 @@ from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import Clinic, User
-from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis import actions as diagnosis
+from gameserver.refusal import Refused
 from gameserver.slides.models import Slide
 
 _IDENTITY = ("accession", "patient_reference")

@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Audience, Clinic, SiteSettings
 from gameserver.diagnosis.models import Phase, Reading
+from gameserver.game.dealing import FRAME_SIZE
 from gameserver.game.models import Frame, Mode
 
 _WINDOW = timedelta(minutes=5)
 _LATEST_FRAMES = 300
-_CELLS_PER_FRAME = 24
 # A slide asks only for the votes that it is sure to need. Cells on which they disagree need more.
 _EXTRA_VOTES = 1.25
 # A frame's time at the paper's pace, which the first of the recent frames also took.
@@ -38,7 +38,7 @@ def waits_of(readings: Collection[Reading], site: SiteSettings) -> dict[int, tim
         times = [frame.at for frame in frames if _may_read(frame, reading.slide.clinic)]
         if not times:
             continue
-        votes_cast = len(times) * _CELLS_PER_FRAME * (1 - site.control_share)
+        votes_cast = len(times) * FRAME_SIZE * (1 - site.control_share)
         time_per_vote = (now - min(times) + _FRAME_TIME) / votes_cast
         wait = time_per_vote * _EXTRA_VOTES * queue[reading.slide_id]
         if reading.reads_until:

@@ -17,7 +17,6 @@ from tqdm import tqdm
 
 from fusion.simulated import draw_voters
 from gameserver.accounts.models import Clinic, Hybrid, Role, SiteSettings, User
-from gameserver.accounts.refusal import Refused
 from gameserver.accounts.tokens import issue_token
 from gameserver.diagnosis.actions import stop_reading
 from gameserver.diagnosis.models import Phase, Reading
@@ -25,6 +24,7 @@ from gameserver.jobs.database import prepare_database
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine.library import label_and_donor, load_library
+from gameserver.refusal import Refused
 from gameserver.simulation.client import Client, serving
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.players import SimulatedPlayer

@@ -14,9 +14,9 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, User
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.actions import erase_cells
 from gameserver.jobs.owed import wake
+from gameserver.refusal import Refused
 from gameserver.slides.models import Image, Kind, Slide, Upload, storage_folder
 from vision.errors import Unusable
 from vision.limits import MAX_IMAGE_BYTES, MEGABYTE

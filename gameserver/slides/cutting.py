@@ -13,7 +13,6 @@ from itertools import islice
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from gameserver.bulk import update_rows
 from gameserver.cells.actions import create_cells
 from gameserver.cells.models import Cell
 from gameserver.jobs.apart import CannotStart, Crashed, run_apart
@@ -21,6 +20,7 @@ from gameserver.jobs.owed import wake
 from gameserver.slides import extracting, queries
 from gameserver.slides.actions import lock_live_slide, lock_slide
 from gameserver.slides.models import Image, Slide, SlideCell, Upload
+from gameserver.sql.bulk import update_rows
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
 from vision.sources import walk

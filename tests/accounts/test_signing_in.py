@@ -10,7 +10,7 @@ from gameserver.accounts import registering, resets
 from gameserver.accounts.forms import RegisterForm
 from gameserver.accounts.models import ApiToken, Role, User
 from gameserver.accounts.rates import SignUpRate
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 from tests.factories import PASSWORD, client_for, make_user
 
 pytestmark = pytest.mark.django_db

@@ -3,7 +3,6 @@ import random
 import numpy as np
 import pytest
 
-from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis.models import Diagnosis, Status
 from gameserver.game import queries
 from gameserver.game.dealing import deal
@@ -13,6 +12,7 @@ from gameserver.game.models import Frame, Mode, Part, Period
 from gameserver.game.practice import exams
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.progress import progress_of
+from gameserver.refusal import Refused
 from tests.factories import configure, make_library, make_player, make_slide
 from tests.game.playing import (
     NO_LOOK,

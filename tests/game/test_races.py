@@ -9,7 +9,6 @@ from contextlib import suppress
 import pytest
 from django.db import connection
 
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.models import QueuedCell
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
@@ -18,6 +17,7 @@ from gameserver.game.reliability import weigh_next
 from gameserver.game.rewards import scoring
 from gameserver.game.teams.actions import create_team
 from gameserver.jobs.models import Failure
+from gameserver.refusal import Refused
 from tests.factories import make_admin, make_player, make_user
 from tests.game.playing import (
     contrary,

@@ -2,7 +2,6 @@ import pytest
 from django.utils import timezone
 
 from gameserver.accounts.models import AuditEntry
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.models import QueuedCell
 from gameserver.diagnosis.models import Diagnosis, Status
 from gameserver.game import queries
@@ -11,6 +10,7 @@ from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Mode, Period, Vote
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.progress import progress_of
+from gameserver.refusal import Refused
 from tests.factories import make_admin, make_player, make_slide
 from tests.game.playing import (
     age,

@@ -4,7 +4,6 @@ from statistics import median
 
 import pytest
 
-from gameserver.accounts.refusal import Refused
 from gameserver.cells.actions import append_labels, mark_audited, set_settled
 from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.diagnosis.actions import review_cells
@@ -14,6 +13,7 @@ from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine import actions, child, lessons, queries, schedule, training
 from gameserver.machine.models import Analysis, Census, TrainedModel
+from gameserver.refusal import Refused
 from tests.factories import make_clinic, make_clinician, make_slide
 from tests.machine.making import add_cells
 from vision import adaptation, network, trees, validation, vetting

@@ -77,6 +77,18 @@ def test_the_page_shows_the_new_result_when_it_changed_under_the_signer(lab):
     assert not slide.reports.exists()
 
 
+@pytest.mark.parametrize(
+    ("seen", "severe", "status"), [(9.5, 2, 201), (8, 2, 409), (12, 2, 409), (9.5, 9.8, 409)]
+)
+def test_a_count_that_moved_far_or_became_severe_is_shown_before_signing(lab, seen, severe, status):
+    configure(severe_percent=severe)
+    slide = lab.slide(2, 18)
+    lab.review(slide)
+
+    assert 'name="percent" value="10.0"' in lab.page(slide, "sign/")
+    assert lab.sign(slide, percent=seen).status_code == status
+
+
 def test_a_parasite_found_later_contradicts_the_report_until_it_is_amended(lab):
     slide, urgent = lab.signed(0, 20), lab.slide(is_urgent=True)
 

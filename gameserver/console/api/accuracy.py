@@ -5,12 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gameserver.accounts.http import validated
 from gameserver.console import assessing, planner
 from gameserver.console.api.base import AdminView, ConfusionSerializer, ShareSerializer
 from gameserver.console.models import Assessment
 from gameserver.console.scoring import ControlScores, Forecast
 from gameserver.console.shares import Confusion
+from gameserver.rest.http import validated
 
 
 class ForecastSerializer(serializers.Serializer):

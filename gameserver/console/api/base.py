@@ -3,26 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 
 from gameserver.accounts.access import Admins
-from gameserver.accounts.http import RefusalSerializer
-from gameserver.accounts.models import Clinic
-from gameserver.accounts.paging import Pages
-
-REFUSED = {409: RefusalSerializer}
-MAX_ID = 2**63 - 1
+from gameserver.rest.http import Endpoint
+from gameserver.rest.paging import Pages
 
 
-class AdminView(GenericAPIView):
+class AdminView(Endpoint):
     permission_classes = [Admins]
-    pagination_class: Any = None
-
-    def get_queryset(self) -> QuerySet[Any]:
-        return Clinic.objects.none()  # Only the schema asks, to learn the type of `id`.
 
 
 class AdminList(AdminView):

@@ -8,13 +8,13 @@ from rest_framework.response import Response
 
 from gameserver.accounts import invitations
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import validated
 from gameserver.accounts.models import Clinic, Invitation
 from gameserver.console import clinics
-from gameserver.console.api.base import MAX_ID, AdminList, AdminView
+from gameserver.console.api.base import AdminList, AdminView
 from gameserver.reports import webhooks
 from gameserver.reports.clinics import update_clinic
 from gameserver.reports.models import Webhook
+from gameserver.rest.http import MAX_ID, validated
 
 
 class ClinicSerializer(serializers.ModelSerializer):

@@ -18,11 +18,11 @@ from rest_framework.response import Response
 
 from gameserver.accounts import audit
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import FileView, validated
 from gameserver.accounts.models import SiteSettings
 from gameserver.console import experts, exports, players, surveillance
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.reports.spreadsheet import csv_response
+from gameserver.rest.http import FileView, validated
 
 _CSV = {(200, "text/csv"): OpenApiTypes.STR}
 

@@ -9,14 +9,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import JPEG, FileView, image_response, validated
 from gameserver.cells.models import Cell, Pool
 from gameserver.cells.queries import tiles_of
-from gameserver.console import library, machines
-from gameserver.console.api.base import MAX_ID, REFUSED, AdminList, AdminView, ShareSerializer
+from gameserver.console import library, machine_audits
+from gameserver.console.api.base import AdminList, AdminView, ShareSerializer
 from gameserver.machine import actions
 from gameserver.machine.models import TrainedModel
 from gameserver.machine.queries import versions
+from gameserver.rest.http import JPEG, MAX_ID, REFUSED, FileView, image_response, validated
 
 
 class ModelVersionSerializer(serializers.ModelSerializer):
@@ -79,7 +79,7 @@ class TrainView(AdminView):
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request) -> Response:
         """Ask the workers to train the site's model again."""
-        machines.request_training(user_of(request))
+        actions.request_training(user_of(request))
         return Response(status=status.HTTP_202_ACCEPTED)
 
 
@@ -105,7 +105,7 @@ class AuditsView(AdminList):
     @extend_schema(responses=ClinicAuditSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The machine's audited misses at each clinic."""
-        return self.listing(machines.audits(), ClinicAuditSerializer)
+        return self.listing(machine_audits.audits(), ClinicAuditSerializer)
 
 
 class PoolsView(AdminView):

@@ -9,10 +9,10 @@ from rest_framework.response import Response
 from gameserver.accounts import resets
 from gameserver.accounts.access import user_of
 from gameserver.accounts.api import AccountSerializer
-from gameserver.accounts.http import validated
 from gameserver.accounts.models import AuditEntry, ResetRequest, SiteSettings
 from gameserver.console import people, site_settings, trail
-from gameserver.console.api.base import REFUSED, AdminList, AdminView, TextSearchSerializer
+from gameserver.console.api.base import AdminList, AdminView, TextSearchSerializer
+from gameserver.rest.http import REFUSED, validated
 
 
 class ResetLinkSerializer(serializers.ModelSerializer):

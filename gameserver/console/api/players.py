@@ -7,11 +7,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import validated
 from gameserver.accounts.models import User
 from gameserver.console import experts, players
 from gameserver.console.api.base import (
-    REFUSED,
     AdminList,
     AdminView,
     ConfusionSerializer,
@@ -19,6 +17,7 @@ from gameserver.console.api.base import (
 )
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Sanction
+from gameserver.rest.http import REFUSED, validated
 
 
 def _rate(name: str, meaning: str = "") -> serializers.FloatField:

@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from gameserver.accounts.access import Admins, View, open_to
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 _MENU = [
     (

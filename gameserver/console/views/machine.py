@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.refusal import Refused
-from gameserver.console import forms, library, machines
+from gameserver.console import forms, library, machine_audits
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
-from gameserver.machine import actions
+from gameserver.machine import actions, schedule
 from gameserver.machine.queries import versions
+from gameserver.refusal import Refused
 from vision.clearing import PARASITES_NEEDED
 
 _CELLS_PER_PAGE = 24
@@ -23,16 +23,16 @@ def machine(request: HttpRequest) -> HttpResponse:
         request,
         "machine",
         page=page_of(request, versions(), 20),
-        audits=machines.audits(),
+        audits=machine_audits.audits(),
         needed=PARASITES_NEEDED,
-        is_training=machines.is_training(),
+        is_training=schedule.due().exists(),
     )
 
 
 @admin_action
 def train(request: HttpRequest) -> HttpResponse:
     with reporting(request, _("Training is requested. A new version will appear here.")):
-        machines.request_training(user_of(request))
+        actions.request_training(user_of(request))
     return redirect("console-machine")
 
 

@@ -10,7 +10,7 @@ from gameserver.accounts.resets import waiting_resets
 from gameserver.console import (
     assessing,
     forms,
-    machines,
+    machine_audits,
     overview,
     planner,
     plots,
@@ -29,7 +29,7 @@ def home(request: HttpRequest) -> HttpResponse:
         "overview",
         trust=trust.trust(assessing.latest_assessment()),
         activity=overview.activity(),
-        missing=[each for each in machines.audits() if each.missed],
+        missing=[each for each in machine_audits.audits() if each.missed],
         resets=waiting_resets().count(),
         failures=page_of(request, overview.failures(), 10),
         deliveries=page_of(request, overview.failed_deliveries(), 10, "deliveries"),

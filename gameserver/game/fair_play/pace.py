@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from gameserver.accounts.models import SiteSettings
 from gameserver.game import handover
 from gameserver.game.models import Frame, Player, SetAside
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 RUN = 10
 _READ_WITHIN_RUN = RUN - 2  # The first two answers of a run may both have been ready before it.

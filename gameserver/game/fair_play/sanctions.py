@@ -8,12 +8,12 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import User
-from gameserver.accounts.refusal import Refused
 from gameserver.game import handover, queries, reliability
 from gameserver.game.fair_play import lapses
 from gameserver.game.models import Measure, Player, Sanction, SetAside, Vote
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
+from gameserver.refusal import Refused
 
 
 @transaction.atomic

@@ -6,9 +6,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.accounts.http import RefusalSerializer, require_valid, validated
 from gameserver.game.own_data.deletion import ConfirmationForm, delete_account
 from gameserver.game.own_data.export import AccountExportSerializer, export_account
+from gameserver.rest.http import RefusalSerializer, require_valid, validated
 
 
 class AccountDeletionSerializer(serializers.Serializer):

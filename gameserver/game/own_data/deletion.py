@@ -14,11 +14,11 @@ from django.utils.translation import gettext_lazy
 from gameserver.accounts import audit
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Invitation, ResetRequest, Role, User
-from gameserver.accounts.refusal import Refused
 from gameserver.game import handover
 from gameserver.game.models import PracticeRecord
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
+from gameserver.refusal import Refused
 
 
 class ConfirmationForm(forms.Form):

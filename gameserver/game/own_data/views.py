@@ -5,9 +5,9 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
-from gameserver.accounts.refusal import Refused
 from gameserver.game.models import Team
 from gameserver.game.own_data.deletion import ConfirmationForm, delete_account
+from gameserver.refusal import Refused
 
 
 @open_to(SignedIn)

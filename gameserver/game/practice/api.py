@@ -8,10 +8,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.accounts.http import RefusalSerializer
 from gameserver.game.players import player_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.teaching import MistakeSerializer
+from gameserver.rest.http import RefusalSerializer
 
 _EXAMS_LISTED = 20
 

@@ -8,13 +8,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.accounts.refusal import Refused
 from gameserver.game import teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.grading import marks_of
 from gameserver.game.models import Exam, Frame, Part, Player, Slot
 from gameserver.game.players import locked_player
 from gameserver.game.teaching import Mistake
+from gameserver.refusal import Refused
 
 INFECTED, HEALTHY = 24, 72
 DURATION = timedelta(minutes=5)

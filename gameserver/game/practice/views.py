@@ -5,9 +5,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
-from gameserver.accounts.refusal import Refused
 from gameserver.game.players import player_of
 from gameserver.game.practice import drills, exams
+from gameserver.refusal import Refused
 
 _EXAMS_LISTED = 5
 _RULES = {

@@ -6,12 +6,12 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.accounts.http import validated
 from gameserver.game.models import Period
 from gameserver.game.players import player_of
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.profile import profile_of
 from gameserver.game.rewards.progress import progress_of
+from gameserver.rest.http import validated
 
 
 class BadgeSerializer(serializers.Serializer):

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from gameserver.game.models import Day, Exam, Frame, Player, SetAside
 from gameserver.game.rewards.badges import Badge, badges_for
-from gameserver.prepared import Prepared
+from gameserver.sql.prepared import Prepared
 
 DAILY_GOAL = 10  # Good frames: two or three minutes of play.
 _LEVEL_STEP = 300  # Each level takes this much more than the last, and the second some ten frames.

@@ -9,7 +9,6 @@ from django.db import transaction
 from django.db.models import Count, F, Q
 from django.utils import timezone
 
-from gameserver.bulk import insert_rows
 from gameserver.game import queries, reliability
 from gameserver.game.fair_play import care, lapses
 from gameserver.game.grading import is_good, mark, marks_of
@@ -28,6 +27,7 @@ from gameserver.game.models import (
     Vote,
 )
 from gameserver.game.rewards.totals import teams_with, update_teams, update_totals
+from gameserver.sql.bulk import batches, insert_rows
 
 _BATCH = 1000  # Frames and cells, give or take one `Recount`.
 _RECORD_FRAMES = 120  # At a prevalence of 1% these hold some twenty parasites.
@@ -67,8 +67,8 @@ def score_afresh(player_id: int) -> None:
         model.objects.filter(player=player_id).delete()
     answered = Frame.objects.filter(player=player_id, number__isnull=False)
     frames = list(answered.values_list("pk", flat=True))
-    for start in range(0, len(frames), _BATCH):
-        _score_frames(frames[start : start + _BATCH])
+    for batch in batches(frames, _BATCH):
+        _score_frames(batch)
     _check_care([player_id])
     update_teams(teams_with([player_id]))
 

@@ -8,7 +8,6 @@ from django.db import transaction
 from django.db.models import Count, Max, QuerySet, Sum
 from django.utils import timezone
 
-from gameserver.bulk import insert_rows
 from gameserver.game.fair_play import care
 from gameserver.game.grading import POINTS_PER_CELL
 from gameserver.game.models import (
@@ -21,6 +20,7 @@ from gameserver.game.models import (
     Team,
     TeamStanding,
 )
+from gameserver.sql.bulk import insert_rows
 
 _BEGINNING = date(2000, 1, 1)
 

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.accounts.http import RefusalSerializer, validated
 from gameserver.game.models import Team
 from gameserver.game.teams import actions, queries
+from gameserver.rest.http import RefusalSerializer, validated
 
 
 class TeamSerializer(serializers.Serializer):

@@ -8,9 +8,9 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
-from gameserver.accounts.refusal import Refused
 from gameserver.game.models import Team
 from gameserver.game.teams import actions, queries
+from gameserver.refusal import Refused
 
 
 class TeamForm(forms.Form):

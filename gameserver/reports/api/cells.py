@@ -9,13 +9,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import validated
-from gameserver.accounts.paging import Pages
 from gameserver.diagnosis.models import Status
 from gameserver.reports import reviewing, suspects
 from gameserver.reports.api import serializers as out
-from gameserver.reports.api.base import MAX_ID, REFUSED, ClinicView
+from gameserver.reports.api.base import ClinicView
 from gameserver.reports.overview import overview_of
+from gameserver.rest.http import MAX_ID, REFUSED, validated
+from gameserver.rest.paging import Pages
 from gameserver.slides.queries import fields_of
 
 _MAX_REVIEWS = 5_000

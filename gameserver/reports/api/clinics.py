@@ -11,11 +11,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import validated
 from gameserver.accounts.models import Audience, Clinic
 from gameserver.machine.queries import clearing
 from gameserver.reports import clinics, queries
 from gameserver.reports.api.base import ClinicView
+from gameserver.rest.http import validated
 
 
 class ClinicChoicesSerializer(serializers.Serializer):

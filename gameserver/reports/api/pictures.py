@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from gameserver.accounts.http import JPEG, FileView, image_response
 from gameserver.cells.models import Tile
 from gameserver.reports.api.base import ClinicView
+from gameserver.rest.http import JPEG, FileView, image_response
 from gameserver.slides import pictures
 from gameserver.slides.models import Kind
 from gameserver.slides.queries import fields_of

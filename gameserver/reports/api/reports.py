@@ -11,15 +11,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import FileView, validated
 from gameserver.accounts.models import SiteSettings
 from gameserver.reports import fhir, queries, signing, suspects
 from gameserver.reports.api import serializers as out
-from gameserver.reports.api.base import REFUSED, ClinicView
+from gameserver.reports.api.base import ClinicView
 from gameserver.reports.findings import findings_of
 from gameserver.reports.models import Report, Species
 from gameserver.reports.overview import overview_of
 from gameserver.reports.spreadsheet import csv_response
+from gameserver.rest.http import REFUSED, FileView, validated
 
 _FHIR_JSON = "application/fhir+json"
 _CSV_COLUMNS = (
@@ -32,11 +32,16 @@ class SignatureSerializer(serializers.ModelSerializer):
     confirmed = serializers.IntegerField(
         required=False, min_value=0, help_text="If given, the result's must be the same."
     )
+    percent = serializers.FloatField(
+        required=False,
+        allow_null=True,
+        help_text="If given, the result's must be within a tenth of it, and as severe.",
+    )
     species = serializers.ListField(child=serializers.ChoiceField(Species.choices), required=False)
 
     class Meta:
         model = Report
-        fields = ["outcome", "confirmed", "species", "gametocytes", "comment", "reason"]
+        fields = ["outcome", "confirmed", "percent", "species", "gametocytes", "comment", "reason"]
         extra_kwargs = {
             "outcome": {"help_text": "What you are signing. The result's must be the same."},
             "reason": {"help_text": "Required for an amendment."},

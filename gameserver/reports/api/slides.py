@@ -11,16 +11,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.http import validated
 from gameserver.accounts.models import Clinic, SiteSettings, User
-from gameserver.accounts.paging import Pages
 from gameserver.accounts.rates import UploadRate
 from gameserver.diagnosis.actions import add_files
 from gameserver.reports import deleting, queries, reviewing, uploading, worklist
 from gameserver.reports.api import serializers as out
-from gameserver.reports.api.base import MAX_ID, REFUSED, ClinicView
+from gameserver.reports.api.base import ClinicView
 from gameserver.reports.forms import check_collection_time
 from gameserver.reports.overview import overview_of
+from gameserver.rest.http import MAX_ID, REFUSED, validated
+from gameserver.rest.paging import Pages
 from gameserver.slides.models import Kind, Slide
 from gameserver.slides.receiving import ManyFilesParser
 

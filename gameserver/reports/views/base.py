@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 
 from gameserver.accounts.access import Clinicians, View, open_to, user_of
-from gameserver.accounts.refusal import Refused
 from gameserver.diagnosis.models import Reading
+from gameserver.refusal import Refused
 from gameserver.reports import queries
 
 

@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 from gameserver.reports import queries, signing, wording
 from gameserver.reports.forms import SignatureForm
 from gameserver.reports.models import Report

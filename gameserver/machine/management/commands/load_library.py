@@ -5,9 +5,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from gameserver.accounts.refusal import Refused
 from gameserver.jobs.database import prepare_database
 from gameserver.machine.library import load_library
+from gameserver.refusal import Refused
 
 
 class Command(BaseCommand):

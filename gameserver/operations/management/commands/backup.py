@@ -5,8 +5,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from django.db import DatabaseError
 
-from gameserver.accounts.refusal import Refused
 from gameserver.operations import backups
+from gameserver.refusal import Refused
 
 
 class Command(BaseCommand):

@@ -1,9 +1,9 @@
 import pytest
 
-from gameserver.bulk import update_rows
 from gameserver.cells.actions import create_cells
 from gameserver.cells.models import Cell
 from gameserver.game.models import Player
+from gameserver.sql.bulk import update_rows
 from tests.factories import make_player
 
 
@@ -23,7 +23,7 @@ def test_each_row_gets_its_own_values_exactly(db):
 
 
 def test_json_fields_take_objects_and_a_number_that_is_not_finite_is_refused(db):
-    player = make_player()
+    player = make_player().player
 
     update_rows(Player, ["doubt", "consensus_counts"], [(player.pk, {"a": [0.1, None]}, None)])
     with pytest.raises(ValueError, match="not JSON compliant"):

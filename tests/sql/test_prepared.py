@@ -5,9 +5,9 @@ from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from gameserver import prepared
 from gameserver.accounts.models import User
 from gameserver.game.models import Frame, Mode
+from gameserver.sql import prepared
 from tests.factories import make_player, make_user
 
 pytestmark = pytest.mark.django_db

@@ -3,20 +3,24 @@
 import logging
 from typing import Any
 
+from django.contrib.auth.models import Permission
 from django.db import InterfaceError, OperationalError
+from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers, status
+from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
-from gameserver.accounts.refusal import Refused
+from gameserver.refusal import Refused
 
 logger = logging.getLogger(__name__)
 
+MAX_ID = 2**63 - 1
 JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 """For `extend_schema(responses=...)`."""
 
@@ -24,6 +28,9 @@ JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 class RefusalSerializer(serializers.Serializer):
     detail = serializers.CharField()
     code = serializers.CharField(required=False, help_text="Always there in a 409.")
+
+
+REFUSED = {409: RefusalSerializer}
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -49,6 +56,15 @@ def require_valid(form: BaseForm) -> None:
         raise serializers.ValidationError(
             {name: [str(error) for error in errors] for name, errors in form.errors.items()}
         )
+
+
+class Endpoint(GenericAPIView):
+    """A view whose address may hold an `id`, and which is paged if it names a class for that."""
+
+    pagination_class: Any = None
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return Permission.objects.none()  # Only the schema asks, to learn the type of `id`.
 
 
 class FileView(APIView):

@@ -3,16 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Count, OuterRef, Q, Subquery
 
-from gameserver.accounts import audit
-from gameserver.accounts.models import Clinic, SiteSettings, User
+from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
 from gameserver.console.shares import Share
 from gameserver.diagnosis.models import Reading
-from gameserver.jobs.owed import wake
-from gameserver.machine import schedule
 
 
 @dataclass(frozen=True)
@@ -55,14 +51,3 @@ def audits() -> list[Audit]:
         for each in clinics
     ]
     return sorted(rows, key=lambda row: (-row.missed, -row.suspected))
-
-
-def is_training() -> bool:
-    return schedule.due().exists()
-
-
-@transaction.atomic
-def request_training(actor: User) -> None:
-    schedule.request(None)
-    audit.record(actor, "model.training_requested", SiteSettings.current())
-    wake("machine.train")

@@ -5,16 +5,23 @@ lists or dicts for JSON fields. `bulk_update` takes some thirty times as long.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
-from gameserver.prepared import columns_of
+from gameserver.sql.prepared import columns_of
 
 Rows = Iterable[Sequence[Any]]
+T = TypeVar("T")
+
+
+def batches(items: Collection[T], size: int) -> Iterator[list[T]]:
+    """What `itertools.batched` is from Python 3.12 on."""
+    listed = list(items)
+    return (listed[start : start + size] for start in range(0, len(listed), size))
 
 
 def insert_rows(

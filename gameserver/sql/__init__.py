@@ -1,0 +1,1 @@
+"""Where the ORM is too slow: the statements of every frame, and writes of many rows."""
