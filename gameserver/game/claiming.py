@@ -11,7 +11,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game import queries
 from gameserver.game.controls import Look
 from gameserver.game.models import Player
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.prepared import PreparedInIndexOrder
 
 _CHOICE = 40  # The cells at the front of the queue, about two frames' worth, to choose among.
 
@@ -37,7 +37,7 @@ def claim_cells(player: Player, count: int, taken: Collection[int]) -> dict[int,
     return claimed
 
 
-@Prepared
+@PreparedInIndexOrder
 def _first_in_line(
     player: int, audience: str, clinic: int, taken: Collection[int]
 ) -> QuerySet[QueuedCell, tuple[int, bool, float, float, int | None]]:

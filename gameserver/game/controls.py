@@ -115,7 +115,7 @@ def _next_of_panel(player: Player, infected: bool) -> list[int]:
     return [cell.pk for cell in found]
 
 
-@prepared.Prepared
+@prepared.PreparedInIndexOrder
 def _panel_after(infected: bool, shuffle: float) -> QuerySet[Cell]:
     ahead = Cell.objects.filter(
         pool=Pool.CONTROL, reference=infected, shuffle__gt=shuffle, panel_reads__lt=PANEL_READS

@@ -1,12 +1,11 @@
 """Dealing frames."""
 
 import random
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from datetime import timedelta
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -90,25 +89,6 @@ def _blank_frame(player: Player, site: SiteSettings, mode: Mode) -> Frame:
     return frame
 
 
-@contextmanager
-def _following_indexes() -> Iterator[None]:
-    """Take the first rows in an order from its index.
-
-    The queue fills faster than PostgreSQL's statistics follow. Taking it for empty, the planner
-    would sort all of it for every deal. An error undoes the setting with the transaction.
-    """
-    _on_postgresql("SET LOCAL enable_sort = off")
-    yield
-    _on_postgresql("SET LOCAL enable_sort = DEFAULT")
-
-
-def _on_postgresql(statement: str) -> None:
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute(statement)
-
-
-@_following_indexes()
 def _play_slots(player: Player, site: SiteSettings, taken: set[int]) -> list[Slot]:
     control_count = min(
         controls.control_count(player, site, FRAME_SIZE), controls.most_controls(site)

@@ -20,9 +20,6 @@ from psycopg2.extensions import AsIs
 
 Row = TypeVar("Row")
 
-# A plan is kept while its tables grow, so it must not scan one for being small. The setting lasts
-# for the rest of the transaction.
-_BY_INDEX = "SET LOCAL enable_seqscan = off; "
 _numbers = count()
 
 
@@ -33,15 +30,17 @@ class _Argument(NamedTuple):
 class _Statement:
     """SQL with parameters that are constants or `_Argument`s."""
 
-    def __init__(self, sql: str, parameters: Sequence[Any]) -> None:
+    def __init__(self, sql: str, parameters: Sequence[Any], shuns: Sequence[str]) -> None:
+        """PostgreSQL avoids the steps in `shuns`, here and for the rest of the transaction."""
         self._sql, self._parameters = sql, parameters
+        self._hints = "".join(f"SET LOCAL enable_{step} = off; " for step in shuns)
         self._names: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # By connection.
 
     def execute(self, cursor: CursorWrapper, arguments: Sequence[Any]) -> None:
         if cursor.db.vendor != "postgresql":
             cursor.execute(self._sql, self._filled(arguments))
             return
-        session, sql, values = cursor.db.connection, _BY_INDEX, []
+        session, sql, values = cursor.db.connection, self._hints, []
         if not (name := self._names.get(session)):
             name = f"statement_{next(_numbers)}"
             sql += f"PREPARE {name} AS {self._sql}; "
@@ -70,6 +69,9 @@ class Prepared(Generic[Row]):
     lookups. They are numbers, booleans and text, or collections of ids for `__in`.
     """
 
+    # A plan is kept while its tables grow, so it must not scan one for being small.
+    _shuns: Sequence[str] = ("seqscan",)
+
     def __init__(self, build: Callable[..., "QuerySet[Any, Row]"]) -> None:
         self._build = build
         self._query: _Query | None = None
@@ -91,7 +93,8 @@ class Prepared(Generic[Row]):
     def _compile(self, arguments: Sequence[Any]) -> _Query:
         queryset: Any = self._build(*map(_placeholder, range(len(arguments)), arguments))
         compiler = queryset.query.get_compiler(queryset.db)
-        statement = _Statement(*compiler.as_sql())
+        sql, parameters = compiler.as_sql()
+        statement = _Statement(sql, parameters, self._shuns)
         columns = [column for column, *_ in compiler.select]
         make_row: Callable[[Sequence[Any]], Any] = tuple
         if queryset._iterable_class is ModelIterable:
@@ -99,6 +102,15 @@ class Prepared(Generic[Row]):
             make_row = partial(queryset.model.from_db, queryset.db, names)
         self._query = _Query(statement, compiler.get_converters(columns), make_row)
         return self._query
+
+
+class PreparedInIndexOrder(Prepared[Row]):
+    """For the first rows of a table that fills faster than PostgreSQL's statistics follow.
+
+    Taking it for empty, the planner would sort all of it.
+    """
+
+    _shuns = ("seqscan", "sort")
 
 
 def _placeholder(place: int, value: Any) -> RawSQL:
@@ -154,7 +166,7 @@ def _updating(model: type[Model], names: tuple[str, ...]) -> _Statement:
 
 
 def _written(sql: str) -> _Statement:
-    return _Statement(sql, list(map(_Argument, range(sql.count("%s")))))
+    return _Statement(sql, list(map(_Argument, range(sql.count("%s")))), shuns=["seqscan"])
 
 
 def columns_of(model: type[Model], names: Sequence[str]) -> list[str]:
