@@ -50,6 +50,23 @@ def test_an_upload_whose_answers_are_lost_adds_nothing_twice(lab, open_page):
     assert Slide.objects.get().uploads.count() == 4
 
 
+def test_a_dropped_folder_gives_every_file_in_it_and_below(lab, open_page, tmp_path):
+    (tmp_path / "below").mkdir()
+    (tmp_path / "below" / "deep.png").write_bytes(b"deep")
+    for number in range(120):  # A browser lists a hundred at a time.
+        (tmp_path / f"{number}.png").write_bytes(b"shallow")
+    page = open_page(lab.user)
+    page.goto("/slides/new/")
+
+    devtools = page.context.new_cdp_session(page)
+    folder = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": folder})
+
+    expect(page.locator("#chosen-count")).to_have_text("121 files", **PATIENT)
+    expect(page.locator(".files")).to_contain_text("deep.png")
+
+
 def test_dropped_files_and_corrected_details_survive_a_failed_upload(lab, open_page):
     def refuse_after_all(route):
         route.fetch()

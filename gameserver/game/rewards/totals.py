@@ -77,10 +77,12 @@ def update_teams(team_ids: Collection[int]) -> None:
     # Locked, so that a member who joins during the workers' sum is not overwritten by it.
     teams = Team.objects.filter(pk__in=team_ids).select_for_update(no_key=True).order_by("pk")
     locked = list(teams.values_list("pk", flat=True))
+    # Naming them keeps SQLite from going through every player's standing.
+    members = Team.objects.filter(pk__in=locked).values("members")
     rows = []
     for period in Period:
         start = period_start(period, timezone.localdate())
-        theirs = listed_standings(period).filter(player__teams__in=locked)
+        theirs = listed_standings(period).filter(player__in=members, player__teams__in=locked)
         by_team = theirs.values_list("player__teams").annotate(
             Sum("points"), Sum("frames"), Count("pk")
         )
