@@ -10,7 +10,7 @@ from django.db import OperationalError
 
 # These leave the site alone, so they work in a read-only directory and create nothing.
 _WITHOUT_DATA_FOLDER = {"fuse", "error_rate", "simulate", "help", "version", "--version"}
-_INTERRUPTED = 130  # The shell's status for Ctrl-C.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141  # The shell's statuses for these two signals.
 
 
 def main() -> None:
@@ -32,6 +32,8 @@ def main() -> None:
         sys.exit(f"The database cannot be used: {str(error).strip()}")
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED)
+    except BrokenPipeError:  # As with `| head`. An ordinary exit would try to write the rest.
+        os._exit(_PIPE_CLOSED)
 
 
 def _uses_the_site(arguments: list[str]) -> bool:

@@ -64,7 +64,8 @@ def test_a_dropped_folder_gives_every_file_in_it_and_below(lab, open_page, tmp_p
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": folder})
 
     expect(page.locator("#chosen-count")).to_have_text("121 files", **PATIENT)
-    expect(page.locator(".files")).to_contain_text("deep.png")
+    names = page.locator(".files li > :first-child").all_inner_texts()
+    assert names == [*(f"{number}.png" for number in range(120)), "deep.png"]
 
 
 def test_dropped_files_and_corrected_details_survive_a_failed_upload(lab, open_page):

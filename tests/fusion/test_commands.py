@@ -116,3 +116,14 @@ def test_error_rate_plans_and_simulates_in_words_and_in_json(saved):
 def test_error_rate_refuses_impossible_options(option, saved):
     with pytest.raises(CommandError, match="must be"):
         call("error_rate", saved(PLAYERS), "--prior=0.5", option)
+
+
+def test_a_reader_that_stops_early_gets_no_traceback(tmp_path):
+    votes = tmp_path / "votes.csv"
+    votes.write_text("task,worker,label\n" + "".join(f"{task},w,1\n" for task in range(20_000)))
+    command = [sys.executable, MANAGE, "fuse", votes, "--rule", "majority"]
+
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as fuse:
+        assert fuse.stdout.readline() == b"task,label,p_positive,votes\n"
+        fuse.stdout.close()
+        assert (fuse.stderr.read(), fuse.wait()) == (b"", 141)

@@ -1,5 +1,7 @@
 /** Getting files from the pickers, the camera, and whatever is dropped on the page. */
 
+const byName = new Intl.Collator(undefined, { numeric: true });
+
 /**
  * @param {HTMLElement} area Holds the file inputs.
  * @param {(files: File[]) => void} take
@@ -24,7 +26,7 @@ export function onFiles(area, take) {
       const entry = item.webkitGetAsEntry();
       return entry?.isDirectory ? filesIn(entry) : (item.getAsFile() ?? []);
     });
-    take((await Promise.all(found)).flat());
+    take((await Promise.all(found)).flat().sort((a, b) => byName.compare(a.name, b.name)));
   });
 }
 
