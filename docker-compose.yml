@@ -53,7 +53,7 @@ services:
     <<: *ringhunt
     command: >-
       celery -A gameserver.jobs worker --queues fusion --hostname fusion@%h
-      --pool threads --concurrency 2 --without-gossip --without-mingle --without-heartbeat
+      --pool threads --concurrency 4 --without-gossip --without-mingle --without-heartbeat
     healthcheck:
       test: celery -A gameserver.jobs inspect ping --timeout 10 --destination fusion@$$(hostname)
       interval: 60s

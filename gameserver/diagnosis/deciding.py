@@ -47,7 +47,8 @@ class Decisions:
     audited: Bools
 
 
-def decide(facts: Facts, method: Method) -> Decisions:
+def decide(facts: Facts, method: Method, estimate: prevalence.Estimate | None = None) -> Decisions:
+    """For a whole slide or, given its `estimate`, for some of its cells."""
     policy, calibration = method.policy, method.calibration
     voted = facts.informative_votes > 0
     reviewed = ~np.isnan(facts.review)
@@ -59,7 +60,7 @@ def decide(facts: Facts, method: Method) -> Decisions:
     evidence = np.where(voted | ~np.isnan(machine), evidence, np.nan)
 
     rejected = _is_rejected(facts) & ~reviewed
-    estimate = prevalence.estimate(
+    estimate = estimate or prevalence.estimate(
         evidence[~rejected],
         facts.review[~rejected],
         ranking=None if method.trusts_machine else scores[~rejected],

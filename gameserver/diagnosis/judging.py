@@ -50,7 +50,7 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
     before = _news(reading)
     method = current_method(reading, site)
     is_refitted = reading.method is not None and reading.method.fit_id != method.fit_id
-    reading.method = method
+    reading.method, reading.needs_summing = method, False
 
     if cells := snapshot_of(slide_id):
         if recount is None:
@@ -77,34 +77,32 @@ def _news(reading: Reading) -> tuple[object, ...]:
 def _judge_cells(
     reading: Reading, method: Method, site: SiteSettings, cells: Snapshot, tallies: dict[int, Tally]
 ) -> None:
-    facts = cells.facts_with(tallies)
-    if (facts.informative_votes < cells.facts.informative_votes).any():
-        # A lost vote reopens its cell.
+    facts = cells.facts_for(method, tallies)
+    if cells.has_lost_votes(facts):  # Which reopens their cells.
         reading.reads_until = deadline_from_now(reading.slide, site)
         reading.ending = ""
-    if method.hybrid == Hybrid.OFF:
-        facts = replace(facts, machine=np.full(len(cells.ids), np.nan))
     decisions = decide(facts, method)
 
-    if _is_closed(reading, site):
+    if is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
+    reading.cell_counts = Counter(decisions.status.tolist())
     queueing.update_queue(reading, cells, facts, decisions)
     _set_phase(reading, facts, decisions)
     if reading.phase == Phase.FINISHED:
         left = np.where(facts.votes > 0, Status.UNSURE, Status.UNREAD)
         status = np.where(decisions.status == Status.WAITING, left, decisions.status)
         decisions = replace(decisions, status=status)
+        reading.cell_counts = Counter(status.tolist())
 
     store_changes(cells, tallies, decisions, method)
     reading.verdict = decisions.estimate.verdict
     reading.estimate_values = asdict(decisions.estimate)
-    reading.cell_counts = Counter(decisions.status.tolist())
     reading.votes = int(facts.votes.sum())
     reading.votes_wanted = int(decisions.wanted.sum())
     reading.confirmed = int(np.nansum(facts.review))
 
 
-def _is_closed(reading: Reading, site: SiteSettings) -> bool:
+def is_closed(reading: Reading, site: SiteSettings) -> bool:
     # Among real controls a drawn cell would stand out, and so would the controls.
     if reading.slide.clinic.is_sample and not has_drawn_controls(site):
         return True

@@ -88,6 +88,7 @@ class Reading(models.Model):
     check_at = models.DateTimeField(null=True, db_index=True)
     scored_with = models.BigIntegerField(null=True)
     needs_scores = models.BooleanField(default=False)
+    needs_summing = models.BooleanField(default=False, help_text="Its cells are ahead of this row.")
     has_news = models.BooleanField(
         default=False, help_text="It has finished, or its result has changed since."
     )
@@ -97,6 +98,7 @@ class Reading(models.Model):
             models.Index(fields=["rank"], name="worklist"),
             models.Index(fields=["clinic", "rank"], name="worklist_of_clinic"),
             models.Index(fields=["slide"], condition=Q(needs_scores=True), name="slides_to_score"),
+            models.Index(fields=["slide"], condition=Q(needs_summing=True), name="slides_to_sum"),
             models.Index(fields=["slide"], condition=Q(has_news=True), name="slides_with_news"),
         ]
 

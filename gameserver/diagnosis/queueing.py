@@ -24,7 +24,7 @@ def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Dec
     contested = (facts.infected_votes > 0) & (facts.infected_votes < facts.votes)
     columns = (
         cells.ids,
-        _priorities(reading, facts, decisions),
+        _priorities(reading, facts),
         decisions.wanted,
         np.where(decisions.for_experts, for_experts, clinic.audience),
         contested,
@@ -48,7 +48,7 @@ def has_readers(slide: Slide) -> bool:
     )
 
 
-def _priorities(reading: Reading, facts: Facts, decisions: Decisions) -> NDArray[np.int64]:
+def _priorities(reading: Reading, facts: Facts) -> NDArray[np.int64]:
     """The sort keys below, packed into one number, the first in the highest bits."""
     slide = reading.slide
     if slide.clinic.is_sample:
@@ -57,7 +57,8 @@ def _priorities(reading: Reading, facts: Facts, decisions: Decisions) -> NDArray
         tier = 2  # It has its result, which a newcomer's votes can still improve.
     else:
         tier = 0 if slide.is_urgent else 1
-    far_to_go = np.mean(decisions.status == Status.WAITING) > _NEARLY_FINISHED
+    counts = reading.cell_counts
+    far_to_go = counts.get(Status.WAITING, 0) > _NEARLY_FINISHED * sum(counts.values())
     # In the machine's order where there is one, and otherwise at random.
     place = np.where(np.isnan(facts.machine), facts.shuffle, expit(-facts.machine / 4))
     keys = (

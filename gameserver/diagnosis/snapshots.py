@@ -1,5 +1,6 @@
 """A slide's stored cells as arrays: reading them all, and writing back those that change."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
+from gameserver.accounts.models import Hybrid
 from gameserver.cells import actions as cell_actions
 from gameserver.cells.queue import REQUEST_FIELDS
 from gameserver.diagnosis.deciding import Bools, Decisions, Facts, Floats
@@ -24,6 +26,7 @@ _ON_THE_CELL = {
 _FACTS = [_ON_THE_CELL.get(field.name, field.name) for field in fields(Facts)]
 _DECIDED = ["infected", "evidence", "suspicion", "cell__settled", "cell__is_audited"]
 _REQUEST = [f"cell__queued__{name}" for name in REQUEST_FIELDS]
+_COLUMNS = ["cell", "status", *_REQUEST, *_FACTS, *_DECIDED]
 
 
 @dataclass(frozen=True)
@@ -40,18 +43,23 @@ class Snapshot:
     settled: Floats
     audited: Floats
 
-    def facts_with(self, tallies: dict[int, Tally]) -> Facts:
-        """The facts, with some cells' votes counted anew."""
+    def facts_for(self, method: Method, tallies: dict[int, Tally]) -> Facts:
+        """The facts that the method may use, with some cells' votes counted anew."""
         places, counted = np.searchsorted(self.ids, list(tallies)), {}
         for name in set(Tally._fields).intersection(_FACTS):
             counted[name] = getattr(self.facts, name).copy()
             counted[name][places] = [getattr(tally, name) for tally in tallies.values()]
+        if method.hybrid == Hybrid.OFF:
+            counted["machine"] = np.full(len(self.ids), np.nan)
         return replace(self.facts, **counted)
 
+    def has_lost_votes(self, facts: Facts) -> bool:
+        return bool((facts.informative_votes < self.facts.informative_votes).any())
 
-def snapshot_of(slide_id: int) -> Snapshot | None:
-    """None if the slide has no cells yet. The caller holds the slide's lock."""
-    if not (rows := _rows(slide_id)):
+
+def snapshot_of(slide_id: int, cell_ids: Collection[int] | None = None) -> Snapshot | None:
+    """Of these cells, or all the slide's. None if there are none. The caller holds its lock."""
+    if not (rows := _of_slide(slide_id) if cell_ids is None else _of_cells(cell_ids)):
         return None
     ids, status, *columns = np.array(sorted(rows), dtype=object).T
     requests, numbers = columns[: len(_REQUEST)], np.array(columns[len(_REQUEST) :], dtype=float)
@@ -65,9 +73,13 @@ def snapshot_of(slide_id: int) -> Snapshot | None:
 
 
 @Prepared
-def _rows(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
-    diagnoses = Diagnosis.objects.filter(slide=slide)
-    return diagnoses.values_list("cell", "status", *_REQUEST, *_FACTS, *_DECIDED)
+def _of_slide(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
+    return Diagnosis.objects.filter(slide=slide).values_list(*_COLUMNS)
+
+
+@Prepared
+def _of_cells(cells: Collection[int]) -> QuerySet[Diagnosis, tuple[Any, ...]]:
+    return Diagnosis.objects.filter(cell__in=cells).values_list(*_COLUMNS)
 
 
 def store_changes(old: Snapshot, tallies: dict[int, Tally], new: Decisions, method: Method) -> None:

@@ -18,12 +18,24 @@ def admit(slide_id: int) -> None:
     "diagnosis.fuse",
     queue="fusion",
     owed=lambda: [SITE] if fusing.is_owed() else [],
-    gather_seconds=1,  # Judging a slide costs about the same after one frame or a hundred.
+    gather_seconds=1,  # A slide costs about the same after one frame or a hundred.
 )
 def fuse(_: int) -> None:
     expire_frames()
     if fusing.fuse_batch():
         wake("diagnosis.fuse")
+
+
+# One task for all, so that they take one of the worker's threads and leave the rest to votes.
+@owed_task(
+    "diagnosis.sum_up",
+    queue="fusion",
+    owed=lambda: [SITE] if fusing.slides_to_sum() else [],
+    sweep_seconds=4,
+)
+def sum_up(_: int) -> None:
+    for slide_id in fusing.slides_to_sum():
+        judge_slide(slide_id)
 
 
 def _slides_to_check() -> Iterable[int]:

@@ -64,7 +64,7 @@ def test_a_dropped_folder_gives_every_file_in_it_and_below(lab, open_page, tmp_p
         devtools.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 300, "data": folder})
 
     expect(page.locator("#chosen-count")).to_have_text("121 files", **PATIENT)
-    names = page.locator(".files li > :first-child").all_inner_texts()
+    names = page.locator(".files li > :first-child").all_text_contents()
     assert names == [*(f"{number}.png" for number in range(120)), "deep.png"]
 
 

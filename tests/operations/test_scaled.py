@@ -68,7 +68,7 @@ def test_a_busy_worker_outlives_redis_with_messages_in_hand(bench):
         Redis.from_url(bench.redis.url) as redis,
     ):
         database.cursor().execute("BEGIN; LOCK jobs_failure")  # Every task reads this first.
-        for key in range(4):  # More than the worker has threads.
+        for key in range(8):  # More than the worker has threads.
             sender.send_task("diagnosis.check", [key], queue="fusion")
         wait_for(lambda: not redis.llen("fusion"), "the worker to take the messages")
         bench.redis.stop()

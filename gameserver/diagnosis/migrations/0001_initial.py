@@ -230,6 +230,12 @@ class Migration(migrations.Migration):
                 ("scored_with", models.BigIntegerField(null=True)),
                 ("needs_scores", models.BooleanField(default=False)),
                 (
+                    "needs_summing",
+                    models.BooleanField(
+                        default=False, help_text="Its cells are ahead of this row."
+                    ),
+                ),
+                (
                     "has_news",
                     models.BooleanField(
                         default=False, help_text="It has finished, or its result has changed since."
@@ -261,6 +267,11 @@ class Migration(migrations.Migration):
                         condition=models.Q(("needs_scores", True)),
                         fields=["slide"],
                         name="slides_to_score",
+                    ),
+                    models.Index(
+                        condition=models.Q(("needs_summing", True)),
+                        fields=["slide"],
+                        name="slides_to_sum",
                     ),
                     models.Index(
                         condition=models.Q(("has_news", True)),
