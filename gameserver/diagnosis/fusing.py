@@ -47,7 +47,9 @@ def fuse_batch() -> bool:
 
 
 def slides_to_sum() -> list[int]:
-    return list(Reading.objects.filter(needs_summing=True).values_list("slide", flat=True))
+    """Against the order in which a batch locks them, or it would wait behind each in turn."""
+    stale = Reading.objects.filter(needs_summing=True).order_by("-slide")
+    return list(stale.values_list("slide", flat=True))
 
 
 def _judge_alone(slide_id: int, cell_ids: Collection[int], site: SiteSettings) -> bool:
