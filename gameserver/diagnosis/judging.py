@@ -17,7 +17,7 @@ from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
-from gameserver.diagnosis.tallying import Tally, tally_votes
+from gameserver.diagnosis.tallying import CellTally, tally_votes
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
@@ -75,7 +75,11 @@ def _news(reading: Reading) -> tuple[object, ...]:
 
 
 def _judge_cells(
-    reading: Reading, method: Method, site: SiteSettings, cells: Snapshot, tallies: dict[int, Tally]
+    reading: Reading,
+    method: Method,
+    site: SiteSettings,
+    cells: Snapshot,
+    tallies: dict[int, CellTally],
 ) -> None:
     facts = cells.facts_for(method, tallies)
     if cells.has_lost_votes(facts):  # Which reopens their cells.

@@ -13,7 +13,7 @@ from gameserver.cells import actions as cell_actions
 from gameserver.cells.queue import REQUEST_FIELDS
 from gameserver.diagnosis.deciding import Bools, Decisions, Facts, Floats
 from gameserver.diagnosis.models import Diagnosis, Method
-from gameserver.diagnosis.tallying import Tally
+from gameserver.diagnosis.tallying import CellTally
 from gameserver.game import handover
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import Prepared
@@ -43,10 +43,10 @@ class Snapshot:
     settled: Floats
     audited: Floats
 
-    def facts_for(self, method: Method, tallies: dict[int, Tally]) -> Facts:
+    def facts_for(self, method: Method, tallies: dict[int, CellTally]) -> Facts:
         """The facts that the method may use, with some cells' votes counted anew."""
         places, counted = np.searchsorted(self.ids, list(tallies)), {}
-        for name in set(Tally._fields).intersection(_FACTS):
+        for name in set(CellTally._fields).intersection(_FACTS):
             counted[name] = getattr(self.facts, name).copy()
             counted[name][places] = [getattr(tally, name) for tally in tallies.values()]
         if method.hybrid == Hybrid.OFF:
@@ -82,7 +82,9 @@ def _of_cells(cells: Collection[int]) -> QuerySet[Diagnosis, tuple[Any, ...]]:
     return Diagnosis.objects.filter(cell__in=cells).values_list(*_COLUMNS)
 
 
-def store_changes(old: Snapshot, tallies: dict[int, Tally], new: Decisions, method: Method) -> None:
+def store_changes(
+    old: Snapshot, tallies: dict[int, CellTally], new: Decisions, method: Method
+) -> None:
     _store_diagnoses(old, tallies, new, method)
     moved = _differs(new.settled, old.settled)
     moved_ids, labels = old.ids[moved].tolist(), _or_none(new.settled[moved], bool)
@@ -92,7 +94,7 @@ def store_changes(old: Snapshot, tallies: dict[int, Tally], new: Decisions, meth
 
 
 def _store_diagnoses(
-    old: Snapshot, tallies: dict[int, Tally], new: Decisions, method: Method
+    old: Snapshot, tallies: dict[int, CellTally], new: Decisions, method: Method
 ) -> None:
     changed = (
         np.isin(old.ids, list(tallies))
@@ -112,7 +114,7 @@ def _store_diagnoses(
     rows = [(*row, method.pk) for row in zip(*columns, strict=True)]
     update_rows(Diagnosis, names, (row for row in rows if row[0] not in tallies))
     recounted = (row + tallies[row[0]] for row in rows if row[0] in tallies)
-    update_rows(Diagnosis, [*names, *Tally._fields], recounted)
+    update_rows(Diagnosis, [*names, *CellTally._fields], recounted)
 
 
 def _differs(new: Floats, old: Floats) -> Bools:

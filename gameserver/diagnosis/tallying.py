@@ -20,7 +20,7 @@ class _Voter(NamedTuple):
     is_expert: bool
 
 
-class Tally(NamedTuple):
+class CellTally(NamedTuple):
     """The fields of a `Diagnosis` that come from its votes alone."""
 
     votes: int
@@ -34,7 +34,7 @@ class Tally(NamedTuple):
     ballots: list[tuple[int, str, float]]
 
 
-def tally_votes(slide: Slide, cell_ids: Collection[int]) -> dict[int, Tally]:
+def tally_votes(slide: Slide, cell_ids: Collection[int]) -> dict[int, CellTally]:
     if not cell_ids:
         return {}
     answers: dict[int, list[tuple[int, str]]] = {cell: [] for cell in cell_ids}
@@ -65,12 +65,12 @@ def _players(ids: Collection[int]) -> QuerySet[Player, tuple[int, float, float, 
     )
 
 
-def _tally(answers: list[tuple[int, str]], voters: dict[int, _Voter]) -> Tally:
+def _tally(answers: list[tuple[int, str]], voters: dict[int, _Voter]) -> CellTally:
     ballots = [(player, answer, _weight(voters[player], answer)) for player, answer in answers]
     said = [answer for _, answer in answers]
     weights = [weight for _, _, weight in ballots if weight]
     experts = [answer for player, answer, weight in ballots if weight and voters[player].is_expert]
-    return Tally(
+    return CellTally(
         votes=len(said),
         infected_votes=said.count(Answer.INFECTED),
         healthy_votes=said.count(Answer.HEALTHY),
