@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from gameserver.accounts import audit
@@ -107,10 +107,12 @@ def set_report_state(reading: Reading, state: ReportState) -> None:
     reading.save(update_fields=["rank"])
 
 
-def recheck_slides(clinic: Clinic | None = None) -> None:
-    """Apply changed settings to the slides that still have cells in the queue."""
-    live = Reading.objects.filter(check_at__isnull=False)
-    (live.filter(clinic=clinic) if clinic else live).update(check_at=timezone.now())
+def recheck_slides() -> None:
+    """Apply changed settings to every slide that players may still read, finished or not."""
+    now = timezone.now()
+    in_time = Q(reads_until__gt=now) | Q(reads_until=None)
+    is_open = in_time & Q(slide__report_state=ReportState.UNSIGNED) & ~Q(phase=Phase.EMPTY)
+    Reading.objects.filter(is_open | Q(check_at__isnull=False)).update(check_at=now)
 
 
 @transaction.atomic

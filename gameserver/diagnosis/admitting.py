@@ -1,6 +1,7 @@
 """Taking up a slide's newly cut cells, and having the machine score them."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.actions import erase_cells
@@ -42,7 +43,8 @@ def admit_cells(slide_id: int) -> Slide:
         # A cell that a reviewer marked is already known, and gives the crowd nothing new to read.
         if new.filter(is_marked=False).exists():
             deadline = deadline_from_now(slide, SiteSettings.current())
-            Reading.objects.filter(slide=slide).update(reads_until=deadline, ending="")
+            reopened = {"reads_until": deadline, "ending": "", "judged_at": timezone.now()}
+            Reading.objects.filter(slide=slide).update(**reopened)
         new.update(is_admitted=True)
     return slide
 

@@ -47,6 +47,7 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
     site = SiteSettings.current()
     reading = Reading.objects.select_related("method").get(slide=slide)
     reading.slide = slide
+    _keep_closed(reading)
     before = _news(reading)
     method = current_method(reading, site)
     is_refitted = reading.method is not None and reading.method.fit_id != method.fit_id
@@ -69,6 +70,12 @@ def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading 
     return reading
 
 
+def _keep_closed(reading: Reading) -> None:
+    """A deadline that had passed at the last judging stays passed if the clock is set back."""
+    if reading.reads_until and reading.judged_at and reading.reads_until <= reading.judged_at:
+        reading.reads_until = min(reading.reads_until, timezone.now())
+
+
 def _news(reading: Reading) -> tuple[object, ...]:
     count = (reading.estimate_values or {}).get("count")
     return reading.phase, reading.verdict, reading.confirmed, count
@@ -82,7 +89,8 @@ def _judge_cells(
     tallies: dict[int, CellTally],
 ) -> None:
     facts = cells.facts_for(method, tallies)
-    if cells.has_lost_votes(facts):  # Which reopens their cells.
+    # Lost votes reopen their cells. A signed slide is only recounted: signing stopped its reading.
+    if cells.has_lost_votes(facts) and reading.slide.report_state == ReportState.UNSIGNED:
         reading.reads_until = deadline_from_now(reading.slide, site)
         reading.ending = ""
     decisions = decide(facts, method)
