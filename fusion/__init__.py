@@ -13,6 +13,7 @@ log P(what was seen | positive) − log P(what was seen | negative), with no pri
 | `prevalence` | How many tasks of this batch are positive? |
 | `error_rates`, `planning` | How often does a crowd err, and how large must it be? |
 | `tables` | What do these CSV files say? |
+| `identifiers` | Are these two spellings one name? |
 | `simulated` | How would a simulated crowd vote? |
 """
 

@@ -7,6 +7,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import User
+from gameserver.sql.keys import is_taken
 
 
 class SignInForm(AuthenticationForm):
@@ -33,7 +34,7 @@ class _NewAccountForm(forms.ModelForm):
 
     def clean_username(self) -> str:
         name: str = self.cleaned_data["username"]
-        if User.objects.filter(username__iexact=name).exists():
+        if is_taken(self.instance, "nickname_key", name):
             raise forms.ValidationError(_("That nickname is taken."))
         return name
 

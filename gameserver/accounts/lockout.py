@@ -7,10 +7,14 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from fusion.identifiers import key_of
+
+_LONGEST = 255  # The width of the column in which django-axes keeps a name.
+
 
 def attempted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
     """Signing in ignores case, so counting failures must too."""
-    return str((credentials or request.POST).get("username", "")).strip().upper()
+    return key_of(str((credentials or request.POST).get("username", "")))[:_LONGEST]
 
 
 def locked_out(request: HttpRequest, *_ignored: Any) -> HttpResponse:

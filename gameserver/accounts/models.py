@@ -3,14 +3,25 @@ from typing import Any, ClassVar
 
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
-from django.db.models.functions import Lower
 from django.utils.translation import gettext_lazy as _
 
+from fusion.identifiers import key_of
 from fusion.stopping import DEFAULT_POLICY
+from gameserver.sql.keys import (
+    Keyed,
+    KeyedQuerySet,
+    KeyField,
+    NamesakeField,
+    SearchKeyField,
+    is_taken,
+)
 from gameserver.sql.prepared import Prepared
+
+CLINIC_TAKEN = _("A clinic with this name already exists.")
 
 
 class Audience(models.TextChoices):
@@ -21,8 +32,10 @@ class Audience(models.TextChoices):
     STAFF = "staff", _("The clinic's own staff only")
 
 
-class Clinic(models.Model):
-    name = models.CharField(max_length=120, unique=True)
+class Clinic(Keyed):
+    name = models.CharField(max_length=120)
+    name_key = KeyField(of=["name"])
+    namesake = NamesakeField()
     region = models.CharField(max_length=120, blank=True)
     audience = models.CharField(max_length=8, choices=Audience, default=Audience.CROWD)
     shares_cells = models.BooleanField(
@@ -34,9 +47,16 @@ class Clinic(models.Model):
 
     class Meta:
         ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["name_key", "namesake"], name="one_clinic_per_name")
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    def clean(self) -> None:
+        if is_taken(self, "name_key", self.name):
+            raise ValidationError({"name": CLINIC_TAKEN})
 
 
 class Role(models.TextChoices):
@@ -46,30 +66,51 @@ class Role(models.TextChoices):
 
 
 class UserManager(DjangoUserManager["User"]):
+    def get_queryset(self) -> KeyedQuerySet["User"]:
+        return KeyedQuerySet(self.model, using=self._db)
+
     def get_by_natural_key(self, username: str | None) -> "User":
-        """Phones capitalise the first letter, so signing in ignores case."""
-        return self.get(username__iexact=username)
+        """Phones capitalise the first letter, so signing in ignores case.
+
+        Release 1.0 ignored it for ASCII letters only, so `émile` and `Émile` may both exist. Each
+        is still found by what found it then.
+        """
+
+        def spelling(name: str) -> bytes:
+            return User.normalize_username(name).encode().lower()
+
+        typed = username or ""
+        found = self.filter(nickname_key=key_of(typed)).order_by("pk")
+        if not found:
+            raise User.DoesNotExist
+        return min(
+            found,
+            key=lambda user: (user.username != typed, spelling(user.username) != spelling(typed)),
+        )
 
     def create_superuser(self, *args: Any, **fields: Any) -> "User":
         return super().create_superuser(*args, **fields | {"role": Role.ADMIN})
 
 
-class User(AbstractUser):
+class User(Keyed, AbstractUser):
     """Anyone with an account. Everyone may play; the role says what else they may do."""
 
     role = models.CharField(max_length=9, choices=Role, default=Role.PLAYER)
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, blank=True, related_name="staff")
     is_expert = models.BooleanField(default=False)
     is_simulated = models.BooleanField(default=False)
+    nickname_key = KeyField(of=["username"])
+    namesake = NamesakeField()
+    email_key = KeyField(of=["email"])
+    nickname_search_key = SearchKeyField(of=["username"])
+    search_key = SearchKeyField(of=["username", "first_name", "last_name", "email"])
 
     objects: ClassVar[UserManager] = UserManager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                Lower("username"),
-                name="nickname_unique_in_any_case",
-                violation_error_message=_("That nickname is taken."),
+                fields=["nickname_key", "namesake"], name="one_account_per_nickname"
             ),
             models.CheckConstraint(
                 condition=~Q(role=Role.CLINICIAN) | Q(clinic__isnull=False),

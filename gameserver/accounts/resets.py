@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 from django.utils.translation import gettext as _
 
+from fusion.identifiers import key_of
 from gameserver.accounts import audit
 from gameserver.accounts.mail import site_link, try_to_mail
 from gameserver.accounts.models import ResetRequest, User
@@ -30,7 +31,7 @@ def holder_of(uid: str, token: str) -> User | None:
 
 def request_reset(name: str) -> None:
     """Mail a link to the accounts with this nickname or address, or else leave it for an admin."""
-    matching = Q(username__iexact=name) | Q(email__iexact=name)
+    matching = Q(nickname_key=key_of(name)) | (Q(email_key=key_of(name)) & ~Q(email_key=""))
     for user in User.objects.filter(matching, is_active=True, is_simulated=False):
         body = _(
             "Someone asked to reset the password of %(nickname)s on Ringhunt.\n\n"
@@ -47,5 +48,5 @@ def waiting_resets() -> QuerySet[ResetRequest]:
 @transaction.atomic
 def finish_reset(user: User) -> None:
     ResetRequest.objects.filter(user=user).delete()
-    lift_lockout(username=user.username.upper())
+    lift_lockout(username=user.nickname_key)
     audit.record(user, "password.reset", user)

@@ -1,9 +1,10 @@
 """Accounts, as an admin looks after them."""
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from fusion.identifiers import search_key_of
 from gameserver.accounts import audit
 from gameserver.accounts.models import ResetRequest, Role, User
 from gameserver.refusal import Refused
@@ -15,8 +16,8 @@ def people() -> QuerySet[User]:
 
 
 def find_people(text: str) -> QuerySet[User]:
-    matching = Q(username__icontains=text) | Q(email__icontains=text) | Q(last_name__icontains=text)
-    return people().filter(matching).select_related("clinic").order_by("-pk")
+    found = people().filter(search_key__contains=search_key_of(text))
+    return found.select_related("clinic").order_by("-pk")
 
 
 @transaction.atomic

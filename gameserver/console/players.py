@@ -10,6 +10,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from fusion.identifiers import search_key_of
 from gameserver.accounts.models import Role, User
 from gameserver.console.shares import Confusion
 from gameserver.game.models import Period, Player, Sanction
@@ -121,7 +122,7 @@ def find_players(
 ) -> QuerySet[User]:
     """Rows for `Record.of`, best first. Staff are listed once they have played."""
     playing = accounts().filter(Q(role=Role.PLAYER) | Q(player__isnull=False) | Q(is_expert=True))
-    found = playing.filter(_GROUPS[Group(group)], username__icontains=q)
+    found = playing.filter(_GROUPS[Group(group)], nickname_search_key__contains=search_key_of(q))
     return with_records(found).order_by(F(_SORTED_BY[Order(order)]).desc(nulls_last=True), "pk")
 
 

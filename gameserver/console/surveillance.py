@@ -8,6 +8,7 @@ from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from fusion.identifiers import key_of
 from gameserver.reports.models import Report
 from gameserver.reports.results import Outcome
 from gameserver.slides.models import ReportState, Slide
@@ -62,14 +63,14 @@ def positivity(weeks: int = DEFAULT_WEEKS) -> list[list[Week]]:
     ).annotate(taken=Coalesce("collected_at", "created_at"), outcome=Subquery(latest[:1]))
     rows = slides.filter(
         taken__date__gte=starts[-1], outcome__in=[Outcome.DETECTED, Outcome.NONE_SEEN]
-    ).values_list("clinic__region", "clinic", "patient_reference", "pk", "taken", "outcome")
+    ).values_list("clinic__region", "clinic", "patient_key", "pk", "taken", "outcome")
 
     names: dict[str, str] = {}
     patients: defaultdict[tuple[str, date], dict[object, bool]] = defaultdict(dict)
     for region, clinic, reference, slide, taken, outcome in rows.order_by("clinic"):
-        name = names.setdefault(region.casefold(), region)
+        name = names.setdefault(key_of(region), region)
         results = patients[name, _monday(timezone.localdate(taken))]
-        patient = (clinic, reference.casefold() or slide)
+        patient = (clinic, reference or slide)
         results[patient] = results.get(patient, False) or outcome == Outcome.DETECTED
 
     def week(region: str, start: date) -> Week:

@@ -62,12 +62,12 @@ def trend_of(reading: Reading) -> Trend | None:
 
 
 def _history(reading: Reading) -> list[Entry]:
-    reference = reading.slide.patient_reference
-    if not reference:
+    patient = reading.slide.patient_key
+    if not patient:
         return []
     earlier = (
         queries.readings()
-        .filter(clinic=reading.clinic_id, slide__patient_reference__iexact=reference)
+        .filter(clinic=reading.clinic_id, slide__patient_key=patient)
         .annotate(time=Coalesce("slide__collected_at", "slide__created_at"))
         .filter(time__lte=_time(reading))
         .order_by("-time", "-slide")

@@ -4,6 +4,7 @@ from typing import Any
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
+from fusion.identifiers import key_of
 from gameserver.accounts.models import Clinic, User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
@@ -22,7 +23,7 @@ def open_slide_once(actor: User, clinic: Clinic, key: str, **details: Any) -> tu
             raise
     slide = clinic.slides.get(request_key=key)
     # Taken for a retry, another specimen's images would be counted as this patient's.
-    if any(getattr(slide, name) != details.get(name, "") for name in _IDENTITY):
+    if any(key_of(getattr(slide, name)) != key_of(details.get(name, "")) for name in _IDENTITY):
         message = _("This key opened slide %(slide)s, which has another accession or patient.")
         raise Refused(message % {"slide": slide.pk}, "key_reused")
     return slide, False

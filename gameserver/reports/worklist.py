@@ -8,6 +8,7 @@ from django.db import models
 from django.db.models import Count, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from fusion.identifiers import search_key_of
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.ranking import FIRST_SIGNED
@@ -82,7 +83,7 @@ def search(
     if clinic:
         readings = readings.filter(clinic=clinic)
     if q:
-        named = Q(slide__accession__icontains=q) | Q(slide__patient_reference__icontains=q)
+        named = Q(slide__search_key__contains=search_key_of(q))
         # Mail names a slide only by its number.
         readings = readings.filter(named | Q(slide=q) if _is_number(q) else named)
     return readings.order_by("rank")

@@ -205,7 +205,7 @@ def _add_cells(
 
 def _first_slide_of_patient(slide: Slide) -> int:
     """Stands for the patient wherever cells must be kept together, without naming anyone."""
-    if not slide.patient_reference:
+    if not slide.patient_key:
         return slide.pk
-    same = slide.clinic.slides.filter(patient_reference__iexact=slide.patient_reference)
+    same = slide.clinic.slides.filter(patient_key=slide.patient_key)
     return min(same.values_list("pk", flat=True))

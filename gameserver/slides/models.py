@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
 from gameserver.cells.models import Cell
+from gameserver.sql.keys import Keyed, KeyField, SearchKeyField
 
 
 def storage_folder(slide_id: int) -> str:
@@ -24,12 +25,15 @@ class ReportState(models.TextChoices):
     CONTRADICTED = "contradicted", _("Report contradicted")
 
 
-class Slide(models.Model):
+class Slide(Keyed):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     accession = models.CharField(_("accession"), max_length=64)
     patient_reference = models.CharField(_("patient reference"), max_length=64, blank=True)
+    accession_key = KeyField(of=["accession"])
+    patient_key = KeyField(of=["patient_reference"])
+    search_key = SearchKeyField(of=["accession", "patient_reference"])
     collected_at = models.DateTimeField(_("collected"), null=True, blank=True)
     is_urgent = models.BooleanField(_("urgent"), default=False)
     red_cell_count = models.FloatField(
@@ -62,8 +66,8 @@ class Slide(models.Model):
             )
         ]
         indexes = [
-            models.Index(fields=["clinic", "patient_reference"], name="slides_by_patient"),
-            models.Index(fields=["clinic", "accession"], name="slides_by_accession"),
+            models.Index(fields=["clinic", "patient_key"], name="slides_by_patient"),
+            models.Index(fields=["clinic", "accession_key"], name="slides_by_accession"),
             models.Index(
                 fields=["id"], condition=Q(has_files_to_remove=True), name="slides_to_erase"
             ),

@@ -1,1 +1,1 @@
-"""Where the ORM is too slow: the statements of every frame, and writes of many rows."""
+"""Where the ORM falls short: the statements of every frame, writes of many rows, and names."""

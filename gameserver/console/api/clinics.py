@@ -8,13 +8,14 @@ from rest_framework.response import Response
 
 from gameserver.accounts import invitations
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import Clinic, Invitation
+from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Invitation
 from gameserver.console import clinics
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.reports import webhooks
 from gameserver.reports.clinics import update_clinic
 from gameserver.reports.models import Webhook
 from gameserver.rest.http import MAX_ID, validated
+from gameserver.sql.keys import is_taken
 
 
 class ClinicSerializer(serializers.ModelSerializer):
@@ -31,6 +32,11 @@ class ClinicSerializer(serializers.ModelSerializer):
             *("clinicians", "slides", "unsigned", "detected", "contradicted"),
         ]
         read_only_fields = ["is_sample"]
+
+    def validate_name(self, name: str) -> str:
+        if is_taken(self.instance or Clinic(), "name_key", name):
+            raise serializers.ValidationError(CLINIC_TAKEN)
+        return name
 
 
 class InvitationSerializer(serializers.ModelSerializer):

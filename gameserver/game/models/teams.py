@@ -1,17 +1,19 @@
 import secrets
 
 from django.db import models
-from django.db.models.functions import Lower
 
 from gameserver.game.models.players import Player
+from gameserver.sql.keys import Keyed, KeyField, NamesakeField
 
 
 def new_code() -> str:
     return secrets.token_urlsafe(12)
 
 
-class Team(models.Model):
+class Team(Keyed):
     name = models.CharField(max_length=40)
+    name_key = KeyField(of=["name"])
+    namesake = NamesakeField()
     leader = models.ForeignKey(Player, models.PROTECT, related_name="teams_led")
     members = models.ManyToManyField(Player, related_name="teams", help_text="The leader too.")
     code = models.CharField(
@@ -20,4 +22,6 @@ class Team(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(Lower("name"), name="team_name_unique_in_any_case")]
+        constraints = [
+            models.UniqueConstraint(fields=["name_key", "namesake"], name="one_team_per_name")
+        ]

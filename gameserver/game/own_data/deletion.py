@@ -63,7 +63,7 @@ def delete_account(user: User) -> None:
     user.tokens.all().delete()
     ResetRequest.objects.filter(user=user).delete()
     Invitation.objects.filter(accepted_by=user).delete()  # It holds a former clinician's address.
-    forget_failed_sign_ins(username=user.username.upper())
+    forget_failed_sign_ins(username=user.nickname_key)
 
     user.username = f"deleted-{secrets.token_hex(6)}"
     user.email = user.first_name = user.last_name = ""

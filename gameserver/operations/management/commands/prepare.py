@@ -35,7 +35,7 @@ class Command(BaseCommand):
 
     @transaction.atomic
     def _create_admin(self) -> None:
-        is_taken = User.objects.filter(username__iexact="admin").exists()
+        is_taken = User.objects.filter(nickname_key="admin").exists()
         nickname = f"admin-{secrets.token_hex(2)}" if is_taken else "admin"
         password = secrets.token_hex(10)
         audit.record(None, "admin.created", User.objects.create_superuser(nickname, "", password))
