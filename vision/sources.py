@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NoReturn
 
+from vision.documents import refuse_zipped_document
 from vision.errors import Unusable
 from vision.limits import MAX_ARCHIVE_BYTES, MAX_ARCHIVE_ENTRIES, MAX_IMAGE_BYTES, MEGABYTE
 
@@ -73,7 +74,7 @@ def is_archive(file: IO[bytes]) -> bool:
 
 
 def check_archive(file: IO[bytes]) -> None:
-    """Raise `Unusable` for a zip that is damaged or past a limit, reading only its index.
+    """Raise `Unusable` for a zip that is damaged, past a limit or a document. Reads its index only.
 
     Any other file passes. Leaves the file at its start.
     """
@@ -185,6 +186,7 @@ def _open_archive(file: IO[bytes]) -> zipfile.ZipFile:
     except _ZIP_ERRORS as error:
         raise Unusable("The zip is damaged or incomplete.") from error
     guard.loading = False
+    refuse_zipped_document(archive.namelist())
     if sum(entry.file_size for entry in archive.infolist()) > MAX_ARCHIVE_BYTES:
         limit = MAX_ARCHIVE_BYTES // MEGABYTE
         raise Unusable(f"The zip expands to more than the limit of {limit:,} MB.")
@@ -205,5 +207,6 @@ def _read_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
     except _ZIP_ERRORS as error:
         raise Unusable("The file is damaged inside its zip.") from error
     if data.startswith(_ZIP_SIGNATURES):
+        check_archive(io.BytesIO(data))  # It may be a document, which unpacking would not help.
         raise Unusable("This is a zip inside a zip. Unpack the outer one first.")
     return data

@@ -8,6 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from tests.vision.smears import masked_crop, saved
+from tests.vision.test_tiff import page, tiff
 from vision import reading
 from vision.limits import MAX_IMAGE_BYTES
 from vision.reading import Unusable, read_image
@@ -33,17 +34,6 @@ def exif(orientation):
     return tags
 
 
-def deep_tiff(pixels, orientation):
-    """Neither Pillow nor OpenCV writes a 16-bit colour TIFF with an orientation."""
-    height, width, _ = pixels.shape
-    body = pixels.astype("<u2").tobytes()
-    tags = {256: width, 257: height, 258: 16, 259: 1, 262: 2, 273: 8, 274: orientation}
-    tags |= {277: 3, 278: height, 279: len(body)}
-    index = b"".join(struct.pack("<HHIHH", tag, 3, 1, value, 0) for tag, value in tags.items())
-    header = b"II*\0" + struct.pack("<I", 8 + len(body))
-    return header + body + struct.pack("<H", len(tags)) + index + bytes(4)
-
-
 @pytest.mark.parametrize("format", ["PNG", "BMP", "TIFF", "WEBP"])
 def test_lossless_formats_give_the_same_pixels(format):
     assert np.array_equal(read_image(saved(PIXELS, format, lossless=True)), PIXELS)
@@ -58,7 +48,8 @@ def test_exif_rotation_is_undone(format, orientation):
 
 @pytest.mark.parametrize("orientation", STORED)
 def test_a_16_bit_tiff_is_turned_upright_once(orientation):
-    data = deep_tiff(STORED[orientation].astype(np.uint16) * 257, orientation)
+    tag = (ExifTags.Base.Orientation, "H", 1, orientation)
+    data = tiff(page(STORED[orientation].astype(np.uint16) * 257, extratags=[tag]))
     assert np.array_equal(read_image(data), PIXELS)
 
 
@@ -108,19 +99,6 @@ def test_a_grey_image_is_refused_as_grey(grey):
         read_image(saved(grey))
 
 
-def test_a_tiff_of_several_pages_is_refused_as_such():
-    data = saved(PIXELS, "TIFF", save_all=True, append_images=[Image.fromarray(PIXELS)])
-    with pytest.raises(Unusable, match="several pages"):
-        read_image(data)
-
-
-def test_a_tiffs_thumbnail_is_not_a_page():
-    thumbnail = Image.new("RGB", (8, 8))
-    thumbnail.encoderinfo = {"tiffinfo": {ExifTags.Base.NewSubfileType: 1}}
-    data = saved(PIXELS, "TIFF", save_all=True, append_images=[thumbnail])
-    assert np.array_equal(read_image(data), PIXELS)
-
-
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 @pytest.mark.parametrize("side", [8_000, 12_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(side):
@@ -141,12 +119,13 @@ def test_too_many_bytes_are_refused():
     [
         (b"", "empty"),
         (b"file,x,y\n", "not a readable JPEG"),
+        (b"%PDF-1.7", "PDF document"),
         (saved(PIXELS, "GIF"), "not a readable JPEG"),
         (saved(PIXELS, "JPEG")[:-200], "damaged"),
         (saved(PIXELS)[:-200], "damaged"),
         (saved(np.zeros_like(PIXELS)), "blank"),
     ],
-    ids=["empty", "text", "gif", "cut jpeg", "cut png", "black"],
+    ids=["empty", "text", "pdf", "gif", "cut jpeg", "cut png", "black"],
 )
 def test_other_files_are_refused_with_the_cause(data, cause):
     with pytest.raises(Unusable, match=cause):

@@ -124,3 +124,27 @@ def test_what_the_web_process_imports_loads_no_opencv():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "vision.sheets" in modules
     assert "cv2" not in modules
+
+
+@pytest.mark.parametrize(
+    ("parts", "kind"),
+    [
+        (["[Content_Types].xml", "word/document.xml"], "Word document"),
+        (["[Content_Types].xml", "xl/workbook.xml"], "Excel workbook"),
+        (["[Content_Types].xml", "ppt/presentation.xml"], "PowerPoint"),
+        (["mimetype", "content.xml", "META-INF/manifest.xml"], "OpenDocument"),
+        (["mimetype", "META-INF/container.xml"], "e-book"),
+        (["Index/Document.iwa", "Metadata/Properties.plist", "preview.jpg"], "Pages"),
+    ],
+)
+def test_a_document_is_refused_as_one_wherever_it_lies_and_however_named(tmp_path, parts, kind):
+    document = zipped(dict.fromkeys([*parts, "media/image1.png"], b"pixels"))
+    (tmp_path / "cells.zip").write_bytes(document)
+    for origin in (tmp_path, io.BytesIO(document), io.BytesIO(zipped({"form": document}))):
+        (outcome,) = outcomes(walk(origin))
+        assert kind in outcome
+
+
+def test_a_zip_of_images_is_no_document_for_the_names_in_it():
+    files = {"word/1.png": b"one", "xl/2.png": b"two", "content.xml": b"notes"}
+    assert outcomes(walk(io.BytesIO(zipped(files)))) == [b"notes", b"one", b"two"]
