@@ -31,7 +31,7 @@ SECTIONS = [
     (
         _("Results"),
         {
-            "severe_percent": _("Severe above (%)"),
+            "severe_percent": _("Severe from (%)"),
             "min_cells": _("Cells for a count"),
             "deadline_minutes": _("Deadline (minutes)"),
             "urgent_deadline_minutes": _("Urgent deadline (minutes)"),

@@ -168,18 +168,20 @@ def _parasitemia(result: Result) -> Json:
         }
     ]
     if not result.is_minimum:
-        interval = {"low": _percent(result.percent_low), "high": _percent(result.percent_high)}
+        ends = {"low": result.percent_low, "high": result.percent_high}
+        interval = {name: _percent(value, result) for name, value in ends.items()}
         components.append({"code": {"text": _("Confidence interval")}, "valueRange": interval})
     return {
         "code": _concept(_PARASITEMIA),
-        "valueQuantity": _percent(result.percent) | bound,
+        "valueQuantity": _percent(result.percent, result) | bound,
         "note": [{"text": wording.parasitemia(result)}],
         "component": components,
     }
 
 
-def _percent(value: float | None) -> Json:
-    return {"value": float(f"{value:.3g}"), "unit": "%", "system": _UCUM, "code": "%"}
+def _percent(value: float | None, result: Result) -> Json:
+    figure = wording.significant(value or 0, 3, wording.severe_limits(result))
+    return {"value": float(figure), "unit": "%", "system": _UCUM, "code": "%"}
 
 
 def _outcome(result: Result) -> Json | None:

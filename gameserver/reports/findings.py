@@ -1,5 +1,6 @@
 """All that a report states: the specimen, the result, what it rests on, and the cells to show."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -12,7 +13,7 @@ from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.game.queries import slide_votes
 from gameserver.reports import suspects
 from gameserver.reports.results import Result, result_of
-from gameserver.slides.models import Kind
+from gameserver.slides.models import Kind, Slide
 
 
 class Caveat(StrEnum):
@@ -88,7 +89,7 @@ class Findings:
         times = {name: datetime.fromisoformat(specimen[name]) for name in _TIMES if specimen[name]}
         return cls(
             Specimen(**specimen | times),
-            Result(**values["result"]),
+            Result(**{"edition": 1} | values["result"]),  # The first edition stored no number.
             Basis(**values["basis"]),
             [ShownCell(**cell) for cell in values["cells"]],
         )
@@ -97,9 +98,14 @@ class Findings:
 _TIMES = ("collected_at", "received_at")
 
 
-def findings_of(reading: Reading, site: SiteSettings) -> Findings:
-    slide, result = reading.slide, result_of(reading, site)
-    specimen = Specimen(
+def findings_of(reading: Reading, site: SiteSettings, species: Collection[str] = ()) -> Findings:
+    result = result_of(reading, site).naming(species)
+    shown = [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(reading)]
+    return Findings(specimen_of(reading.slide), result, _basis(reading, result), shown)
+
+
+def specimen_of(slide: Slide) -> Specimen:
+    return Specimen(
         clinic=slide.clinic.name,
         accession=slide.accession,
         patient_reference=slide.patient_reference,
@@ -108,8 +114,6 @@ def findings_of(reading: Reading, site: SiteSettings) -> Findings:
         stain=slide.stain,
         is_urgent=slide.is_urgent,
     )
-    shown = [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(reading)]
-    return Findings(specimen, result, _basis(reading, result), shown)
 
 
 def _basis(reading: Reading, result: Result) -> Basis:

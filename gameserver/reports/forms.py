@@ -9,8 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Audience, Clinic, User
 from gameserver.reports import clinics
-from gameserver.reports.models import Gametocytes, Report, Species
-from gameserver.reports.results import Outcome, Result
+from gameserver.reports.models import Gametocytes, Report
+from gameserver.reports.results import Outcome, Result, Species
 from gameserver.reports.worklist import Show
 from gameserver.rest.http import MAX_ID
 from gameserver.slides.models import Slide

@@ -8,16 +8,8 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
 from gameserver.reports.findings import Findings
-from gameserver.reports.results import Outcome
+from gameserver.reports.results import Outcome, Species
 from gameserver.slides.models import Slide
-
-
-class Species(models.TextChoices):
-    FALCIPARUM = "falciparum", "P. falciparum"
-    VIVAX = "vivax", "P. vivax"
-    OVALE = "ovale", "P. ovale"
-    MALARIAE = "malariae", "P. malariae"
-    KNOWLESI = "knowlesi", "P. knowlesi"
 
 
 class Gametocytes(models.TextChoices):

@@ -25,7 +25,7 @@ def tell_news(slide_id: int) -> None:
         return
     result = result_of(reading, SiteSettings.current())
     if report := queries.latest_report(reading.slide):
-        _check_report(reading, report, result)
+        _check_report(reading, report, result.naming(report.species))
     elif reading.phase == Phase.FINISHED:
         _announce_result(reading, result)
     Reading.objects.filter(slide=slide_id).update(has_news=False)

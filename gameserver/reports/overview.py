@@ -46,7 +46,7 @@ def overview_of(reading: Reading) -> Overview:
     problems = failed_images().filter(slide=reading.slide_id).order_by("pk")
     return Overview(
         **vars(entry),
-        findings=findings_of(reading, site),
+        findings=findings_of(reading, site, entry.result.species),
         advice=suspects.advice_for(reading, entry.result),
         problems=list(problems[:_PROBLEMS_LISTED]),
     )

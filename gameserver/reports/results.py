@@ -1,6 +1,8 @@
 """A slide's result in the laboratory's terms. Making one needs no query."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 
 from django.db import models
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +12,13 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading, Status
 
 ASSUMED_RED_CELL_COUNT = 5.0  # Millions per µL.
+SEVERE_KNOWLESI_PER_UL = 100_000  # WHO's. It gives no density for vivax, ovale or malariae.
+
+EDITION = 2
+"""Of the rules that flag and word a result. A signed report keeps those it was signed under.
+
+1: severe only above the threshold, whatever the species, and always two significant figures.
+"""
 
 # Cells are read most suspect first. Until about a page of them has been found healthy, nothing
 # shows where the infected ones end.
@@ -27,8 +36,16 @@ class Outcome(models.TextChoices):
     PENDING = "pending", _("Not read yet")
 
 
+class Species(models.TextChoices):
+    FALCIPARUM = "falciparum", "P. falciparum"
+    VIVAX = "vivax", "P. vivax"
+    OVALE = "ovale", "P. ovale"
+    MALARIAE = "malariae", "P. malariae"
+    KNOWLESI = "knowlesi", "P. knowlesi"
+
+
 class Severity(models.TextChoices):
-    ABOVE = "above"
+    ABOVE = "above"  # Or exactly at the threshold.
     POSSIBLE = "possible"
 
 
@@ -55,6 +72,14 @@ class Result:
     percent_high: float | None = None
     is_minimum: bool = False
     upper_percent: float | None = None
+    species: list[str] = field(default_factory=list)
+    edition: int = EDITION
+
+    def naming(self, species: Collection[str]) -> "Result":
+        """With the species that a signer identified. Only a confirmed parasite has one."""
+        if self.outcome != Outcome.DETECTED:
+            return self
+        return replace(self, species=[each for each in Species.values if each in species])
 
     @property
     def label(self) -> str:
@@ -65,14 +90,29 @@ class Result:
         return self.outcome in (Outcome.DETECTED, Outcome.SUSPECTED)
 
     @property
+    def severe_thresholds(self) -> dict[Species, float]:
+        """In percent, for each species that has one. An unnamed parasite may be falciparum."""
+        thresholds = {}
+        if not self.species or Species.FALCIPARUM in self.species:
+            thresholds[Species.FALCIPARUM] = self.severe_percent
+        if Species.KNOWLESI in self.species:
+            thresholds[Species.KNOWLESI] = round(SEVERE_KNOWLESI_PER_UL / self._per_ul_at_1, 6)
+        return thresholds
+
+    def is_severe_at(self, percent: float) -> bool:
+        if self.edition == 1:
+            return percent > self.severe_percent
+        return any(percent >= threshold for threshold in self.severe_thresholds.values())
+
+    @property
     def severity(self) -> Severity | None:
         """Where the count stands to the threshold. None never means "not severe"."""
         if self.percent is None:
             return None
-        if self.percent > self.severe_percent:
+        if self.is_severe_at(self.percent):
             return Severity.ABOVE
-        may_be_above = self.percent_high is None or self.percent_high > self.severe_percent
-        return Severity.POSSIBLE if may_be_above else None
+        highest = math.inf if self.percent_high is None else self.percent_high
+        return Severity.POSSIBLE if self.is_severe_at(highest) else None
 
     @property
     def per_ul(self) -> int | None:
@@ -91,9 +131,12 @@ class Result:
         return self._per_ul(self.upper_percent)
 
     def _per_ul(self, percent: float | None) -> int | None:
-        if percent is None:
-            return None
-        return round(percent * 10_000 * (self.red_cell_count or ASSUMED_RED_CELL_COUNT))
+        return None if percent is None else round(percent * self._per_ul_at_1)
+
+    @property
+    def _per_ul_at_1(self) -> float:
+        """Parasites per µL at a parasitemia of 1%."""
+        return 10_000 * (self.red_cell_count or ASSUMED_RED_CELL_COUNT)
 
 
 def result_of(reading: Reading, site: SiteSettings) -> Result:

@@ -12,7 +12,7 @@ from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
 from gameserver.reports import news, queries, sharing
 from gameserver.reports.findings import findings_of
-from gameserver.reports.models import Event, Gametocytes, Report, Species
+from gameserver.reports.models import Event, Gametocytes, Report
 from gameserver.reports.results import Outcome, Result
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
@@ -42,7 +42,7 @@ def sign(
     lock_live_slide(slide.pk)
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
-    findings = findings_of(reading, SiteSettings.current())
+    findings = findings_of(reading, SiteSettings.current(), species)
     _check_result(findings.result, outcome, confirmed, percent)
     if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
         message = _("Confirm a parasite before you report a species or gametocytes.")
@@ -56,7 +56,7 @@ def sign(
         signer=actor.get_full_name() or actor.nickname,
         outcome=outcome,
         findings_values=findings.to_json(),
-        species=[each for each in Species.values if each in species],
+        species=findings.result.species,
         gametocytes=gametocytes,
         comment=" ".join(comment.split()),
         reason=" ".join(reason.split()) if previous else "",
@@ -87,5 +87,6 @@ def _check_result(
 
 
 def _is_near(result: Result, seen: float) -> bool:
-    now, severe = result.percent or 0, result.severe_percent
-    return math.isclose(now, seen, rel_tol=_DRIFT) and (now > severe) == (seen > severe)
+    now = result.percent or 0
+    is_as_severe = result.is_severe_at(now) == result.is_severe_at(seen)
+    return math.isclose(now, seen, rel_tol=_DRIFT) and is_as_severe

@@ -1,5 +1,6 @@
 """How results are put into words, the same on pages, on paper and in exports."""
 
+from collections.abc import Collection
 from decimal import Decimal
 
 from django.utils.formats import number_format
@@ -7,8 +8,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from gameserver.accounts.models import Rule
+from gameserver.diagnosis.models import Status
 from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.results import ASSUMED_RED_CELL_COUNT, Outcome, Result, Severity
+from gameserver.reports.results import (
+    ASSUMED_RED_CELL_COUNT,
+    SEVERE_KNOWLESI_PER_UL,
+    Outcome,
+    Result,
+    Severity,
+    Species,
+)
 from gameserver.reports.suspects import Advice
 
 
@@ -16,14 +25,41 @@ def count(number: int) -> str:
     return number_format(number, force_grouping=True)
 
 
-def rounded(number: float) -> str:
+def significant(number: float, digits: int = 2, apart_from: Collection[float] = ()) -> Decimal:
+    """Rounded to `digits` figures, or to as many more as keep it on its side of each limit."""
+    figure = Decimal(f"{number:.{digits - 1}e}") if number else Decimal()
+    if any((float(figure) >= limit) != (number >= limit) for limit in apart_from):
+        return significant(number, digits + 1, apart_from)
+    return figure
+
+
+def rounded(number: float, apart_from: Collection[float] = ()) -> str:
     """To two significant figures, which is all that a count of cells supports."""
-    figures = Decimal(f"{number:.1e}") if number else Decimal()
-    return number_format(f"{figures:f}", force_grouping=True)
+    return number_format(f"{significant(number, 2, apart_from):f}", force_grouping=True)
 
 
-def percent(number: float) -> str:
-    return _("%(number)s%%") % {"number": rounded(number)}
+def percent(number: float, apart_from: Collection[float] = ()) -> str:
+    return _("%(number)s%%") % {"number": rounded(number, apart_from)}
+
+
+def severe_limits(result: Result) -> list[float]:
+    """The percents that no figure of this result may be rounded across."""
+    return [result.severe_percent] if result.edition > 1 else []
+
+
+def figures(result: Result) -> dict[str, str]:
+    """The result's numbers as printed, by name. 1.96% is not "2.0%" beside a threshold of 2%."""
+    densities = [SEVERE_KNOWLESI_PER_UL] if Species.KNOWLESI in result.species else []
+    percents = ("percent", "percent_low", "percent_high", "upper_percent")
+    return {
+        name: show(value, limits)
+        for show, limits, names in (
+            (percent, severe_limits(result), percents),
+            (rounded, densities, ("per_ul", "per_ul_low", "per_ul_high", "upper_per_ul")),
+        )
+        for name in names
+        if (value := getattr(result, name)) is not None
+    }
 
 
 def probability(chance: float) -> str:
@@ -69,15 +105,7 @@ def statement(result: Result) -> str:
 
 def parasitemia(result: Result) -> str:
     """The figures in one sentence, for where there is no room for a table."""
-    values = {
-        name: show(value)
-        for show, names in (
-            (percent, ("percent", "percent_low", "percent_high", "upper_percent")),
-            (rounded, ("per_ul", "upper_per_ul")),
-        )
-        for name in names
-        if (value := getattr(result, name)) is not None
-    }
+    values = figures(result)
     if result.is_minimum:
         return _("Parasitemia is at least %(percent)s, or %(per_ul)s/µL.") % values
     if result.percent is not None:
@@ -104,12 +132,22 @@ def red_cells(result: Result) -> str:
 
 
 def severity(result: Result) -> str:
-    threshold = {"threshold": _("%(number)s%%") % {"number": _plain(result.severe_percent)}}
-    if result.severity == Severity.ABOVE:
-        return _("Above the %(threshold)s threshold for severe malaria.") % threshold
-    if result.severity == Severity.POSSIBLE:
-        return _("May be above the %(threshold)s threshold for severe malaria.") % threshold
-    return ""
+    if result.severity is None:
+        return ""
+    is_above = result.severity == Severity.ABOVE
+    values = {"threshold": _("%(number)s%%") % {"number": _plain(result.severe_percent)}}
+    if result.edition == 1:
+        if is_above:
+            return _("Above the %(threshold)s threshold for severe malaria.") % values
+        return _("May be above the %(threshold)s threshold for severe malaria.") % values
+    thresholds = result.severe_thresholds
+    species = min(thresholds, key=thresholds.__getitem__)
+    values["species"] = species.label
+    if species == Species.KNOWLESI:
+        values["threshold"] = _("%(number)s/µL") % {"number": count(SEVERE_KNOWLESI_PER_UL)}
+    if is_above:
+        return _("At or above the %(threshold)s threshold for severe %(species)s malaria.") % values
+    return _("May reach the %(threshold)s threshold for severe %(species)s malaria.") % values
 
 
 def guidance(result: Result) -> str:
@@ -117,10 +155,22 @@ def guidance(result: Result) -> str:
         return ""
     if not result.is_positive:
         return _("Examine a thick film, and repeat after 12–24 hours, three times in all.")
-    return _(
-        "A low count does not rule out severe malaria. "
-        "The count names no species and does not leave out gametocytes."
-    )
+    if result.severe_thresholds:
+        on_severity = _("A low count does not rule out severe malaria.")
+    else:
+        on_severity = _(
+            "No parasite density defines severe malaria for %(species)s: judge severity clinically."
+        ) % {"species": ", ".join(Species(each).label for each in result.species)}
+    if result.species:
+        on_count = _("The count does not leave out gametocytes.")
+    else:
+        on_count = _("The count names no species and does not leave out gametocytes.")
+    return f"{on_severity} {on_count}"
+
+
+def status(value: str) -> str:
+    """Of a cell. One that every reader called infected may still fall short of "sure"."""
+    return _("Needs review") if value == Status.UNSURE else str(Status(value).label)
 
 
 def caveats(findings: Findings) -> list[str]:

@@ -94,11 +94,12 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
     reports, waits = queries.latest_reports(ids), waits_of(readings, site)
     failed = dict(failed_images().filter(slide__in=ids).values_list("slide").annotate(Count("pk")))
     stopped = Failure.objects.filter(task__in=_SLIDE_TASKS, key__in=ids, retry_at=None)
+    species = {slide: report.species for slide, report in reports.items()}
     stuck = set(stopped.values_list("key", flat=True))
     return [
         Entry(
             reading=reading,
-            result=result_of(reading, site),
+            result=result_of(reading, site).naming(species.get(slide, ())),
             report=reports.get(slide),
             wait=waits.get(slide),
             failed_files=failed.get(slide, 0),

@@ -1,13 +1,11 @@
 from django import template
 
 from gameserver.console import figures
-from gameserver.reports import wording
 
 register = template.Library()
 register.filter(figures.percent)
 register.filter(figures.interval)
 register.filter(figures.duration)
-register.filter("parasitemia", wording.percent)
 
 
 @register.simple_tag(takes_context=True)

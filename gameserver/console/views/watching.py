@@ -61,7 +61,7 @@ def diagnoses(request: HttpRequest) -> HttpResponse:
         request, worklist.search(user_of(request), clinic=clinic and clinic.pk, **wanted)
     )
     rows = [
-        (entry, entry.standing_result, wording.headline(entry.standing_result))
+        (entry, entry.standing_result, wording.figures(entry.standing_result))
         for entry in worklist.entries_of(list(page), SiteSettings.current())
     ]
     return show(request, "diagnoses", filters=filters, page=page, rows=rows)

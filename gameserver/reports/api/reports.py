@@ -16,8 +16,9 @@ from gameserver.reports import fhir, queries, signing, suspects
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.findings import findings_of
-from gameserver.reports.models import Report, Species
+from gameserver.reports.models import Report
 from gameserver.reports.overview import overview_of
+from gameserver.reports.results import Species
 from gameserver.reports.spreadsheet import csv_response
 from gameserver.rest.http import REFUSED, FileView, validated
 

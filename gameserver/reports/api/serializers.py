@@ -21,8 +21,8 @@ from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
 from gameserver.reports import suspects, wording
 from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.models import Gametocytes, Species
-from gameserver.reports.results import Outcome, Result, Severity
+from gameserver.reports.models import Gametocytes
+from gameserver.reports.results import Outcome, Result, Severity, Species
 from gameserver.reports.worklist import Entry
 from gameserver.slides.models import Image, Kind, ReportState
 
@@ -53,7 +53,10 @@ class ResultSerializer(Serializer):
         allow_null=True, help_text="Millions per µL. If null, 5 is assumed."
     )
     severity = ChoiceField(
-        Severity.values, allow_null=True, help_text='Against `severe_percent`. Null is not "mild".'
+        Severity.values,
+        allow_null=True,
+        help_text="`above` is at or above the threshold: `severe_percent` for falciparum or an "
+        'unnamed species, 100,000/µL for knowlesi, none for the others. Null is not "mild".',
     )
     severe_percent = FloatField()
     min_cells = IntegerField()

@@ -14,7 +14,7 @@ from gameserver.reports.results import Outcome, Result
 register = template.Library()
 
 for _words in (
-    *(wording.count, wording.rounded, wording.percent, wording.headline, wording.statement),
+    *(wording.count, wording.figures, wording.status, wording.headline, wording.statement),
     *(wording.parasitemia, wording.red_cells, wording.severity, wording.guidance),
     *(wording.caveats, wording.method, wording.advice),
 ):

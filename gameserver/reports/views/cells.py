@@ -29,8 +29,8 @@ def cell_list(request: HttpRequest, id: int) -> HttpResponse:
         "page": Paginator(cells, _CELLS_PER_PAGE).get_page(request.GET.get("page")),
         "status": status,
         "statuses": [
-            (value, label, reading.cell_counts[value])
-            for value, label in Status.choices
+            (value, reading.cell_counts[value])
+            for value in Status.values
             if value in reading.cell_counts
         ],
     }
