@@ -50,9 +50,24 @@ def wait_for(condition: Callable[[], T], what: str, seconds: float = 120, pause:
     return value
 
 
+def make_certificate(folder: Path) -> tuple[Path, Path]:
+    """A certificate for `localhost` that is its own authority, and its key."""
+    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
+    extension = ["-addext", "subjectAltName=DNS:localhost"]
+    command = [find_program("openssl"), *request.split(), *extension]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return folder / "cert.pem", folder / "key.pem"
+
+
 def is_listening(port: int) -> bool:
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 class Process:
@@ -121,11 +136,16 @@ class _Server:
 
 
 class Redis(_Server):
-    def __init__(self) -> None:
+    def __init__(self, *, tls: bool = False) -> None:
         program = find_program("redis-server")
         super().__init__()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        if tls:
+            self.url = f"rediss://localhost:{self.port}/0"
+            self.certificate, key = make_certificate(self._folder)
+            options += ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            options += ["--tls-cert-file", str(self.certificate), "--tls-key-file", str(key)]
         self.process = Process([program, *options], self._folder / "log")
         wait_for(lambda: is_listening(self.port), "Redis")
 

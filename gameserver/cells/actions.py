@@ -8,6 +8,7 @@ from django.db import transaction
 from gameserver.accounts.models import User
 from gameserver.cells.models import Cell, LabelSource, QueuedCell, ReferenceLabel, Tile
 from gameserver.sql.bulk import update_rows
+from gameserver.sql.erasing import erase_on_commit
 
 
 @transaction.atomic
@@ -57,3 +58,4 @@ def erase_cells(cells: Iterable[int]) -> None:
     Cell.objects.filter(pk__in=cells).update(
         donor="", stain=0.5, difficulty=0.5, machine_evidence=None
     )
+    erase_on_commit()

@@ -7,6 +7,7 @@ the interpreter, and its memory goes back to the system when it has been idle fo
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 _IDLE_SECONDS = 20
 _STARTING_SECONDS = 120
+_WATCH_SECONDS = 0.5
 _NICENESS = 10  # Players' requests go first.
 _children: WeakKeyDictionary[threading.Thread, Any] = WeakKeyDictionary()
 _changing_children = threading.Lock()
@@ -76,8 +78,9 @@ def _submit(function: Callable[..., T], *args: Any) -> Future[T]:
     thread = threading.current_thread()
     with _changing_children:
         if thread not in _children:
-            child = ProcessPoolExecutor(1, timeout=_IDLE_SECONDS, initializer=_settle_in)
-            _children[thread] = child
+            _children[thread] = ProcessPoolExecutor(
+                1, timeout=_IDLE_SECONDS, initializer=_settle_in, initargs=[os.getpid()]
+            )
         future: Future[T] = _children[thread].submit(function, *args)
     return future
 
@@ -88,7 +91,19 @@ def _dismiss_child() -> None:
             child.shutdown(wait=False, kill_workers=True)
 
 
-def _settle_in() -> None:
+def end_with(parent: int) -> None:
+    """Make this process end with its parent. One that is killed outright cannot tell it to."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_SECONDS)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent", daemon=True).start()
+
+
+def _settle_in(parent: int) -> None:
+    end_with(parent)
     os.nice(_NICENESS)
     # Ctrl-C and systemd signal the children too, whose deaths would be blamed on a good file.
     for number in (signal.SIGINT, signal.SIGTERM):

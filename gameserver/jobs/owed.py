@@ -5,12 +5,14 @@ only a hint that gets the work started sooner: if the broker loses it, the sweep
 """
 
 import logging
+import random
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
-from typing import Literal
+from typing import Literal, get_args
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections, transaction
@@ -32,8 +34,8 @@ SITE = 0
 MAX_ATTEMPTS = 8  # With pauses doubling from 2 s, work is given up after about four minutes.
 _OUTAGE_ATTEMPTS = 4  # During an outage the pauses stop growing here.
 _BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one request waits on it.
-_CHORE_SECONDS = 3600
 _MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
+_MOST_WAITING = 200  # Messages in a queue, past which the sweep starts it afresh.
 
 
 @dataclass
@@ -48,6 +50,7 @@ class _Job:
 
 
 _jobs: dict[str, _Job] = {}
+_chores: dict[str, float] = {}  # The seconds between runs.
 _chores_due: dict[str, float] = {}
 _broker_rests_until = 0.0
 # The in-memory broker reaches only this process, where messages would pile up without a worker.
@@ -82,9 +85,9 @@ def owed_task(
     return register
 
 
-def hourly_task(name: str, *, queue: Queue) -> Callable[[Work], Work]:
-    """Register a chore that no row asks for. The sweep wakes it as it starts, and every hour."""
-    _chores_due[name] = 0.0
+def chore(name: str, *, queue: Queue, every_seconds: float) -> Callable[[Work], Work]:
+    """Register work that no row asks for. The sweep wakes it as it starts, and then regularly."""
+    _chores[name], _chores_due[name] = every_seconds, 0.0
     return owed_task(name, queue=queue, owed=list)
 
 
@@ -108,12 +111,15 @@ def sweep() -> None:
     due_jobs = [name for name, job in _jobs.items() if now >= job.next_sweep]
     for name in due_jobs:
         _jobs[name].next_sweep = now + _jobs[name].sweep_seconds
-    for name, key in _owed_now(due_jobs):
+    owed = _owed_now(due_jobs)
+    if _empty_long_queues():
+        random.shuffle(owed)  # Or the last in the list would be dropped every time.
+    for name, key in owed:
         if not _publish(name, key):
             return
     for name, due in _chores_due.items():
         if time.monotonic() >= due and _publish(name, SITE):
-            _chores_due[name] = time.monotonic() + _CHORE_SECONDS
+            _chores_due[name] = time.monotonic() + _chores[name]
 
 
 def run_owed(*prefixes: str) -> None:
@@ -156,18 +162,39 @@ def _hint(name: str, key: int) -> None:
 
 
 def _publish(name: str, key: int) -> bool:
-    global _broker_rests_until
     queue = _jobs[name].queue
     if not _has_listeners:
         return False
-    try:
+    with _surviving_the_broker():
         app.send_task(name, [key], queue=queue, expires=_MESSAGE_LIFE_SECONDS, ignore_result=True)
+        return True
+    return False
+
+
+def _empty_long_queues() -> bool:
+    """Only a worker drops an expired message, so a queue with no worker would grow for ever.
+
+    Nothing is lost, since the sweep goes on to name all that is owed. True if any was emptied.
+    """
+    emptied = False
+    if _has_listeners:
+        with _surviving_the_broker(), app.producer_or_acquire() as producer:
+            for queue in get_args(Queue):
+                if producer.channel.queue_declare(queue).message_count > _MOST_WAITING:
+                    producer.channel.queue_purge(queue)
+                    emptied = True
+    return emptied
+
+
+@contextmanager
+def _surviving_the_broker() -> Iterator[None]:
+    global _broker_rests_until
+    try:
+        yield
     except Exception as error:  # Each transport has errors of its own, and none may fail a request.
         if time.monotonic() >= _broker_rests_until:
             _broker_rests_until = time.monotonic() + _BROKER_REST_SECONDS
             logger.warning("The broker is unreachable (%s); the sweep will catch up.", error)
-        return False
-    return True
 
 
 def _run(name: str, key: int) -> bool:

@@ -5,12 +5,9 @@ restoring it with DATABASE_URL set moves a site to PostgreSQL.
 """
 
 import shutil
-import sqlite3
 import time
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from django.apps import apps
@@ -23,7 +20,7 @@ from django.db.models import FileField
 
 from gameserver.accounts.models import User
 from gameserver.cells.models import Cell
-from gameserver.operations.copying import copy_rows, snapshot, sqlite_file
+from gameserver.operations.copying import copy_rows, snapshot, sqlite_file, working_copy
 from gameserver.refusal import Refused
 
 _DATABASE, _FILES, _KEY = "ringhunt.sqlite3", "files", "secret-key"
@@ -59,19 +56,24 @@ def restore(folder: Path) -> Copied:
     call_command("migrate", verbosity=0)
     if User.objects.exists() or Cell.objects.exists():
         raise Refused("This site is not empty. Restore into a new data folder or database.")
-    with TemporaryDirectory(dir=settings.DATA_DIR) as scratch:
-        working_copy = Path(scratch, _DATABASE)  # Migrating must not change the backup itself.
-        _copy_sqlite(folder / _DATABASE, working_copy)
-        with sqlite_file(working_copy) as backup:
-            if _migrations(backup).unknown:
-                raise Refused(f"{folder} was made by a later release. Restore it with that one.")
-            names = _stored_names(backup)
-            missing = _copy_files(names, FileSystemStorage(folder / _FILES), default_storage)
-            rows = copy_rows(backup, DEFAULT_DB_ALIAS)
-    if (folder / _KEY).is_file():
-        shutil.copyfile(folder / _KEY, settings.DATA_DIR / _KEY)
-        (settings.DATA_DIR / _KEY).chmod(0o600)
+    with working_copy(folder / _DATABASE) as backup:  # Migrating must not change the backup.
+        if _migrations(backup).unknown:
+            raise Refused(f"{folder} was made by a later release. Restore it with that one.")
+        names = _stored_names(backup)
+        missing = _copy_files(names, FileSystemStorage(folder / _FILES), default_storage)
+        if (folder / _KEY).is_file():
+            shutil.copyfile(folder / _KEY, settings.DATA_DIR / _KEY)
+            (settings.DATA_DIR / _KEY).chmod(0o600)
+        # Last, and all at once, so that a restore that is interrupted can be run again.
+        rows = copy_rows(backup, DEFAULT_DB_ALIAS)
     return Copied(rows, len(names) - len(missing), missing)
+
+
+def remove_working_copies() -> None:
+    """Release 1.0 restored through a copy in the data folder, and left it there if killed."""
+    for copy in settings.DATA_DIR.glob(f"tmp????????/{_DATABASE}"):
+        if all(path.name.startswith(_DATABASE) for path in copy.parent.iterdir()):
+            shutil.rmtree(copy.parent)
 
 
 def _copy_site(backup: str, files: Storage) -> Copied:
@@ -112,16 +114,6 @@ def _require_this_release(alias: str) -> None:
         raise Refused("There is no site to back up. Check RINGHUNT_DATA and DATABASE_URL.")
     if any(_migrations(alias)):
         raise Refused("The site belongs to another release. Back it up with that one.")
-
-
-def _copy_sqlite(source: Path, target: Path) -> None:
-    """Unlike copying the file, this takes in what is still in the write-ahead log."""
-    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
-        try:
-            old.backup(new)
-            new.execute("SELECT 1 FROM django_migrations")
-        except sqlite3.DatabaseError as error:
-            raise Refused(f"{source} is not a readable backup: {error}.") from error
 
 
 def _stored_names(alias: str) -> list[str]:

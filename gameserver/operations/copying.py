@@ -3,8 +3,9 @@
 `dumpdata` would round times to milliseconds, and `loaddata` takes a query or two for each row.
 """
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,42 @@ from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model
 
+from gameserver.refusal import Refused
+
 _BATCH = 500
 _ALIAS = "backup"
+_NAMELESS = "file:"  # SQLite keeps such a database in a temporary file that it unlinks at once.
 
 
 @contextmanager
 def sqlite_file(path: Path) -> Iterator[str]:
     """Open an SQLite file as a second database, migrated to this release. Yields its alias."""
-    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": path}
-    connections.settings[_ALIAS] = connections.configure_settings({"default": file})["default"]
-    try:
+    with _second_database(path):
         call_command("migrate", database=_ALIAS, verbosity=0)
         yield _ALIAS
+
+
+@contextmanager
+def working_copy(path: Path) -> Iterator[str]:
+    """The same for a copy of the file, which is gone however this process ends."""
+    with _second_database(_NAMELESS) as copy:
+        with closing(sqlite3.connect(path)) as original:
+            try:
+                original.execute("SELECT 1 FROM django_migrations").fetchall()
+                original.backup(copy)  # Unlike copying the file, this takes in its write-ahead log.
+            except sqlite3.DatabaseError as error:
+                raise Refused(f"{path} is not a readable backup: {error}.") from error
+        call_command("migrate", database=_ALIAS, verbosity=0)
+        yield _ALIAS
+
+
+@contextmanager
+def _second_database(name: Path | str) -> Iterator[sqlite3.Connection]:
+    file = {"ENGINE": "django.db.backends.sqlite3", "NAME": name}
+    connections.settings[_ALIAS] = connections.configure_settings({"default": file})["default"]
+    try:
+        connections[_ALIAS].ensure_connection()
+        yield connections[_ALIAS].connection
     finally:
         connections[_ALIAS].close()
         del connections[_ALIAS], connections.settings[_ALIAS]

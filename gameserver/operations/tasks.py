@@ -1,10 +1,19 @@
 from django.core.management import call_command
 
-from gameserver.jobs.owed import hourly_task
+from gameserver.jobs.owed import chore
+from gameserver.operations.backups import remove_working_copies
 from gameserver.operations.strays import remove_strays
+from gameserver.sql import erasing
 
 
-@hourly_task("operations.tidy", queue="vision")
+@chore("operations.tidy", queue="vision", every_seconds=3600)
 def tidy(_: int) -> None:
     remove_strays()
+    remove_working_copies()
     call_command("clearsessions")
+
+
+# Not on the vision queue, where it could wait for minutes behind a training run.
+@chore("operations.empty_log", queue="fusion", every_seconds=10)
+def empty_log(_: int) -> None:
+    erasing.empty_log()

@@ -75,6 +75,4 @@ class FileView(APIView):
 
 
 def image_response(jpeg: bytes) -> HttpResponse:
-    """Only the browser that asked may keep the image, and not for long."""
-    headers = {"Cache-Control": "private, max-age=600"}
-    return HttpResponse(jpeg, content_type="image/jpeg", headers=headers)
+    return HttpResponse(jpeg, content_type="image/jpeg")

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import django
 from loky import ProcessPoolExecutor
 
+from gameserver.jobs.apart import end_with
+
 T = TypeVar("T")
 
 _SERVICES = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "S3_URL", "RINGHUNT_URL")
@@ -16,12 +18,14 @@ _SERVICES = ("DATABASE_URL", "REDIS_URL", "EMAIL_URL", "S3_URL", "RINGHUNT_URL")
 def run_on_scratch_site(folder: Path, function: Callable[..., T], *args: Any) -> T:
     """Call `function` in a new process, with `folder` as its data folder and no outside service."""
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with ProcessPoolExecutor(1, initializer=_enter, initargs=(str(folder.resolve()),)) as site:
+    arguments = (str(folder.resolve()), os.getpid())
+    with ProcessPoolExecutor(1, initializer=_enter, initargs=arguments) as site:
         result: T = site.submit(function, *args).result()
     return result
 
 
-def _enter(folder: str) -> None:
+def _enter(folder: str, parent: int) -> None:
+    end_with(parent)
     os.environ.update(dict.fromkeys(_SERVICES, ""))
     os.environ.update(RINGHUNT_DATA=folder, DJANGO_SETTINGS_MODULE="gameserver.settings")
     django.setup()

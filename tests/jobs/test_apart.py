@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from benchmarks.services import Process, is_alive, wait_for
 from benchmarks.sites import PROJECT
 from gameserver.jobs.apart import Crashed, run_apart
 
@@ -28,6 +29,15 @@ time.sleep(0.2)
 abandon_children()
 time.sleep(0.2)
 """
+WAITING = """
+import time
+from gameserver.jobs.apart import run_apart
+
+print(run_apart(time.time, seconds=60), flush=True)
+run_apart(time.sleep, {}, seconds=600)
+time.sleep(600)
+"""
+ENV = os.environ | {"PYTHONPATH": str(PROJECT)}
 ON_A_FULL_DISK = """
 import os, resource
 from gameserver.jobs.apart import CannotStart, run_apart
@@ -74,3 +84,16 @@ def test_a_stop_neither_waits_for_the_work_nor_fails_it():
 @pytest.mark.skipif(sys.platform != "linux", reason="needs semaphores that are files")
 def test_a_child_that_cannot_start_is_an_outage_and_not_a_crash():
     assert run(ON_A_FULL_DISK)[:2] == (0, "1\n")
+
+
+@pytest.mark.parametrize("seconds", [0, 600], ids=["idle", "in mid-work"])
+def test_no_child_outlives_a_parent_that_is_killed(seconds, tmp_path):
+    parent = Process([sys.executable, "-c", WAITING.format(seconds)], tmp_path / "log", ENV)
+    try:
+        wait_for(parent.log.read_text, "the child to start")
+        children = parent.family()[1:]
+        assert children
+        os.kill(parent.pid, signal.SIGKILL)
+        wait_for(lambda: not any(map(is_alive, children)), "the children to end", seconds=15)
+    finally:
+        parent.kill()

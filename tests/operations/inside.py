@@ -11,6 +11,7 @@ from django.core.management import call_command
 
 from gameserver.accounts.models import Clinic
 from gameserver.diagnosis.actions import add_files, open_slide
+from gameserver.jobs import owed
 from gameserver.operations.backups import back_up
 from gameserver.operations.copying import sqlite_file
 from gameserver.slides.cutting import cut_some
@@ -41,6 +42,22 @@ def back_up_while_cutting(folder):
 
     default_storage.open = open_too_late
     return lost_file, back_up(folder)
+
+
+def add_patient(reference):
+    open_slide(None, make_clinic(), accession="A-1", patient_reference=reference)
+
+
+def can_publish():
+    return owed._publish("operations.tidy", owed.SITE)
+
+
+def sweep_with_work_owed(times):
+    """Nothing does the work, as when a worker is down."""
+    for _ in range(20):
+        add_files(None, open_slide(None, make_clinic(), accession="A-1"), [crop_file()])
+    for _ in range(times):
+        owed.sweep()
 
 
 def add_clinic():

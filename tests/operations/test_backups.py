@@ -1,12 +1,24 @@
 """What can go wrong with a backup. Whole round trips are in test_embedded and test_scaled."""
 
+import signal
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
 from django.core.management import CommandError
 
 from benchmarks.sites import Site
+from tests.operations.traces import files_holding
+
+KILLED_IN_MID_RESTORE = """
+import signal
+from gameserver import cli
+from gameserver.operations import copying
+
+copying.copy_rows = lambda *_: signal.raise_signal(signal.SIGKILL)
+cli.main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +59,19 @@ def test_a_later_release_s_backup_is_refused_rather_than_cut_down(site, tmp_path
         new.commit()
     with pytest.raises(CommandError, match="later release"):
         command(site, "restore", tmp_path)
+
+
+def test_a_killed_restore_leaves_no_copy_and_can_be_run_again(site, tmp_path):
+    backup, temporary = tmp_path / "backup", tmp_path / "temporary"
+    temporary.mkdir()
+    site.call("tests.operations.inside.add_patient", "CANARY")
+    command(site, "backup", backup)
+    with Site(tmp_path / "new", TMPDIR=str(temporary), SQLITE_TMPDIR=str(temporary)) as new:
+        new.start("restore", [sys.executable, "-c", KILLED_IN_MID_RESTORE, "restore", backup])
+        assert new.processes["restore"].wait() == -signal.SIGKILL
+        assert files_holding(b"CANARY", new.data) + files_holding(b"CANARY", temporary) == []
+        command(new, "restore", backup)
+        assert ("CANARY",) in new.sql("SELECT patient_reference FROM slides_slide")
 
 
 def test_an_upload_cut_in_mid_backup_is_there_as_cells_and_a_lost_file_is_named(site, tmp_path):

@@ -39,3 +39,13 @@ def test_the_sweep_wakes_the_tidying_once_and_not_every_second(monkeypatch):
     owed.sweep()
     owed.sweep()
     assert woken.count("operations.tidy") == 1
+
+
+def test_the_copy_that_an_earlier_release_s_killed_restore_left_is_removed(settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    kept = ["tmp-backup1/ringhunt.sqlite3", "tmp-backup1/secret-key", "mine/ringhunt.sqlite3"]
+    for name in ["tmpa1b2c3d4/ringhunt.sqlite3", "tmpa1b2c3d4/ringhunt.sqlite3-wal", *kept]:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    tidy(owed.SITE)
+    assert {str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/*")} == set(kept)

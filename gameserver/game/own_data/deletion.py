@@ -19,6 +19,7 @@ from gameserver.game.models import PracticeRecord
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
 from gameserver.refusal import Refused
+from gameserver.sql.erasing import erase_on_commit
 
 
 class ConfirmationForm(forms.Form):
@@ -71,3 +72,4 @@ def delete_account(user: User) -> None:
     user.set_unusable_password()  # Which also ends every session.
     user.save()
     audit.record(None, "account.deleted", user)
+    erase_on_commit()
