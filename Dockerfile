@@ -2,7 +2,9 @@ FROM python:3.11-slim
 
 ENV PYTHONUNBUFFERED=1 RINGHUNT_DATA=/data
 COPY requirements.txt /tmp/
-RUN pip install --no-cache-dir -r /tmp/requirements.txt
+# Any value adds the reader of iPhones' HEIC photographs, whose wheels are under the GPL.
+ARG RINGHUNT_HEIC=
+RUN pip install --no-cache-dir -r /tmp/requirements.txt ${RINGHUNT_HEIC:+pillow-heif}
 COPY . /tmp/source
 RUN pip install --no-cache-dir --no-deps /tmp/source \
     && rm -r /tmp/source \

@@ -1,16 +1,21 @@
 # The scaled set-up. docs/operators.md explains it. There is no default secret:
-#   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env && docker compose up
+#   echo "POSTGRES_PASSWORD=$(openssl rand -hex 24)" > .env
+#   docker compose build && docker compose run --rm prepare && docker compose up --detach
 name: ringhunt
 
 x-ringhunt: &ringhunt
-  build: .
+  build:
+    context: .
+    args: {RINGHUNT_HEIC: "${RINGHUNT_HEIC:-}"}
   init: true
   restart: unless-stopped
   volumes: ["data:/data"]
   environment:
-    DATABASE_URL: postgres://ringhunt:${POSTGRES_PASSWORD:?set it in .env}@postgres/ringhunt
+    DATABASE_URL: postgres://ringhunt@postgres/ringhunt
+    # Apart from the address, so that the password may hold any character.
+    PGPASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
     REDIS_URL: redis://redis/0
-    RINGHUNT_URL: ${RINGHUNT_URL:-http://localhost:8000}
+    RINGHUNT_LISTEN: ${RINGHUNT_LISTEN:-127.0.0.1:8000}
     # Passed on only if they are set.
     ALLOWED_HOSTS:
     AWS_ACCESS_KEY_ID:
@@ -19,6 +24,7 @@ x-ringhunt: &ringhunt
     EMAIL_FROM:
     EMAIL_URL:
     LOG_LEVEL:
+    RINGHUNT_URL:
     S3_URL:
     SECRET_KEY:
     SIGN_UP_RATE:
@@ -29,11 +35,13 @@ x-ringhunt: &ringhunt
     redis: {condition: service_healthy}
 
 services:
-  # Migrates, and on a first start prints the admin's password: `docker compose logs prepare`.
+  # Migrates. On a first start it prints the admin's password, so Docker keeps no log of it:
+  # `docker compose run --rm prepare` shows its output.
   prepare:
     <<: *ringhunt
     command: ringhunt prepare
     restart: "no"
+    logging: {driver: none}
     healthcheck: {disable: true}
     depends_on:
       postgres: {condition: service_healthy}

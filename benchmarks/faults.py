@@ -187,7 +187,7 @@ def restart_postgres(on: Bench) -> None:
 
 def refuse_writes(on: Bench) -> None:
     """A bucket denies them. A disk is made to look full, even to root, by a limit on file size."""
-    set_writable = on.bucket.set_writable if on.bucket else partial(_set_disk_writable, on.site)
+    set_writable = on.bucket.set_writable if on.bucket else partial(set_disk_writable, on.site)
     set_writable(False)
     try:
         on.traffic.wait_for(
@@ -240,7 +240,7 @@ def _require_play_without_broker(on: Bench) -> None:
     _require_play(on)
 
 
-def _set_disk_writable(site: Site, is_writable: bool) -> None:
+def set_disk_writable(site: Site, is_writable: bool) -> None:
     """Needs Linux. On the embedded site it stops the database's writes as well."""
     for service in site.processes.values():
         for _ in range(2):  # A child started meanwhile has inherited the old limit.

@@ -24,6 +24,9 @@ def _address(name: str, example: str, *schemes: str) -> str:
     address = _variable(name).rstrip("/")
     if address and urlsplit(address).scheme not in schemes:
         raise ImproperlyConfigured(f"{name} must be an address such as {example}")
+    # A / or ? in the password ends the host early, and a later error would print the password.
+    if re.match(r"[^/]*//[^/?@]*:(?!\d*/[^@]*\?)[^/?@]*[/?].*@", address):
+        raise ImproperlyConfigured(f"In the password of {name}, write / as %2F and ? as %3F")
     return address
 
 
@@ -60,6 +63,13 @@ ALLOWED_HOSTS += _variable("ALLOWED_HOSTS").replace(",", " ").split()
 if SITE_URL:
     ALLOWED_HOSTS.append(re.sub(r":\d+$", "", urlsplit(SITE_URL).netloc))
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
+elif _listen := _variable("RINGHUNT_LISTEN"):  # Where Compose publishes the site: [HOST:]PORT.
+    _host = _listen.rpartition(":")[0]
+    if _host in ("", "0.0.0.0", "[::]"):
+        ALLOWED_HOSTS.append("*")  # As with `up --host 0.0.0.0`.
+    else:
+        ALLOWED_HOSTS.append(_host)
+        SITE_URL = f"http://{_listen}"
 
 # Ringhunt does not speak TLS itself, so an https address means that one proxy stands before it.
 BEHIND_TLS_PROXY = SITE_URL.startswith("https://")
@@ -95,8 +105,11 @@ INSTALLED_APPS = [
     "gameserver.operations",
 ]
 MIDDLEWARE = [
+    "gameserver.operations.middleware.monitor_by_any_name",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "gameserver.operations.middleware.forbid_caching",
+    "gameserver.operations.middleware.require_length",
     "gameserver.operations.limits.refuse_large_requests",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -160,6 +173,10 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 REDIS_URL = _address("REDIS_URL", "redis://host/0", "redis", "rediss", "redis+socket")
 CELERY_BROKER_URL = REDIS_URL or "memory://localhost/"
+if REDIS_URL.startswith("rediss:"):
+    # Left alone, kombu accepts any certificate. Options in the address, such as `ssl_ca_certs`,
+    # replace these, and redis-py then checks by default.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 _REDIS_OPTIONS = {
     # Without these three, a frozen Redis blocks a request for over a minute.
     "socket_timeout": 1,
@@ -230,7 +247,11 @@ AXES_DISABLE_ACCESS_LOG = True
 
 SENDS_MAIL = bool(_variable("EMAIL_URL"))
 if SENDS_MAIL:
-    globals().update(environ.Env.email_url_config(_variable("EMAIL_URL")))
+    _url = _address("EMAIL_URL", "smtp+tls://user:password@host:587", *environ.Env.EMAIL_SCHEMES)
+    _mail = environ.Env.email_url_config(_url)
+    if _mail["EMAIL_PORT"] == 465:  # A server there expects TLS at once, and never STARTTLS.
+        _mail |= {"EMAIL_USE_SSL": True, "EMAIL_USE_TLS": False}
+    globals().update(_mail)
 EMAIL_TIMEOUT = 10
 DEFAULT_FROM_EMAIL = _variable("EMAIL_FROM", "ringhunt@localhost")
 

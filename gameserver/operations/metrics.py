@@ -1,7 +1,9 @@
 """Figures for Prometheus. They are read from the database, so every web process gives the same."""
 
 from collections.abc import Iterator
+from shutil import disk_usage
 
+from django.conf import settings
 from django.db.models import Count, Max, Min
 from django.utils import timezone
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -32,6 +34,7 @@ class SiteCollector(Collector):
             "queued_cells": ("Cells that want votes.", QueuedCell.objects.count()),
             "active_players": ("Players dealt to in ten minutes.", active_players().count()),
             "failed_jobs": ("Work that is being retried or has stopped.", Failure.objects.count()),
+            "disk_free_bytes": ("Room for the data folder.", disk_usage(settings.DATA_DIR).free),
         }
         for name, (meaning, value) in gauges.items():
             yield GaugeMetricFamily(f"ringhunt_{name}", meaning, value)

@@ -1,6 +1,10 @@
 from http import HTTPStatus
+from tempfile import TemporaryFile
 
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import Error as DatabaseError
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from drf_spectacular.utils import extend_schema
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
@@ -11,6 +15,8 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.operations.metrics import SiteCollector
 from gameserver.rest.http import FileView
 
+_ROOM_BYTES = 2**20  # A disk that has refused a write often has a few blocks left.
+
 
 @open_to(Anyone)
 def health(request: HttpRequest) -> JsonResponse:
@@ -20,12 +26,27 @@ def health(request: HttpRequest) -> JsonResponse:
 
 @open_to(Anyone)
 def readiness(request: HttpRequest) -> JsonResponse:
-    """The database answers and has its tables. Redis is not asked: play goes on without it."""
+    """The database answers and the disk takes writes. Redis is not asked: play needs none."""
     try:
         SiteSettings.objects.first()
     except DatabaseError:
         return JsonResponse({"status": "no database"}, status=HTTPStatus.SERVICE_UNAVAILABLE)
+    try:
+        _try_writing()
+    except OSError as error:
+        body = {"status": "no storage", "detail": error.strerror}
+        return JsonResponse(body, status=HTTPStatus.SERVICE_UNAVAILABLE)
     return JsonResponse({"status": "ok"})
+
+
+def _try_writing() -> None:
+    """A count of free bytes would miss a quota, or a disk that has turned read-only."""
+    folders = [settings.FILE_UPLOAD_TEMP_DIR]  # Uploads wait there. None is the system's folder.
+    if connection.vendor == "sqlite" or isinstance(default_storage, FileSystemStorage):
+        folders.append(settings.DATA_DIR)
+    for folder in folders:
+        with TemporaryFile(dir=folder) as file:
+            file.write(bytes(_ROOM_BYTES))
 
 
 class MetricsView(FileView):

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import faults
 from benchmarks.services import Missing, Postgres
-from benchmarks.sites import Site
+from benchmarks.sites import Site, loopback_session
 from tests.operations.restoring import back_up_in_use, restore
 
 A_SLIDE_VOTE = "SELECT id FROM game_vote WHERE NOT is_control LIMIT 1"
@@ -26,6 +26,26 @@ def test_killing_the_process_loses_and_repeats_nothing(bench):
 @pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
 def test_a_full_disk_loses_and_repeats_nothing(bench):
     assert faults.undergo(bench, faults.refuse_writes).problems == []
+
+
+@pytest.mark.skipif(not hasattr(psutil, "RLIMIT_FSIZE"), reason="needs Linux's prlimit")
+def test_with_a_full_disk_a_site_is_alive_but_not_ready(bench):
+    session, url = loopback_session(), bench.site.url
+    faults.set_disk_writable(bench.site, False)
+    try:
+        assert session.get(f"{url}/healthz").status_code == 200
+        answer = session.get(f"{url}/readyz")
+        assert (answer.status_code, answer.json()["status"]) == (503, "no storage")
+    finally:
+        faults.set_disk_writable(bench.site, True)
+    assert session.get(f"{url}/readyz").status_code == 200
+
+
+def test_a_chunked_body_is_read(bench):
+    session, url = loopback_session(), f"{bench.site.url}/api/v1/console/clinics/1/"
+    session.headers["Authorization"] = f"Bearer {bench.traffic.tokens['admin'][0]}"
+    session.headers["Content-Type"] = "application/json"
+    assert session.patch(url, iter([b'{"region": ', b'"Coast"}'])).json()["region"] == "Coast"
 
 
 def test_a_backup_taken_in_use_is_whole_and_moves_the_site_to_postgresql(bench, tmp_path):

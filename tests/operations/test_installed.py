@@ -11,12 +11,10 @@ import subprocess
 import sys
 import sysconfig
 import venv
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from benchmarks.services import wait_for
+from benchmarks.services import is_alive, wait_for
 from benchmarks.sites import PROJECT, Site, loopback_session
 
 
@@ -149,12 +147,6 @@ def stop(site, number):
     wait_for(lambda: not any(map(is_alive, family)), "its children to end", seconds=15)
     assert site.logs()[said_before:] == "Stopped.\n"
     assert site.sql("SELECT error FROM jobs_failure") == []
-
-
-def is_alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_ctrl_c_stops_it_cleanly(running):

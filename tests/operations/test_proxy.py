@@ -1,11 +1,10 @@
 """A site behind nginx, set up with the very lines that docs/operators.md gives."""
 
 import re
-import subprocess
 
 import pytest
 
-from benchmarks.services import Process, free_port, is_listening, wait_for
+from benchmarks.services import Process, free_port, is_listening, make_certificate, wait_for
 from benchmarks.sites import PROJECT, Site, loopback_session
 
 SIGN_UPS = 3
@@ -23,11 +22,9 @@ http {
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, program):
-    nginx, openssl = program("nginx"), program("openssl")
+    nginx = program("nginx")
     folder, port = tmp_path_factory.mktemp("proxy"), free_port()
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost"
-    extension = ["-addext", "subjectAltName=DNS:localhost"]
-    subprocess.run([openssl, *request.split(), *extension], cwd=folder, check=True)
+    make_certificate(folder)
     variables = {
         "RINGHUNT_URL": f"https://localhost:{port}",
         "SIGN_UP_RATE": f"{SIGN_UPS}/hour",

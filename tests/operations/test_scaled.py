@@ -53,6 +53,36 @@ def test_the_compose_file_has_no_default_secret(compose_config):
     assert "POSTGRES_PASSWORD" in done.stderr
 
 
+def test_a_database_password_may_hold_any_character(compose_config):
+    password = "a/b+c=d@e:f#g?h%2F"
+    services = json.loads(compose_config(POSTGRES_PASSWORD=password).stdout)["services"]
+    given = services["web"]["environment"]
+    assert services["postgres"]["environment"]["POSTGRES_PASSWORD"] == password
+    assert (given["DATABASE_URL"], given["PGPASSWORD"]) == (
+        "postgres://ringhunt@postgres/ringhunt",
+        password,
+    )
+
+
+def test_a_chunked_body_is_refused_rather_than_taken_for_empty(bench):
+    session, url = loopback_session(), f"{bench.site.url}/api/v1/console/clinics/1/"
+    session.headers["Authorization"] = f"Bearer {bench.traffic.tokens['admin'][0]}"
+    session.headers["Content-Type"] = "application/json"
+    answer = session.patch(url, iter([b'{"region": ', b'"Coast"}']))
+    assert (answer.status_code, answer.json()["code"]) == (411, "length_required")
+    assert session.patch(url, b'{"region": "Coast"}').json()["region"] == "Coast"
+
+
+def test_preparing_again_leaves_live_static_files_alone_and_mends_a_wrong_one(bench):
+    static = bench.site.data / "static"
+    wrong, *others = sorted(path for path in static.rglob("*") if path.is_file())
+    right, before = wrong.read_bytes(), [path.stat().st_mtime_ns for path in others]
+    wrong.write_bytes(b"of a later release")
+    bench.site.call("tests.operations.inside.command", "prepare")
+    assert [path.stat().st_mtime_ns for path in others] == before
+    assert wrong.read_bytes() == right
+
+
 @pytest.mark.parametrize("fault", faults.SCALED_FAULTS)
 def test_a_fault_loses_and_repeats_nothing(bench, fault):
     assert faults.undergo(bench, faults.SCALED_FAULTS[fault]).problems == []

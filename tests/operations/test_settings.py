@@ -1,11 +1,13 @@
 """Variables and addresses, as operators mistype them."""
 
 import re
+import runpy
 import socket
 from types import SimpleNamespace
 
 import psutil
 import pytest
+from django.http.request import validate_host
 
 from benchmarks.services import free_port
 from benchmarks.sites import PROJECT, Site, compose_services
@@ -18,6 +20,9 @@ from gameserver.operations import serving
         ("RINGHUNT_URL", "ringhunt.example.org", "RINGHUNT_URL must be an address"),
         ("RINGHUNT_URL", "https://example.org/ringhunt", "RINGHUNT_URL must have no path"),
         ("DATABASE_URL", "mysql://127.0.0.1/ringhunt", "DATABASE_URL must be an address"),
+        ("DATABASE_URL", "postgres://me:a/b@127.0.0.1/ringhunt", "write / as %2F"),
+        ("EMAIL_URL", "smtp+tls://me:1/b@127.0.0.1:587", "write / as %2F"),
+        ("EMAIL_URL", "127.0.0.1:587", "EMAIL_URL must be an address"),
         ("S3_URL", "http://127.0.0.1/", "S3_URL must end with the bucket's name"),
         ("SIGN_UP_RATE", "many", "SIGN_UP_RATE must be a rate"),
         ("LOG_LEVEL", "loud", "LOG_LEVEL must be one of"),
@@ -58,3 +63,34 @@ def test_open_to_the_network_it_gives_the_address_that_a_phone_needs_first(monke
     assert serving.addresses("0.0.0.0", 80) == ["http://192.168.1.20:80", "http://127.0.0.1:80"]
     assert serving.addresses("::1", 80) == ["http://[::1]:80"]
     assert [serving.allowed_host(host) for host in ("0.0.0.0", "::1")] == ["*", "[::1]"]
+
+
+def settings_with(monkeypatch, **variables):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    return runpy.run_path(PROJECT / "gameserver" / "settings.py")
+
+
+@pytest.mark.parametrize(
+    ("listen", "url", "links", "answers", "refuses"),
+    [
+        ("0.0.0.0:8000", "", "", "192.0.2.7", None),
+        ("8080", "", "", "bench.local", None),
+        ("192.0.2.7:80", "", "http://192.0.2.7:80", "192.0.2.7", "bench.local"),
+        ("127.0.0.1:9000", "", "http://127.0.0.1:9000", "localhost", "192.0.2.7"),
+        ("0.0.0.0:80", "http://bench.local", "http://bench.local", "bench.local", "192.0.2.7"),
+    ],
+)
+def test_a_site_answers_where_compose_publishes_it(
+    monkeypatch, listen, url, links, answers, refuses
+):
+    read = settings_with(monkeypatch, RINGHUNT_LISTEN=listen, RINGHUNT_URL=url)
+    assert read["SITE_URL"] == links
+    assert validate_host(answers, read["ALLOWED_HOSTS"])
+    assert not (refuses and validate_host(refuses, read["ALLOWED_HOSTS"]))
+
+
+@pytest.mark.parametrize("scheme", ["smtp", "smtps", "smtp+tls", "smtp+ssl"])
+def test_mail_to_port_465_starts_with_tls_however_the_address_begins(monkeypatch, scheme):
+    read = settings_with(monkeypatch, EMAIL_URL=f"{scheme}://me:secret@127.0.0.1:465")
+    assert (read["EMAIL_USE_SSL"], read["EMAIL_USE_TLS"]) == (True, False)

@@ -64,6 +64,13 @@ def test_metrics_are_for_admins_only():
     assert [make.client_for(user).get("/metrics").status_code for user in users] == [401, 403, 403]
 
 
+def test_monitors_may_call_the_site_by_any_name_and_nobody_else_may():
+    admin = make.client_for(make.make_admin())
+    paths = ["/healthz", "/readyz", "/metrics", "/", "/api/v1/slides/"]
+    statuses = [admin.get(path, HTTP_HOST="web:8000").status_code for path in paths]
+    assert statuses == [200, 200, 200, 400, 400]
+
+
 @pytest.fixture
 def log(caplog):
     formatter = settings.LOGGING["handlers"]["stderr"]["formatter"]

@@ -11,6 +11,7 @@ from django.db import transaction
 from gameserver.accounts import audit
 from gameserver.accounts.models import Role, User
 from gameserver.cells.models import Cell
+from gameserver.operations.static import publish_static_files
 from gameserver.simulation.sample import create_sample
 
 
@@ -23,7 +24,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, library: str | None, **options: Any) -> None:
         self._notice(f"Data folder: {settings.DATA_DIR}")
         call_command("migrate", verbosity=0)
-        call_command("collectstatic", verbosity=0, interactive=False, clear=True)
+        publish_static_files()
         if library:
             call_command("load_library", library, stdout=sys.stderr)
         elif not Cell.objects.exists():
@@ -41,7 +42,10 @@ class Command(BaseCommand):
         audit.record(None, "admin.created", User.objects.create_superuser(nickname, "", password))
         self.stdout.write(f"Admin nickname: {nickname}\nAdmin password: {password}")
         self.stdout.flush()
-        self._notice("The password is shown only this once. `changepassword` sets another.")
+        self._notice(
+            "The password is shown only this once. If this output goes to a log, change it on "
+            "the Account page or with `changepassword`."
+        )
 
     def _notice(self, text: str) -> None:
         self.stderr.write(text, style_func=str)
