@@ -3,14 +3,13 @@
 The keys are stored, so a change to one needs a migration that works them out again.
 """
 
+import re
 import unicodedata
 
 __all__ = ["key_of", "search_key_of", "tidy"]
 
 # Soft hyphens, zero-width spaces, direction marks and byte order marks, which pasting brings along.
-_INVISIBLE = dict.fromkeys(
-    [0xAD, 0x200B, 0x200E, 0x200F, *range(0x202A, 0x202F), 0x2060, *range(0x2066, 0x206A), 0xFEFF]
-)
+_INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
 # What a plain keyboard types for the letters and signs that Unicode does not take apart.
 _PLAIN = str.maketrans(
     {"æ": "ae", "œ": "oe", "þ": "th"}
@@ -25,7 +24,7 @@ def tidy(text: str) -> str:
     True
     """
     if not text.isascii():
-        visible = text.translate(_INVISIBLE).replace("\N{NO-BREAK SPACE}", " ")
+        visible = _INVISIBLE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
         text = unicodedata.normalize("NFC", visible)
     return text.strip()
 

@@ -2,89 +2,153 @@
 
 The separator may be a comma, semicolon, tab or bar. Columns are found by name in any order and
 letter case. Other columns, empty rows and a title above the header are ignored.
+
+Each reader calls `notify` with a sentence for whatever else it leaves out or doubts, such as a
+row of totals. By default that is a Python warning.
 """
 
 import csv
+import math
 import re
+import warnings
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import replace
-from itertools import islice
-from os import PathLike
-from pathlib import Path
 from typing import TextIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fusion._arrays import Ints
+from fusion._arrays import Floats, Ints
+from fusion._sheet import SAVE_AS, FilePath, Sheet, TableError
 from fusion.error_rates import MAX_VOTERS, Voters
+from fusion.identifiers import search_key_of
 from fusion.rules import Fused
 from fusion.votes import Votes
 
 __all__ = ["TableError", "read_gold", "read_voters", "read_votes", "write_fused"]
 
-FilePath = str | PathLike[str]
+Notify = Callable[[str], object]
 
-_SEPARATORS = ",;\t|"
-_LINES_BEFORE_HEADER = 50
-_LABELS = {
-    **dict.fromkeys(("1", "true", "yes", "positive"), 1),
-    **dict.fromkeys(("0", "false", "no", "negative"), 0),
-}
+_WORDS = [
+    ("1", "0"),
+    ("true", "false"),
+    ("yes", "no"),
+    ("positive", "negative"),
+    ("infected", "healthy"),
+    ("parasitized", "uninfected"),
+]
+_LABELS = {word: label for pair in _WORDS for word, label in zip(pair, (1, 0), strict=True)}
+# Not "-" or "none", which may as well mean negative.
+_NO_LABEL = {"", "n/a", "n.a.", "na", "#n/a", "null", "skip", "skipped", "unsure"}
 _RATES = ("sensitivity", "specificity")
 _ESTIMATES = ("estimated_sensitivity", "estimated_specificity")
+_PERCENT = re.compile("%|percent|pct", re.IGNORECASE)
+_SUMMARY = re.compile(
+    r"(?:(?:grand|sub|overall|weighted|team|group|column)[ -]?)?"
+    r"(?:totals?|totaux|totale|sum|somme|summe|suma|gesamt|count|overall|all|average|avg|mean"
+    r"|median|moyenne|mittelwert|durchschnitt|promedio|media|minimum|maximum|stdev)"
+    r"(?: (?:of .*|general|votes|tasks|rows|players|positives?|infected))?(?: ?\(.*\))?[ .:]*"
+)
+_ROUNDING = 0.005  # Of an average that is shown as whole percents.
+_SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d{2,3})")
+_LONG_NUMBER = 11  # The exponent from which a spreadsheet shortens every number.
 # What a spreadsheet would run as a formula. A plain signed number is safe.
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@]")
 _UNDECODED = re.compile("[\udc80-\udcff]")
-_SAVE_AS = "save the file as CSV UTF-8"
 
 
-class TableError(ValueError):
-    """A file that cannot be read. The message names the file, the line and the cause."""
-
-
-def read_votes(path: FilePath) -> Votes:
-    """From the columns `task`, `worker` and `label`. Ids are text."""
+def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
+    """From the columns `task`, `worker` and `label`. Ids are text. A blank label is no vote."""
+    sheet = Sheet(path, _is_label, ("task", "worker", "label"))
     tasks: dict[str, int] = {}
     voters: dict[str, int] = {}
     # Ids are numbered as they come, so that ten million rows never exist as Python objects.
     task_column, voter_column, labels = array("i"), array("i"), array("b")
-    for line, (task, voter, label) in _rows(path, ("task", "worker", "label")):
-        if not voter:
-            raise _error(path, line, "the worker is empty")
+    blank = array("i")
+    spellings: dict[str, int] = {}
+    for task, voter, text in sheet:
+        label, voter_number = spellings.get(text), voters.get(voter)
+        if label is None or voter_number is None or not task:
+            if not _is_vote(task, voter, text) and _leaves_out_summary(sheet, notify):
+                continue
+            if (label := _label(sheet, text)) is None:
+                blank.append(sheet.line)
+                continue
+            spellings[text] = label
+            if voter_number is None:
+                voter_number = voters[_id(sheet, "worker", voter)] = len(voters)
         if (number := tasks.get(task)) is None:
-            number = tasks[_task(path, line, task)] = len(tasks)
+            number = tasks[_task(sheet, task)] = len(tasks)
         task_column.append(number)
-        voter_column.append(voters.setdefault(voter, len(voters)))
-        labels.append(_label(path, line, label))
+        voter_column.append(voter_number)
+        labels.append(label)
+    _tell_of_gaps(sheet, notify, blank, len(labels), "votes")
+    if _is_summary(last := next(reversed(tasks), "")):
+        notify(f"{path}: {last!r} is read as a task; if it is a total, delete its rows")
+    _tell_of_twins(sheet, notify, "tasks", tasks)
+    _tell_of_twins(sheet, notify, "workers", voters)
     task_ids, task_index = _in_order(tasks, task_column)
     voter_ids, voter_index = _in_order(voters, voter_column)
     del tasks, voters
     return replace(Votes.of(task_index, voter_index, labels), tasks=task_ids, voters=voter_ids)
 
 
-def read_gold(path: FilePath) -> dict[str, int]:
+def read_gold(path: FilePath, *, notify: Notify = warnings.warn) -> dict[str, int]:
     """From the columns `task` and `label`. A task may be repeated, but not contradicted."""
+    sheet = Sheet(path, _is_label, ("task", "label"))
     gold: dict[str, int] = {}
-    for line, (task, text) in _rows(path, ("task", "label")):
-        label = _label(path, line, text)
-        if gold.setdefault(_task(path, line, task), label) != label:
-            raise _error(path, line, f"task {task!r} has the other label further up")
+    blank = array("i")
+    at_the_foot: dict[str, int] = {}  # A total can be 0 or 1, and then only its place tells.
+    for task, text in sheet:
+        if not (task and _is_label(text)) and _leaves_out_summary(sheet, notify):
+            continue
+        if (label := _label(sheet, text)) is None:
+            blank.append(sheet.line)
+            continue
+        if gold.setdefault(_task(sheet, task), label) != label:
+            raise sheet.error(f"task {task!r} has the other label further up")
+        if _is_summary(task):
+            at_the_foot[task] = sheet.line
+        else:
+            at_the_foot.clear()
+    for task, line in at_the_foot.items():
+        del gold[task]
+        notify(sheet.at(_left_out(task), line))
+    _tell_of_gaps(sheet, notify, blank, len(gold), "known labels")
     return gold
 
 
-def read_voters(path: FilePath) -> Voters:
+def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
     """From `sensitivity` and `specificity`, with or without both `estimated_` columns."""
+    sheet = Sheet(path, _is_rate, _RATES, _ESTIMATES)
     rows: list[list[float]] = []
-    for line, cells in _rows(path, _RATES, _ESTIMATES):
+    lines, headings = [], []
+    in_doubt = set(_RATES + _ESTIMATES)  # Columns in which 0.9 could still mean 90% or 0.9%.
+    for cells in sheet:
+        if _leaves_out_summary(sheet, notify):
+            continue
         if len(rows) == MAX_VOTERS:
-            raise _error(path, line, f"there are more than {MAX_VOTERS:,} voters")
-        named = zip(_RATES + _ESTIMATES, cells, strict=False)
-        rows.append([_rate(path, line, name, text) for name, text in named])
+            raise sheet.error(f"there are more than {MAX_VOTERS:,} voters")
+        named = dict(zip(sheet.titles, cells, strict=True))
+        rows.append([_rate(sheet, name, text) for name, text in named.items()])
+        in_doubt -= {name for name, text in named.items() if not _number(text) <= 1}
+        lines.append(sheet.line)
+        headings.append(_heading(sheet))
     if not rows:
         raise TableError(f"{path}: there are no rows below the header")
-    return Voters.of(*np.array(rows).T)
+    for name, title in sheet.titles.items():
+        if name in in_doubt and _PERCENT.search(title):
+            cause = f"{title!r} is in percent, but no value is above 1: write 0.9 as 90 or 90%"
+            raise sheet.error(cause, lines[0])
+    rates = np.array(rows)
+    if _ends_with_its_mean(rates):
+        if not headings[-1] and all(headings[:-1]):
+            rates, verdict = rates[:-1], "it has no name, and is left out"
+        else:
+            verdict = "it is read as a voter, so delete it if it is none"
+        notify(sheet.at(f"this row is the average of the others; {verdict}", lines[-1]))
+    return Voters.of(*rates.T)
 
 
 def write_fused(fused: Fused, file: TextIO) -> None:
@@ -103,79 +167,106 @@ def _in_order(numbers: dict[str, int], column: ArrayLike) -> tuple[NDArray[np.ob
     return np.array(ids, dtype=object), rank[np.asarray(column)]
 
 
-def _rows(
-    path: FilePath, required: Sequence[str], optional: Sequence[str] = ()
-) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line number and its cells in the named columns."""
-    try:
-        # Bytes that are not UTF-8 stay distinct, so they do no harm outside the printed ids.
-        file = Path(path).open(encoding="utf-8-sig", errors="surrogateescape", newline="")  # noqa: SIM115
-    except OSError as error:
-        raise TableError(f"{path}: {error.strerror}") from error
-    with file:
-        header_line, separator, header = _find_header(path, file, required)
-        wanted = [*required, *(optional if set(optional) & set(header) else ())]
-        for name in wanted:
-            if header.count(name) != 1:
-                raise _error(path, header_line, f"there must be exactly one column {name!r}")
-        columns = [header.index(name) for name in wanted]
-        reader = csv.reader(file, delimiter=separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                line = header_line + reader.line_num
-                if len(row) != len(header):
-                    if "".join(row[len(header) :]).strip():
-                        raise _error(path, line, f"too many cells: quote any with {separator!r}")
-                    row += [""] * (len(header) - len(row))
-                cells = [
-                    row[column].replace("\N{NO-BREAK SPACE}", " ").strip() for column in columns
-                ]
-                # Files joined end to end repeat their header.
-                if any(cells) and not (cells[-1][:1].isalpha() and _names(cells) == wanted):
-                    yield line, cells
-        except csv.Error as error:
-            raise _error(path, header_line + reader.line_num, f"{error}; check quotes") from error
+def _tell_of_gaps(sheet: Sheet, notify: Notify, blank: "array[int]", kept: int, what: str) -> None:
+    if blank:
+        rows = "1 row" if len(blank) == 1 else f"{len(blank):,} rows"
+        notify(f"{sheet.path}: skipped {rows} with a blank or n/a label, first on line {blank[0]}")
+    if not kept:
+        notify(f"{sheet.path}: the table is empty: there are no {what} below the header")
 
 
-def _find_header(
-    path: FilePath, file: TextIO, required: Sequence[str]
-) -> tuple[int, str, list[str]]:
-    lines = iter(lambda: file.readline(csv.field_size_limit()), "")
-    for line, text in enumerate(islice(lines, _LINES_BEFORE_HEADER), start=1):
-        for separator in _SEPARATORS:
-            header = _names(next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
-            if set(required) <= set(header):
-                return line, separator, header
-    raise TableError(
-        f"{path}: found no header row with the columns {', '.join(required)}; "
-        f"if this is a workbook or UTF-16 text, {_SAVE_AS}"
-    )
+def _tell_of_twins(sheet: Sheet, notify: Notify, what: str, ids: Collection[str]) -> None:
+    """Case can be all that tells generated ids apart, so it is kept. But it may be a slip."""
+    seen: dict[str, str] = {}
+    for each in ids:
+        if (lower := each.lower()) != each:
+            twin = lower if lower in ids else seen.setdefault(lower, each)
+            if twin != each:
+                pair = f"{twin!r} and {each!r}"
+                notify(f"{sheet.path}: the {what} {pair} differ only in case, and count as two")
+                return
 
 
-def _names(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+def _heading(sheet: Sheet) -> str:
+    """The row's first words, in whichever column they are."""
+    return next(filter(str.strip, filter(_is_text, sheet.row)), "").strip()
 
 
-def _task(path: FilePath, line: int, text: str) -> str:
+def _is_summary(text: str) -> bool:
+    return bool(_SUMMARY.fullmatch(text.lower() if text.isascii() else search_key_of(text)))
+
+
+def _leaves_out_summary(sheet: Sheet, notify: Notify) -> bool:
+    if is_summary := _is_summary(heading := _heading(sheet)):
+        notify(sheet.at(_left_out(heading)))
+    return is_summary
+
+
+def _left_out(heading: str) -> str:
+    return f"left out the row {heading!r} as a total or average; if it is data, rename it"
+
+
+def _ends_with_its_mean(rates: Floats) -> bool:
+    above = rates[:-1]
+    if len(above) < 2 or np.ptp(above, axis=0).max() <= 2 * _ROUNDING:
+        return False
+    return np.allclose(rates[-1], above.mean(axis=0), rtol=0, atol=_ROUNDING)
+
+
+def _id(sheet: Sheet, column: str, text: str) -> str:
     if not text:
-        raise _error(path, line, "the task is empty")
-    if _UNDECODED.search(text):
-        raise _error(path, line, f"the task is not UTF-8 text; {_SAVE_AS}")
+        raise sheet.error(f"the {column} is empty")
+    if "+" in text and (parts := _SCIENTIFIC.fullmatch(text)):
+        decimals, exponent = len(parts[1] or ""), int(parts[2])
+        if decimals < exponent and (decimals or exponent >= _LONG_NUMBER):
+            raise sheet.error(
+                f"the {column} {text!r} is a long number that a spreadsheet has rounded, so "
+                "different ids may now look alike; export again with that column as text"
+            )
     return text
 
 
-def _label(path: FilePath, line: int, text: str) -> int:
-    if (label := _LABELS.get(text.lower())) is not None:
-        return label
-    if (number := _number(text)) in (0, 1):
-        return int(number)
-    raise _error(path, line, f"the label {text[:40]!r} is not 0 or 1")
+def _task(sheet: Sheet, text: str) -> str:
+    if not text.isascii() and _UNDECODED.search(text):
+        raise sheet.error(f"the task is not UTF-8 text; {SAVE_AS}")
+    return _id(sheet, "task", text)
 
 
-def _rate(path: FilePath, line: int, name: str, text: str) -> float:
-    rate = _number(text[:-1]) / 100 if text.endswith("%") else _number(text)
+def _is_vote(task: str, voter: str, label: str) -> bool:
+    """A word such as "total" may be a real task, but then a worker gives it a label."""
+    if not (task and voter and _is_label(label)):
+        return False
+    return not _is_summary(task) or (_is_text(voter) and not _is_summary(voter))
+
+
+def _is_text(text: str) -> bool:
+    return math.isnan(_number(text.rstrip("% ")))
+
+
+def _is_label(text: str) -> bool:
+    return text.lower() in _LABELS or _number(text) in (0, 1)
+
+
+def _label(sheet: Sheet, text: str) -> int | None:
+    if (label := _LABELS.get(text.lower(), _number(text))) in (0, 1):
+        return int(label)
+    if sheet.is_cut_short:
+        raise sheet.error("the row is cut short, so the label '' is not 0 or 1")
+    if text.lower() in _NO_LABEL:
+        return None
+    words = ", ".join("/".join(pair) for pair in _WORDS[1:])
+    raise sheet.error(f"the label {text[:40]!r} is not 0 or 1, or one of {words}, or blank or n/a")
+
+
+def _is_rate(text: str) -> bool:
+    return not _is_text(text)
+
+
+def _rate(sheet: Sheet, name: str, text: str) -> float:
+    is_percent = text.endswith("%") or _PERCENT.search(sheet.titles[name])
+    rate = _number(text.removesuffix("%")) / (100 if is_percent else 1)
     if not 0 <= rate <= 1:
-        raise _error(path, line, f"{name} {text[:40]!r} is not a rate such as 0.9 or 90%")
+        raise sheet.error(f"{name} {text[:40]!r} is not a rate such as 0.9 or 90%")
     return rate
 
 
@@ -185,7 +276,3 @@ def _number(text: str) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         return np.nan
-
-
-def _error(path: FilePath, line: int, cause: str) -> TableError:
-    return TableError(f"{path}, line {line}: {cause}")

@@ -1,5 +1,6 @@
 """The entry point behind `manage.py` and `ringhunt`."""
 
+import io
 import os
 import sys
 
@@ -15,6 +16,8 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # The shell's statuses for these two sign
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gameserver.settings")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Printed tables are UTF-8 in any locale.
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         folder = settings.DATA_DIR
     except (ImproperlyConfigured, ValueError) as error:

@@ -12,6 +12,7 @@ from uuid import NAMESPACE_URL, uuid5
 from django.db import transaction
 from tqdm import tqdm
 
+from fusion.identifiers import key_of
 from gameserver.cells.library import Crop, add_crops, assign_pools, pool_sizes
 from gameserver.cells.models import Pool
 from gameserver.machine import actions, evidence, images, lessons, nlm, schedule
@@ -108,7 +109,7 @@ def _locate(path: str | os.PathLike[str], downloads: ExitStack, progress: bool) 
 
 
 def _file_name(path: str) -> str:
-    return PurePosixPath(path.replace("\\", "/")).name.casefold()
+    return key_of(PurePosixPath(path.replace("\\", "/")).name)
 
 
 def label_and_donor(path: str) -> tuple[bool, str] | None:
@@ -182,7 +183,7 @@ def _store(batch: list[tuple[Crop, Features]], summary: Summary) -> None:
 def _retire(names: set[str], summary: Summary) -> None:
     loaded = lessons.library(drawn=False).values_list("pk", "name")
     if names and (
-        pools := {cell: Pool.RETIRED for cell, name in loaded if name.casefold() in names}
+        pools := {cell: Pool.RETIRED for cell, name in loaded if key_of(name) in names}
     ):
         assign_pools(pools)
         schedule.request(None)

@@ -78,10 +78,28 @@ def test_error_rate_reads_a_spreadsheets_file_without_a_site(manage, saved):
     assert found["calibrated"]["error"] > found["amap"]["error"]
 
 
+def test_ids_are_printed_as_utf_8_in_any_locale(manage, saved, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    assert "Иванова,1," in manage("fuse", saved("task,worker,label\nИванова,a,1\n")).stdout
+
+
 def test_a_bad_file_ends_the_process_with_one_line_and_no_output(manage, saved):
     done = manage("fuse", saved(VOTES + "t1,w1,maybe\n").name)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr == "CommandError: table.csv, line 74: the label 'maybe' is not 0 or 1\n"
+    (message,) = done.stderr.splitlines()
+    assert message.startswith("CommandError: table.csv, line 74: the label 'maybe' is not 0 or 1")
+
+
+def test_both_commands_say_beside_their_output_what_they_left_out(saved):
+    gold = saved("task,label\n", "gold.csv")
+    out, err = call("fuse", saved(VOTES + "t00,w9,n/a\n"), "--gold", gold)
+    assert out == call("fuse", saved(VOTES))[0]
+    assert "skipped 1 row" in err
+    assert "gold.csv: the table is empty" in err
+    players = saved("name,sensitivity,specificity\nann,.9,.8\nAverage,.9,.8\n")
+    out, err = call("error_rate", players, "--prior=0.3", "--json")
+    assert json.loads(out)["players"] == 1
+    assert "line 3: left out the row 'Average'" in err
 
 
 @pytest.mark.parametrize("rule", RULES)

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 
 import pytest
 
@@ -19,6 +20,13 @@ SAVED = {
     "title and gaps": "Votes, week 3\n,,\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "spaces": CLEAN.replace(",", " , ").replace("cell 2", "cell\xa02"),
     "joined files": CLEAN.replace("cell", HEADER + "cell"),
+    "joined with marks": CLEAN.replace("cell", '\ufeff"task","worker","label"\ncell'),
+    "decomposed": CLEAN.replace("007,bo", "007\u200b,bo") + "007,Zoe\u0308,1\n",
+    "the library's words": CLEAN.replace(",1", ",Parasitized").replace("bo,0", "bo,healthy"),
+    "units": CLEAN.replace("label", '"Label\n(0/1)"'),
+    "long cell": CLEAN.replace("label", "label,outline").replace(",1", f',1,"{"1," * 10**5}"'),
+    "lines in a note": CLEAN.replace("label", "label,note").replace(",1", ',1,"a, b\nc, d, e"'),
+    "note first": 'note,task,worker,label\n"a\nb",007,Zoë,1\n,007,bo,0\n5" ring,cell 2,bo,0',
     "other columns": 'Label,Note,WORKER,Task,\nTRUE,"a, b",Zoë,"007"\nno,,bo,007\n0E+0,,bo,cell 2',
 }
 
@@ -47,6 +55,16 @@ def test_votes_read_alike_however_they_were_saved(content, saved):
         (HEADER + ",b,1\n", "the task is empty"),
         (HEADER + "a,,1\n", "the worker is empty"),
         (HEADER + "a,b,1,0\n", "too many cells"),
+        ("task,performer,label\n", "line 1 lacks the column 'worker', and has .*'label'$"),
+        (HEADER + "a,b,VRAI\n", "true/false, yes/no, positive/negative, infected/healthy"),
+        (HEADER + "a,b,-\n", "the label '-'"),
+        (HEADER + "1.23457E+15,b,1\n", "line 2: the task .* a spreadsheet has rounded"),
+        ("task;worker;label\na;4,5E+12;1\n", "line 2: the worker .* rounded"),
+        ('task\tworker\tlabel\tnote\na\tb\t0\t"ring?\na\tc\t1\t\n', "line 2: a quotation mark"),
+        ('task,worker,label,note\na,b,0,x\nb,b,1,"\nc,b,1,"\n', "line 3: a quotation mark"),
+        ('task,note,worker,label\na,",b,1\nc,",b,1\n', "line 2: a quotation mark"),
+        ('note,task,worker,label\n,a,b,1\n"ring,c,b,1', "line 3: a quotation mark"),
+        ('task,worker,label,"note\na,b,1,\n', "line 1: .* check quotes"),
         (HEADER + '"a' + ",b,1\n" * 30_000, "check quotes"),
     ],
     ids=lambda value: str(value)[:30],
@@ -54,6 +72,66 @@ def test_votes_read_alike_however_they_were_saved(content, saved):
 def test_a_bad_file_is_refused_with_its_cause(content, message, saved):
     with pytest.raises(TableError, match=message):
         read_votes(saved(content))
+
+
+def read_noting(read, path):
+    notices = []
+    return read(path, notify=notices.append), " ".join(notices)
+
+
+@pytest.mark.parametrize(
+    ("more", "notice"),
+    [
+        ("", "^$"),
+        ("007,cy,\nx,bo,N/A\n", "skipped 2 rows with a blank or n/a label, first on line 5"),
+        ("Total,,1\n", "line 5: left out the row 'Total'"),
+        ("Grand total:,2,1\n", "left out the row 'Grand total:'"),
+        (",Moyenne,0.33\n", "left out the row 'Moyenne'"),
+    ],
+)
+def test_what_is_no_vote_is_left_out_and_told(more, notice, saved):
+    votes, told = read_noting(read_votes, saved(CLEAN + more))
+    assert (votes.tasks.tolist(), votes.voters.tolist()) == (["007", "cell 2"], ["Zoë", "bo"])
+    assert len(votes.label) == 3
+    assert re.search(notice, told)
+
+
+def test_ids_that_only_look_wrong_are_kept(saved):
+    ids = ["mean", "1e+05", "12e345", "1.234567890123456e+15", "ab", "aB"]
+    content = HEADER + "".join(f"{task},Sum,1\n{task},Ann,1\n" for task in ["x", *ids])
+    votes, told = read_noting(read_votes, saved(content.replace("mean,Sum,1\n", "")))
+    assert votes.tasks.tolist() == sorted(["x", *ids])
+    assert told.endswith("the tasks 'ab' and 'aB' differ only in case, and count as two")
+
+
+def test_without_a_listener_a_notice_is_a_warning(saved):
+    with pytest.warns(UserWarning, match="there are no known labels below the header"):
+        assert read_gold(saved("task,label\n")) == {}
+
+
+@pytest.mark.parametrize("foot", ["Total,1", "TOTAL,37\nAverage,0.5", "c,n/a"])
+def test_gold_leaves_out_its_totals_and_blanks(foot, saved):
+    gold, told = read_noting(read_gold, saved(f"task,label\nmean,1\nb,0\n{foot}\n"))
+    assert gold == {"mean": 1, "b": 0}
+    assert "line 4" in told
+
+
+@pytest.mark.parametrize(
+    ("foot", "count"),
+    [("Average,.8,.9", 2), ("Total,1.6,1.8", 2), (",.8,.9", 2), ("Everyone,.8,.9", 3)],
+)
+def test_an_average_among_voters_is_told(foot, count, saved):
+    content = f"name,sensitivity,specificity\nMax,.9,.95\nMean Joe,.7,.85\n{foot}\n"
+    voters, told = read_noting(read_voters, saved(content))
+    assert len(voters) == count
+    assert "line 4" in told
+
+
+def test_a_percent_in_the_header_is_the_columns_unit(saved):
+    voters = read_voters(saved("Sensitivity (%),specificity %\n90,95%\n1,80\n"))
+    assert (voters.sensitivity.tolist(), voters.specificity.tolist()) == ([0.9, 0.01], [0.95, 0.8])
+    with pytest.raises(TableError, match=r"'Sensitivity \(%\)' is in percent, but no value"):
+        read_voters(saved("Sensitivity (%),Specificity (%)\n0.9,0.95\n"))
 
 
 def test_a_missing_file_is_named(tmp_path):

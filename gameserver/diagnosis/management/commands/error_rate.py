@@ -33,11 +33,14 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            players = tables.read_voters(options["players"])
+            players = tables.read_voters(options["players"], notify=self._notice)
             result = _assess(players, options["prior"], options["target"], options["simulate"])
         except ValueError as error:
             raise CommandError(error) from error
         self.stdout.write(json.dumps(result, indent=2) if options["json"] else _describe(result))
+
+    def _notice(self, text: str) -> None:
+        self.stderr.write(text, self.style.WARNING)
 
 
 def _assess(

@@ -23,9 +23,10 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        known = options["gold"]
         try:
-            votes = tables.read_votes(options["votes"])
-            gold = tables.read_gold(options["gold"]) if options["gold"] else {}
+            votes = tables.read_votes(options["votes"], notify=self._notice)
+            gold = tables.read_gold(known, notify=self._notice) if known else {}
         except tables.TableError as error:
             raise CommandError(error) from error
         fused = fuse(votes, gold, options["rule"])
