@@ -1,3 +1,4 @@
+import re
 import uuid
 from functools import cached_property
 
@@ -54,12 +55,25 @@ class Report(models.Model):
         return [Species(each).label for each in self.species]
 
 
+class WebhookAddress(URLValidator):
+    """Also takes a name with no domain, as machines have inside a laboratory: http://lis:8080/."""
+
+    schemes = ["http", "https"]
+    regex = re.compile(
+        rf"{URLValidator.regex.pattern}|^https?://([^\s:@/]+(:[^\s:@/]*)?@)?"  # type: ignore[union-attr]
+        r"[a-z][a-z0-9_-]{0,62}(:[0-9]{1,5})?([/?#]\S*)?\Z",
+        re.IGNORECASE,
+    )
+
+
 class Webhook(models.Model):
     clinic = models.OneToOneField(Clinic, models.CASCADE, primary_key=True, related_name="webhook")
-    url = models.CharField(
-        _("address"), max_length=500, validators=[URLValidator(schemes=["http", "https"])]
-    )
+    url = models.CharField(_("address"), max_length=500, validators=[WebhookAddress()])
     secret = models.CharField(max_length=80, editable=False)
+    rests_until = models.DateTimeField(null=True, editable=False, help_text="No call before this.")
+    gone_at = models.DateTimeField(
+        null=True, editable=False, help_text="When it answered 410, which switched it off."
+    )
 
 
 class MailMute(models.Model):

@@ -3,15 +3,13 @@
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
-from django.utils import timezone
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Role, SiteSettings, User
 from gameserver.diagnosis.actions import set_report_state
 from gameserver.diagnosis.models import Phase, Reading
-from gameserver.jobs.owed import wake
-from gameserver.reports import clinics, queries
-from gameserver.reports.models import Delivery, Event, Notice, Report, Webhook
+from gameserver.reports import clinics, deliveries, queries
+from gameserver.reports.models import Event, Notice, Report
 from gameserver.reports.results import Outcome, Result, Severity, result_of
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
@@ -53,12 +51,7 @@ def announce(slide: Slide, event: Event, outcome: str, report: Report | None = N
     notice = Notice.objects.create(
         slide=slide, event=event, outcome=outcome, report_version=report.version if report else None
     )
-    recipients: list[User | None] = [*_people_to_mail(notice, report)]
-    if Webhook.objects.filter(clinic=slide.clinic_id).exists():
-        recipients.append(None)
-    for recipient in recipients:
-        owed = Delivery.objects.create(notice=notice, recipient=recipient, due_at=timezone.now())
-        wake("reports.deliver", owed.pk)
+    deliveries.owe(notice, _people_to_mail(notice, report))
 
 
 def _announce_result(reading: Reading, result: Result) -> None:

@@ -1,13 +1,16 @@
 import json
 import threading
+import time
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from django.utils import timezone
+from django.utils.http import http_date
 
 from gameserver.reports import deliveries, webhooks
-from gameserver.reports.models import Delivery
-from tests.factories import make_admin, work
+from gameserver.reports.models import Delivery, Webhook
+from tests.factories import client_for, make_admin, work
 from tests.reports.lab import crowd_reads, documented
 
 
@@ -26,7 +29,10 @@ def receiver(lab, monkeypatch):
             server.calls.append(
                 (self.headers, self.rfile.read(int(self.headers["Content-Length"])))
             )
-            self.send_response(server.status)
+            is_rejected = server.rejected and server.rejected in server.calls[-1][1]
+            self.send_response(400 if is_rejected else server.status)
+            if server.retry_after:
+                self.send_header("Retry-After", server.retry_after)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
@@ -35,8 +41,8 @@ def receiver(lab, monkeypatch):
 
     monkeypatch.setenv("no_proxy", "*")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.calls, server.status = [], 204
-        url = f"http://127.0.0.1:{server.server_port}/hook"
+        server.calls, server.status, server.retry_after, server.rejected = [], 204, None, None
+        server.url = url = f"http://127.0.0.1:{server.server_port}/hook"
         server.secret = webhooks.set_webhook(make_admin(), lab.clinic, url).secret
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -127,3 +133,93 @@ def test_a_call_that_keeps_failing_waits_for_an_admin(lab, receiver):
     work()
 
     assert (len(receiver.calls), deliveries.failed().count()) == (9, 0)
+
+
+def heard(receiver):
+    events = [json.loads(body) for _, body in receiver.calls]
+    return [(each["type"], each["data"]["is_late"]) for each in events]
+
+
+def ready_then_signed(lab, between=lambda: None):
+    slide = lab.slide()
+    lab.review(slide)
+    work()
+    between()
+    lab.sign(slide)
+    work()
+
+
+def test_calls_keep_their_order_when_the_server_comes_back(lab, receiver):
+    def come_back():
+        Delivery.objects.update(due_at=timezone.now() + timedelta(hours=6))
+        Webhook.objects.update(rests_until=None)
+        receiver.calls.clear()
+        receiver.status = 204
+
+    receiver.status = 503
+    ready_then_signed(lab, come_back)
+    assert heard(receiver) == [("result.ready", False), ("report.signed", False)]
+    first, second = (json.loads(body)["data"]["sequence"] for _, body in receiver.calls)
+    assert first < second
+
+
+def test_a_rejected_call_holds_up_no_later_one_and_its_repeat_says_that_it_is_late(lab, receiver):
+    receiver.rejected = b"result.ready"
+    ready_then_signed(lab)
+    assert heard(receiver)[-1] == ("report.signed", False)
+    receiver.rejected = None
+    let_pauses_pass()
+    assert heard(receiver)[-1] == ("result.ready", True)
+
+
+@pytest.mark.parametrize(
+    ("header", "hours"),
+    [("7200", 2), ("a date", 2), ("9" * 400, 24), ("soon", 0), ("-1", 0)],
+    ids=lambda value: str(value)[:8],
+)
+def test_retry_after_holds_back_every_call_to_the_clinic(lab, receiver, header, hours):
+    receiver.status = 429
+    receiver.retry_after = http_date(time.time() + 7200) if header == "a date" else header
+    for _ in range(2):
+        lab.signed()
+        work()
+    waits = [each.due_at - timezone.now() for each in Delivery.objects.all()]
+    assert [round(wait / timedelta(hours=1)) for wait in waits] == [hours, hours]
+    assert len(receiver.calls) == 1 or not hours
+
+
+def test_410_switches_the_webhook_off_until_an_admin_sets_it_again(lab, receiver):
+    admin, page = client_for(make_admin()), f"/console/clinics/{lab.clinic.pk}/"
+    receiver.status = 410
+    for _ in range(2):
+        lab.signed()
+        let_pauses_pass()
+    assert (len(receiver.calls), deliveries.failed().count()) == (1, 2)
+    assert "Switched off" in admin.get(page).text
+    again = f"/api/v1/console/deliveries/{deliveries.failed().first().pk}/retry/"
+    assert admin.post(again).json()["code"] == "webhook_off"
+
+    receiver.status = 204
+    assert (
+        "Switched off"
+        not in admin.post(f"{page}webhook/", {"url": receiver.url}, "multipart", follow=True).text
+    )
+    assert admin.post(again).status_code == 202
+    work()
+    assert (len(receiver.calls), deliveries.failed().count()) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("address", "status"),
+    [
+        ("http://lis:8080/", 200),
+        ("https://user:secret@LIS_2/hook?key=1", 200),
+        ("https://lis.hospital.example/", 200),
+        ("http://:8080/", 400),
+        ("http://lis server/", 400),
+        ("lis:8080", 400),
+    ],
+)
+def test_an_address_may_name_a_machine_with_no_domain(lab, address, status):
+    route = f"/api/v1/console/clinics/{lab.clinic.pk}/webhook/"
+    assert client_for(make_admin()).put(route, {"url": address}).status_code == status

@@ -30,6 +30,6 @@ def clinic_settings(request: HttpRequest, id: int) -> HttpResponse:
         "form": form,
         "clearing": clearing(clinic),
         "sends_mail": settings.SENDS_MAIL,
-        "has_webhook": Webhook.objects.filter(clinic=clinic).exists(),
+        "has_webhook": Webhook.objects.filter(clinic=clinic, gone_at=None).exists(),
     }
     return render(request, "clinic/settings.html", context)
