@@ -17,6 +17,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from gameserver.refusal import Refused
+from gameserver.rest.versions import ChangeSerializer
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
 class RefusalSerializer(serializers.Serializer):
     detail = serializers.CharField()
     code = serializers.CharField(required=False, help_text="Always there in a 409.")
+    changes = ChangeSerializer(many=True, required=False, help_text="If the code is `conflict`.")
+    version = serializers.CharField(required=False, help_text="Send this to save all the same.")
 
 
 REFUSED = {409: RefusalSerializer}
@@ -35,7 +38,8 @@ REFUSED = {409: RefusalSerializer}
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, Refused):
-        return Response({"detail": str(error), "code": error.code}, status.HTTP_409_CONFLICT)
+        refusal = RefusalSerializer({"detail": str(error), **vars(error)})
+        return Response(refusal.data, status.HTTP_409_CONFLICT)
     if isinstance(error, OSError | OperationalError | InterfaceError):
         logger.error("A request failed for want of storage or the database", exc_info=error)
         body = {"detail": _("This could not be stored. Try again shortly."), "code": "unavailable"}

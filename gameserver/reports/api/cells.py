@@ -16,6 +16,7 @@ from gameserver.reports.api.base import ClinicView
 from gameserver.reports.overview import overview_of
 from gameserver.rest.http import MAX_ID, REFUSED, validated
 from gameserver.rest.paging import Pages
+from gameserver.rest.versions import version_field
 from gameserver.slides.queries import fields_of
 
 _MAX_REVIEWS = 5_000
@@ -29,6 +30,7 @@ class CellFilterSerializer(serializers.Serializer):
 class ReviewSerializer(serializers.Serializer):
     cell = serializers.IntegerField(min_value=1, max_value=MAX_ID)
     infected = serializers.BooleanField(allow_null=True, help_text="Null takes a review back.")
+    version = version_field()
 
 
 class ReviewsSerializer(serializers.Serializer):
@@ -61,13 +63,17 @@ class CellView(ClinicView):
 
 
 class ReviewsView(ClinicView):
-    @extend_schema(request=ReviewsSerializer, responses={200: out.SlideSerializer, **REFUSED})
+    @extend_schema(
+        request=ReviewsSerializer, responses={200: out.ReviewedSlideSerializer, **REFUSED}
+    )
     def post(self, request: Request, **_: Any) -> Response:
         """Confirm or reject cells. Answers with the slide as it now stands."""
         slide, sent = self.reading().slide, validated(ReviewsSerializer, request.data)
         labels = {review["cell"]: review["infected"] for review in sent["reviews"]}
-        reviewing.review_cells(user_of(request), slide, labels)
-        return Response(out.SlideSerializer(overview_of(self.reading())).data)
+        seen = {each["cell"]: each["version"] for each in sent["reviews"] if "version" in each}
+        reviewing.review_cells(user_of(request), slide, labels, seen)
+        overview = overview_of(self.reading())
+        return Response(out.ReviewedSlideSerializer(overview, context={"labels": labels}).data)
 
 
 class MarksView(ClinicView):

@@ -19,7 +19,7 @@ from rest_framework.serializers import (
 
 from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
-from gameserver.reports import suspects, wording
+from gameserver.reports import reviewing, suspects, wording
 from gameserver.reports.findings import Caveat, Findings, MachineRole
 from gameserver.reports.models import Gametocytes
 from gameserver.reports.results import Outcome, Result, Severity, Species
@@ -137,6 +137,14 @@ class SlideSerializer(SlideSummarySerializer):
     problems = ProblemSerializer(many=True, help_text="The first 100 files that gave no cells.")
 
 
+class ReviewedSlideSerializer(SlideSerializer):
+    cell_versions = SerializerMethodField(help_text="Of the cells just reviewed, by their ids.")
+
+    def get_cell_versions(self, _: Entry) -> dict[str, str]:
+        facts = (reviewing.review_fact(*each) for each in self.context["labels"].items())
+        return {fact.name: fact.version for fact in facts}
+
+
 class ReceiptSerializer(Serializer):
     file = CharField(source="name")
     status = ChoiceField(["accepted", "repeated", "skipped", "refused"])
@@ -173,6 +181,7 @@ class CellSerializer(Serializer):
     machine_score = FloatField(allow_null=True, help_text="A log-likelihood ratio.")
     is_marked = BooleanField(help_text="The cutter missed it, and a reviewer marked it.")
     tile = SerializerMethodField()
+    version = SerializerMethodField(help_text="It changes with the cell's review.")
 
     @extend_schema_field(ChoiceField(["infected", "healthy"], allow_null=True))
     def get_diagnosis(self, cell: Diagnosis) -> str | None:
@@ -180,6 +189,9 @@ class CellSerializer(Serializer):
 
     def get_probability(self, cell: Diagnosis) -> float | None:
         return suspects.stated_probability(cell)
+
+    def get_version(self, cell: Any) -> str:
+        return reviewing.review_fact(cell.cell_id, cell.review).version
 
     def get_tile(self, cell: Diagnosis) -> str:
         return reverse("api-tile", args=[cell.slide_id, cell.cell_id])

@@ -8,7 +8,7 @@ from django import template
 from django.utils.translation import gettext as _
 
 from gameserver.diagnosis.models import Status
-from gameserver.reports import suspects, wording
+from gameserver.reports import reviewing, suspects, wording
 from gameserver.reports.results import Outcome, Result
 
 register = template.Library()
@@ -41,6 +41,11 @@ def chance(cell: Any) -> str:
     """Of being infected, or nothing while no one has read the cell."""
     stated = suspects.stated_probability(cell)
     return "" if stated is None else wording.probability(stated)
+
+
+@register.filter
+def version(cell: Any) -> str:
+    return reviewing.review_fact(cell.cell_id, cell.review).version
 
 
 @register.filter

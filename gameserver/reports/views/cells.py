@@ -3,6 +3,8 @@
 Reviews themselves go to the API.
 """
 
+import re
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -78,7 +80,10 @@ def review(request: HttpRequest, id: int) -> HttpResponse:
     cells, unsure = suspects.ranked(reading), reading.cell_counts.get(Status.UNSURE, 0)
     # On a heavy infection, the cells that players could not settle lie far down the ranking.
     only_unsure = bool(unsure) and "unsure" in request.GET
-    if only_unsure:
+    if on_board := re.findall(r"[0-9]{1,18}", request.GET.get("cells", ""))[: suspects.PAGE]:
+        # An open board asks again for its own cells, wherever they rank by now.
+        cells, number = cells.filter(cell__in=on_board), "1"
+    elif only_unsure:
         cells, number = cells.filter(status=Status.UNSURE), "1"
     else:
         number = request.GET.get("page") or str(suspects.first_open_page(reading))

@@ -7,6 +7,9 @@ const RETRY_SECONDS = 5;
 
 let latest = 0;
 let timer = 0;
+let source = location.href;
+/** @type {(page: Document) => void} */
+let onFresh = () => {};
 
 /**
  * Another of the clinic's pages. A redirect, which leads to signing in, is a failure.
@@ -21,13 +24,24 @@ export async function fetchPage(url) {
 /** Bring the page up to date now. */
 export async function refresh() {
   const mine = ++latest;
-  const page = await fetchPage(location.href).catch(() => null);
+  const page = await fetchPage(source).catch(() => null);
   if (mine !== latest) return;
   find("#stale").hidden = page !== null;
   for (const part of document.querySelectorAll("[data-live]:not(dialog *)")) {
     const fresh = page?.getElementById(part.id);
     if (fresh && !fresh.isEqualNode(part)) swap(part, fresh);
   }
+  if (page) onFresh(page);
+  keepFresh();
+}
+
+/**
+ * Refresh from another address, for a script that keeps a part of the page up to date itself.
+ * @param {string} url
+ * @param {(page: Document) => void} update
+ */
+export function follow(url, update) {
+  [source, onFresh] = [url, update];
   keepFresh();
 }
 

@@ -2,8 +2,8 @@
 
 import { ApiError } from "../api.js";
 import { find } from "../dom.js";
-import { keepFresh, refresh } from "./live.js";
-import { explain, postReviews } from "./reviews.js";
+import { follow, refresh } from "./live.js";
+import { changesIn, explain, labelOf, postReviews } from "./reviews.js";
 import { explainCells } from "./why.js";
 
 /** @typedef {import("./reviews.js").Label} Label */
@@ -18,12 +18,24 @@ const status = find("#saving");
 const closer = /** @type {HTMLImageElement} */ (find("#closer img"));
 const suspects = /** @type {HTMLElement[]} */ ([...board.children]);
 const open = () => suspects.filter((suspect) => !suspect.dataset.state);
+const suspectOf = (/** @type {string | undefined} */ cell) => find(`[data-cell="${cell}"]`, board);
 
-/** @type {Map<number, Label>} */
+/** @type {Map<HTMLElement, Label>} */
 const unsaved = new Map();
+/** @type {Map<HTMLElement, { mine: Label, theirs: string }>} Choices that met a colleague's. */
+const contested = new Map();
 let isSaving = false;
 let current = open()[0] ?? suspects[0];
 let closerTimer = 0;
+
+/**
+ * @param {HTMLElement} suspect
+ * @param {Label} label
+ */
+function show(suspect, label) {
+  suspect.dataset.state = label === null ? "" : label ? "infected" : "healthy";
+  find(".pick", suspect).ariaPressed = String(label === true);
+}
 
 /**
  * @param {HTMLElement[]} chosen
@@ -31,9 +43,9 @@ let closerTimer = 0;
  */
 function review(chosen, label) {
   for (const suspect of chosen) {
-    suspect.dataset.state = label === null ? "" : label ? "infected" : "healthy";
-    find(".pick", suspect).ariaPressed = String(label === true);
-    unsaved.set(Number(suspect.dataset.cell), label);
+    show(suspect, label);
+    unsaved.set(suspect, label);
+    contested.delete(suspect);
   }
   if (!isSaving) save();
   render();
@@ -42,25 +54,78 @@ function review(chosen, label) {
 async function save() {
   isSaving = true;
   say(gettext("Saving…"));
+  // A try that got no answer may have been saved. It is repeated as it was, to learn the versions.
+  let unanswered = null;
   while (unsaved.size) {
-    const sent = new Map(unsaved);
+    /** @type {Map<HTMLElement, Label>} */
+    const sent = unanswered ?? new Map(unsaved);
+    unanswered = null;
     try {
       await postReviews(sent);
+      for (const [suspect, label] of sent) if (unsaved.get(suspect) === label) unsaved.delete(suspect);
     } catch (error) {
-      if (error instanceof ApiError && !error.temporary && !error.signedOut) {
+      if (changesIn(error).length) {
+        changesIn(error).forEach(giveWay);
+      } else if (error instanceof ApiError && !error.temporary && !error.signedOut) {
         unsaved.clear(); // The slide has gone. `isSaving` stays, so that nothing offers to sign it.
         return say(explain(error), true);
+      } else {
+        unanswered = sent;
+        say(`${explain(error)} ${gettext("Keep this page open: it is trying again.")}`, true);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
-      say(`${explain(error)} ${gettext("Keep this page open: it is trying again.")}`, true);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
-      continue;
     }
-    for (const [cell, label] of sent) if (unsaved.get(cell) === label) unsaved.delete(cell);
     if (!unsaved.size) await refresh();
   }
   isSaving = false;
-  say(gettext("Saved"));
+  say(contested.size ? "" : gettext("Saved"));
   render();
+}
+
+/**
+ * Show the review that a colleague made first, and hold this page's own until its author decides.
+ * @param {import("./reviews.js").Change} change
+ */
+function giveWay({ name, value, text, version }) {
+  const suspect = suspectOf(name);
+  const mine = unsaved.get(suspect) ?? null;
+  if (mine !== value) contested.set(suspect, { mine, theirs: text });
+  unsaved.delete(suspect);
+  suspect.dataset.version = version;
+  show(suspect, value);
+}
+
+/**
+ * Show what colleagues have made of these cells. The cells keep their places.
+ * @param {Document} page
+ */
+function catchUp(page) {
+  if (unsaved.size) return; // The page may be older than this one's own saves.
+  let changed = 0;
+  for (const suspect of suspects) {
+    const fresh = page.querySelector(`#board [data-cell="${suspect.dataset.cell}"]`);
+    if (!(fresh instanceof HTMLElement) || fresh.dataset.version === suspect.dataset.version) continue;
+    suspect.dataset.version = fresh.dataset.version;
+    show(suspect, labelOf(fresh.dataset.state));
+    changed++;
+  }
+  if (!changed) return;
+  const words = ngettext("A colleague reviewed one of these cells.", "A colleague reviewed %(changed)s of these cells.", changed);
+  say(interpolate(words, { changed }, true));
+  render();
+}
+
+function renderContested() {
+  for (const suspect of suspects) suspect.classList.toggle("contested", contested.has(suspect));
+  const count = contested.size;
+  const theirs = [...new Set([...contested.values()].map((each) => each.theirs))].join("; ");
+  const words = ngettext(
+    "Your choice for the outlined cell is not saved. It changed first: %(theirs)s.",
+    "Your choices for the %(count)s outlined cells are not saved. They changed first: %(theirs)s.",
+    count,
+  );
+  find("#contested p").textContent = interpolate(words, { count, theirs }, true);
+  find("#contested").hidden = !count;
 }
 
 /**
@@ -83,9 +148,11 @@ function render() {
   find(".the-rest").hidden = !count;
   const panel = find(".review-panel");
   const wasDone = panel.classList.contains("done");
-  panel.classList.toggle("done", !count && !isSaving);
+  const isDone = !count && !isSaving && !contested.size;
+  panel.classList.toggle("done", isDone);
+  renderContested();
   // Then Enter goes on, to the next 24 or to signing.
-  if (!wasDone && !count && !isSaving && document.activeElement === document.body) {
+  if (!wasDone && isDone && document.activeElement === document.body) {
     find(".onward .primary").focus({ preventScroll: true });
   }
 }
@@ -160,9 +227,18 @@ for (const suspect of suspects) {
 }
 rejectRest.addEventListener("click", () => reviewTheRest(false));
 confirmRest.addEventListener("click", () => reviewTheRest(true));
+find("#keep-theirs").addEventListener("click", () => {
+  contested.clear();
+  render();
+});
+find("#use-mine").addEventListener("click", () => {
+  for (const [suspect, { mine }] of contested) review([suspect], mine);
+});
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
-explainCells((cell, label) => review([find(`[data-cell="${cell}"]`, board)], label));
+explainCells((cell, label) => review([suspectOf(cell.dataset.cell)], label));
 
 choose(current);
 render();
-keepFresh();
+const ownCells = new URL(location.href);
+ownCells.searchParams.set("cells", suspects.map((suspect) => suspect.dataset.cell).join());
+follow(ownCells.href, catchUp);

@@ -5,11 +5,24 @@ import { find } from "../dom.js";
 
 /** @typedef {boolean | null} Label True is infected, and null takes a review back. */
 
-/** @param {Map<number, Label>} labels */
-export function postReviews(labels) {
-  const reviews = [...labels].map(([cell, infected]) => ({ cell, infected }));
-  return post(`${find("[data-slide-api]").dataset.slideApi}reviews/`, { reviews });
+/** @typedef {{ name: string, value: Label, text: string, version: string }} Change */
+
+/**
+ * Each review is sent with the version of its cell that the page shows.
+ * @param {Map<HTMLElement, Label>} labels By the element that has the cell's id and version.
+ */
+export async function postReviews(labels) {
+  const reviews = [...labels].map(([{ dataset }, infected]) => ({ cell: Number(dataset.cell), version: dataset.version, infected }));
+  const slide = await post(`${find("[data-slide-api]").dataset.slideApi}reviews/`, { reviews });
+  for (const { dataset } of labels.keys()) dataset.version = slide.cell_versions[String(dataset.cell)];
 }
+
+/**
+ * The reviews that someone else made first, if that is why a save was refused.
+ * @param {unknown} error
+ * @returns {Change[]}
+ */
+export const changesIn = (error) => (error instanceof ApiError && error.body?.changes) || [];
 
 /**
  * @param {string | undefined} state As templates write it.

@@ -2,11 +2,11 @@
 
 import { element, find, icon } from "../dom.js";
 import { fetchPage } from "./live.js";
-import { explain, labelOf } from "./reviews.js";
+import { changesIn, explain, labelOf } from "./reviews.js";
 
 /**
  * Open `data-why` links in the dialog, and pass what the cell's review buttons say to `review`.
- * @param {(cell: number, label: import("./reviews.js").Label) => unknown} review
+ * @param {(cell: HTMLElement, label: import("./reviews.js").Label) => unknown} review
  */
 export function explainCells(review) {
   const dialog = /** @type {HTMLDialogElement} */ (find("#cell-dialog"));
@@ -27,10 +27,13 @@ export function explainCells(review) {
     const cell = find("#cell");
     cell.querySelector("[role=alert]")?.remove();
     try {
-      await review(Number(cell.dataset.cell), labelOf(button.dataset.review));
+      await review(cell, labelOf(button.dataset.review));
       dialog.close();
     } catch (error) {
-      const message = element("p", "message bad", explain(error));
+      const [change] = changesIn(error);
+      if (change) cell.dataset.version = change.version;
+      const overtaken = gettext("Not saved. Since you opened this cell: %(text)s. Choose again to overrule that.");
+      const message = element("p", "message bad", change ? interpolate(overtaken, { text: change.text }, true) : explain(error));
       message.role = "alert";
       button.parentElement?.after(message);
     }

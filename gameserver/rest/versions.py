@@ -1,0 +1,21 @@
+"""Versions in the API. `gameserver.saving.versions` says what they are."""
+
+from rest_framework import serializers
+
+from gameserver.saving.versions import MAX_LENGTH
+
+
+def version_field() -> serializers.CharField:
+    return serializers.CharField(
+        required=False,
+        max_length=MAX_LENGTH,
+        help_text="Send back the one you read, and the save answers 409 if it has changed since.",
+    )
+
+
+class ChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="A field's name, or a cell's id.")
+    label = serializers.CharField()
+    value = serializers.JSONField(allow_null=True, help_text="What it is now.")
+    text = serializers.CharField(help_text="The same in words.")
+    version = serializers.CharField()
