@@ -222,7 +222,7 @@ class SiteSettings(models.Model):
     severe_percent = models.FloatField(
         default=2.0,
         validators=_between(0.1, 100),
-        help_text=_("Parasitemia above this is flagged: 2 in the UK, 5 at the CDC, 10 for WHO."),
+        help_text=_("Falciparum is flagged from here up: 2 in the UK, 5 at the CDC, 10 for WHO."),
     )
     deadline_minutes = models.PositiveIntegerField(
         default=24 * 60,

@@ -9,11 +9,11 @@ FIRST_SIGNED = 5 * _TIER
 
 
 def worklist_rank(reading: Reading) -> int:
-    """Contradicted, urgent, suspected, the rest: each oldest first. Then signed, newest first."""
+    """To amend, urgent, suspected, the rest: each oldest first. Then signed, newest first."""
     slide = reading.slide
     if slide.report_state == ReportState.SIGNED:
         return FIRST_SIGNED + _TIER - slide.pk
-    if slide.report_state == ReportState.CONTRADICTED:
+    if slide.report_state != ReportState.UNSIGNED:
         return slide.pk
     is_suspected = reading.verdict == "suspected"
     tier = (1 if slide.is_urgent else 3) + (0 if is_suspected else 1)

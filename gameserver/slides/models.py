@@ -22,6 +22,7 @@ def storage_name(row: "Upload | Image", _given: str) -> str:
 class ReportState(models.TextChoices):
     UNSIGNED = "unsigned", _("Not signed")
     SIGNED = "signed", _("Signed")
+    OUTDATED = "outdated", _("Report outdated")
     CONTRADICTED = "contradicted", _("Report contradicted")
 
 
