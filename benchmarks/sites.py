@@ -74,7 +74,7 @@ class Site:
     def sql(self, query: str) -> list[Any]:
         with closing(self.connect()) as connection, closing(connection.cursor()) as cursor:
             cursor.execute(query)
-            return list(cursor.fetchall())
+            return list(cursor.fetchall()) if cursor.description else []
 
     def connect(self) -> Any:
         if self.env["DATABASE_URL"]:
