@@ -12,11 +12,12 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
 from fusion.prevalence import estimate
-from fusion.stopping import p_positive
+from fusion.stopping import DEFAULT_POLICY
 from gameserver.jobs.apart import Crashed, run_apart
 from gameserver.machine import child, evidence, images, queries
 from gameserver.machine.models import TrainedModel
 from vision.classifiers import Classifier
+from vision.drift import allow_for_drift
 from vision.errors import Unusable
 from vision.extraction import FoundCell
 from vision.sources import Source, walk
@@ -49,28 +50,37 @@ class Command(BaseCommand):
         )
 
     def handle(self, *, paths: list[str], overlay: Path | None, **options: Any) -> None:
-        classifier = _site_classifier()
+        scorer = _site_scorer()
         try:
             if overlay:
                 Path(overlay).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise CommandError(f"Cannot create {overlay}: {error.strerror}.") from error
 
-        found = self._score(paths, classifier)
+        found = self._score(paths, scorer.classifier)
         everything = np.concatenate([np.zeros(0), *(image.evidence for image in found)])
-        prior = estimate(everything).prior
+        screened = allow_for_drift(
+            everything,
+            estimate(everything).prior,
+            DEFAULT_POLICY.prior_floor,
+            scorer.held_out["evidence"],
+            scorer.held_out["infected"],
+        )
+        ends = np.cumsum([len(image.cells) for image in found], dtype=int)
+        scored = list(zip(found, np.split(screened.chances, ends)[:-1], strict=True))
         rows = csv.writer(self.stdout, lineterminator="\n")
         rows.writerow(["file", "x", "y", "p_infected"])
-        for image in found:
+        for image, chances in scored:
             name = _as_text(image.source.name)
-            for cell, chance in zip(image.cells, p_positive(image.evidence, prior), strict=True):
-                rows.writerow([name, cell.x, cell.y, f"{chance:.8f}"])
+            for cell, chance in zip(image.cells, chances, strict=True):
+                rows.writerow([name, cell.x, cell.y, f"{chance:.12f}"])
         self.stderr.write(
-            f"{len(everything):,} cells in {len(found):,} images, at a prevalence of {prior:.1%}.",
+            f"{len(everything):,} cells in {len(found):,} images, "
+            f"at a prevalence of {screened.prevalence:.1%}.",
             style_func=str,
         )
         if overlay:
-            self._draw(found, prior, Path(overlay))
+            self._draw(scored, Path(overlay))
 
     def _score(self, paths: list[str], classifier: Classifier) -> list[_Image]:
         found = []
@@ -92,24 +102,25 @@ class Command(BaseCommand):
             else:
                 yield source, seen
 
-    def _draw(self, found: list[_Image], prior: float, folder: Path) -> None:
+    def _draw(self, scored: list[tuple[_Image, Scores]], folder: Path) -> None:
         taken: set[str] = set()
-        for image in found:
-            chances = p_positive(image.evidence, prior).tolist()
+        for image, chances in scored:
             try:
                 data = image.source.read()
-                jpeg = run_apart(child.draw, data, image.cells, chances, seconds=_OVERLAY_SECONDS)
+                jpeg = run_apart(
+                    child.draw, data, image.cells, chances.tolist(), seconds=_OVERLAY_SECONDS
+                )
                 _overlay_path(folder, image.source.name, taken).write_bytes(jpeg)
             except (Unusable, Crashed, OSError) as error:
                 self.stderr.write(f"{image.source.name}: No overlay was drawn: {error}")
 
 
-def _site_classifier() -> Classifier:
+def _site_scorer() -> evidence.Scorer:
     has_tables = TrainedModel._meta.db_table in connection.introspection.table_names()
     model = queries.model_for(None) if has_tables else None
     if model is None:
         raise CommandError(_NO_MODEL)
-    return evidence.Scorer.of(model).classifier
+    return evidence.Scorer.of(model)
 
 
 def _as_text(name: str) -> str:
