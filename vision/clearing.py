@@ -6,10 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# A new parasite scores below all of n earlier ones with a chance over 5% only 0.95ⁿ of the time,
-# and 59 is the first n to bring that under 5%.
+# The threshold is never above the second lowest of n parasites' scores. A share over m of new
+# parasites score below that only (1 − m)ⁿ + n·m·(1 − m)ⁿ⁻¹ of the time. So with 95% confidence it
+# misses under 8% from 59 parasites on, and under 5% from 93 on.
 PARASITES_NEEDED = 59
 
+# A lone parasite that scores far below all others is often a slip of the reviewer's, or lies
+# outside its tile. It may hold the threshold no more than this below the next lowest.
+_OUTLIER_PULL = 1.0
 # With hundreds of parasites, the lowest hundredth are passed over: a few will be wrong reviews.
 _MISS_RATE = 0.01
 # However plain a clinic's parasites are, a cleared cell must look more healthy than infected.
@@ -42,7 +46,8 @@ def threshold(
     if len(scores) < needed or len(misses) >= _MISSES_TO_SUSPEND:
         return Threshold(None, len(misses))
     rank = max(1, int(_MISS_RATE * (len(scores) + 1)))
-    limits = [scores[rank - 1], _HIGHEST_THRESHOLD, *misses]
+    second = scores[min(1, len(scores) - 1)]
+    limits = [max(scores[rank - 1], second - _OUTLIER_PULL), _HIGHEST_THRESHOLD, *misses]
     lowest = min(limit for limit in limits if limit is not None)
     return Threshold(lowest - _BACK_OFF * len(misses), len(misses))
 

@@ -32,6 +32,15 @@ def test_one_wrong_review_among_hundreds_does_not_stop_the_clearing():
     assert limit([-7.0, *parasites(lowest=-2, count=300)]).value > -3
 
 
+@pytest.mark.parametrize("faintest", [-3.5, -7.0])
+def test_one_faint_parasite_lowers_the_threshold_only_a_little(faintest):
+    assert limit([faintest, *parasites(lowest=-1, count=58)]).value == -2
+
+
+def test_two_faint_parasites_are_believed():
+    assert limit([-4.5, -4.0, *parasites(lowest=1, count=57)]).value == -4.5
+
+
 def test_a_miss_lowers_the_threshold_well_below_itself():
     lowered = limit([*parasites(lowest=-2, count=300), -4.0], missed_at={300})
     assert (lowered.value, lowered.recent_misses) == (-5, 1)
@@ -45,11 +54,13 @@ def test_two_misses_suspend_clearing_until_they_are_old():
     assert later.value <= -3
 
 
-def test_the_threshold_misses_over_five_percent_in_under_one_clinic_of_twenty():
+@pytest.mark.parametrize(("count", "bound"), [(PARASITES_NEEDED, 0.08), (93, 0.05), (400, 0.05)])
+def test_the_stated_miss_rate_is_passed_in_under_one_clinic_of_twenty(count, bound):
     rng = np.random.default_rng(0)
-    # Uniform scores, so that a threshold's place in the range is its miss rate.
-    rates = [(limit(rng.uniform(-20, -10, 59).tolist()).value + 20) / 10 for _ in range(4000)]
-    assert np.mean(np.array(rates) > 0.05) < 0.055
+    # Uniform scores, so that a threshold's place in the range is its miss rate. The range is so
+    # wide that the faintest parasite always counts as an outlier, which is the worst case.
+    limits = [limit(rng.uniform(-1e6, 0, count).tolist()).value for _ in range(3000)]
+    assert np.mean(1 + np.array(limits) / 1e6 > bound) < 0.057
 
 
 @pytest.mark.parametrize(
