@@ -121,6 +121,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "gameserver.accounts.access.AccessMiddleware",
     "axes.middleware.AxesMiddleware",
+    "gameserver.reports.vanishing.VanishingSlides",
 ]
 ROOT_URLCONF = "gameserver.urls"
 WSGI_APPLICATION = "gameserver.wsgi.application"
@@ -275,7 +276,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["gameserver.accounts.access.Nobody"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["gameserver.rest.limits.JSONParser"],
     "DEFAULT_PAGINATION_CLASS": "gameserver.rest.paging.Pages",
     "DEFAULT_SCHEMA_CLASS": "gameserver.rest.schema.AutoSchema",
     "EXCEPTION_HANDLER": "gameserver.rest.http.handle_exception",

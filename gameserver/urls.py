@@ -5,6 +5,7 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 from gameserver.accounts.access import Anyone, open_to
 
 _APPS = ["accounts", "game", "reports", "console"]
+handler400 = "gameserver.rest.limits.bad_request"
 
 urlpatterns = [
     *(path("api/v1/", include(f"gameserver.{app}.api_urls")) for app in _APPS),

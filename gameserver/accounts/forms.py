@@ -11,7 +11,9 @@ from gameserver.sql.keys import is_taken
 
 
 class SignInForm(AuthenticationForm):
-    username = UsernameField(label=_("Nickname"), widget=forms.TextInput({"autofocus": True}))
+    username = UsernameField(
+        label=_("Nickname"), max_length=150, widget=forms.TextInput({"autofocus": True})
+    )
     error_messages = AuthenticationForm.error_messages | {
         "invalid_login": _("That nickname and password do not match.")
     }

@@ -14,7 +14,8 @@ _LONGEST = 255  # The width of the column in which django-axes keeps a name.
 
 def attempted_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
     """Signing in ignores case, so counting failures must too."""
-    return key_of(str((credentials or request.POST).get("username", "")))[:_LONGEST]
+    typed = str((credentials or request.POST).get("username", ""))
+    return key_of(typed.strip()[:_LONGEST])[:_LONGEST]
 
 
 def locked_out(request: HttpRequest, *_ignored: Any) -> HttpResponse:

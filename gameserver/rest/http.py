@@ -17,6 +17,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView, exception_handler
 
 from gameserver.refusal import Refused
+from gameserver.rest.limits import refuse_long_lists
 from gameserver.rest.versions import ChangeSerializer
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 def validated(serializer: type[serializers.Serializer], data: Any, **options: Any) -> Any:
     """The checked input of a request; bad input answers 400."""
     checked = serializer(data=data, **options)
+    refuse_long_lists(checked, data)
     checked.is_valid(raise_exception=True)
     return checked.validated_data
 

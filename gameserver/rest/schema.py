@@ -17,6 +17,8 @@ class AutoSchema(openapi.AutoSchema):
         errors: list[tuple[str, str, dict[str, Any]]] = []
         if "requestBody" in operation or "query" in places:
             errors.append(("400", "Bad input: the messages are listed by field.", _BY_FIELD))
+        if "requestBody" in operation:
+            errors.append(("413", "Too large a body, or too many files.", _DETAIL))
         if {} not in operation["security"]:
             errors.append(("401", "Not signed in.", _DETAIL))
             errors.append(("403", "Not open to this account.", _DETAIL))

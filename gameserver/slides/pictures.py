@@ -13,8 +13,12 @@ _SURROUNDINGS_RADII = 5  # Each way from the cell. The ring that pages draw on i
 
 
 def whole(field: Image) -> bytes:
-    with field.picture.open("rb") as file:
-        return bytes(file.read())
+    try:
+        with field.picture.open("rb") as file:
+            return bytes(file.read())
+    except FileNotFoundError:
+        Image.objects.get(pk=field.pk)  # If it has just been deleted, the storage is not at fault.
+        raise
 
 
 def thumbnail(field: Image) -> bytes:

@@ -6,7 +6,6 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
-from rest_framework.parsers import JSONParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,6 +19,7 @@ from gameserver.reports.api.base import ClinicView
 from gameserver.reports.forms import check_collection_time
 from gameserver.reports.overview import overview_of
 from gameserver.rest.http import MAX_ID, REFUSED, validated
+from gameserver.rest.limits import JSONParser
 from gameserver.rest.paging import Pages
 from gameserver.slides.models import Kind, Slide
 from gameserver.slides.receiving import ManyFilesParser

@@ -1,0 +1,73 @@
+"""Input that is too long, too deep or too large is refused before it costs anything."""
+
+import json
+from http import HTTPStatus
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+from django.views import defaults
+from rest_framework import parsers, serializers
+from rest_framework.exceptions import ParseError
+
+MAX_DEPTH = 20
+MAX_ITEMS = 1000  # Of a list whose field states no `max_length`.
+
+
+class JSONParser(parsers.JSONParser):
+    """Refuses what Python can parse but would fail on later, when a message quotes it."""
+
+    def parse(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            data = super().parse(*args, **kwargs)
+            if not _is_too_deep(data):
+                json.dumps(data, ensure_ascii=False).encode()
+                return data
+        except RecursionError:
+            pass
+        except UnicodeEncodeError:
+            raise ParseError("JSON parse error - a \\u escape is half of a character.") from None
+        raise ParseError(f"JSON parse error - nested more than {MAX_DEPTH} levels deep.")
+
+
+def _is_too_deep(data: object) -> bool:
+    level = [data] if isinstance(data, list | dict) else []
+    for _depth in range(MAX_DEPTH):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for values in inside for each in values if type(each) in (list, dict)]
+    return bool(level)
+
+
+def refuse_long_lists(serializer: serializers.Serializer, data: object) -> None:
+    """DRF checks every item of a list, and words an error for each, before it checks the length."""
+    if not isinstance(data, dict):
+        return
+    for name, field in serializer.fields.items():
+        if hasattr(field, "child") and isinstance(items := data.get(name), list | dict):
+            most = getattr(field, "max_length", None) or MAX_ITEMS
+            if len(items) > most:
+                message = serializers.ListField.default_error_messages["max_length"]
+                raise serializers.ValidationError({name: [message.format(max_length=most)]})
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's answer to a request past one of its own limits does not say which."""
+    if isinstance(exception, TooManyFilesSent):
+        code, most = "too_many_files", settings.DATA_UPLOAD_MAX_NUMBER_FILES
+        text = _("One request may hold at most %(most)s files. Send them in parts, or as a zip.")
+    elif isinstance(exception, TooManyFieldsSent):
+        code, most = "too_many_fields", settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+        text = _("One request may hold at most %(most)s fields.")
+    elif isinstance(exception, RequestDataTooBig):
+        code, most = "too_large", settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        text = _("Apart from files, one request may hold at most %(most)s bytes.")
+    else:
+        return defaults.bad_request(request, exception)
+    detail, status = text % {"most": f"{most:,}"}, HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail, "code": code}, status=status)
+    context = {"title": _("That was too much, so nothing was saved"), "detail": detail}
+    return render(request, "413.html", context, status=status)
