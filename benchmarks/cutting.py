@@ -18,7 +18,7 @@ from vision.intake import extract
 from vision.reading import Unusable, read_image
 from vision.sources import walk
 
-_MATCH_WITHIN = {"nlm": 80, "iml": 30}  # pixels, as the data's notes give them
+_MATCH_WITHIN = {"nlm": 80, "iml": 30, "gambia": 55}  # pixels, as the data's notes give them
 Change = Callable[[Pixels], Pixels]
 
 
@@ -64,9 +64,13 @@ class Tally(NamedTuple):
 
 
 def marks_of(laboratory: str) -> dict[str, list[Mark]]:
-    """The marked red cells of each field, in the order of the fields' file names."""
+    """The marked red cells of each field, in the order of the fields' file names.
+
+    `gambia` marks only stained objects: mostly parasites, but also debris and white cells.
+    """
     marks = defaultdict(list)
-    with (SHARED / "fields" / laboratory / "cells.csv").open() as file:
+    table = "marks.csv" if laboratory == "gambia" else "cells.csv"
+    with (SHARED / "fields" / laboratory / table).open() as file:
         for row in csv.DictReader(file):
             if row["label"] != "white_cell":
                 marks[row["file"]].append(Mark(float(row["x"]), float(row["y"]), row["label"]))

@@ -90,6 +90,28 @@ def _fields(site: Site, laboratory: str) -> Iterator[Figure]:
     )
 
 
+def _gambia(site: Site) -> Iterator[Figure]:
+    """Its healthy cells are crenated and overlap, so they score far higher than the library's."""
+    marks, folder = marks_of("gambia"), SHARED / "fields" / "gambia"
+    patients = defaultdict(list)
+    for image in sorted(folder.glob("*.jpg")):
+        patients[image.name.partition("-")[0]].append(image)
+    together = _screen(site, *(image for images in patients.values() for image in images))
+    apart = [row for images in patients.values() for row in _screen(site, *images)]
+    for name, rows in (("`gambia` at once", together), ("`gambia` by patient", apart)):
+        chances = np.array([float(row["p_infected"]) for row in rows])
+        marked = np.zeros(len(rows), bool)
+        for field, points in marks.items():
+            own = [place for place, row in enumerate(rows) if Path(row["file"]).name == field]
+            centres = [(float(rows[place]["x"]), float(rows[place]["y"])) for place in own]
+            marked[[own[cell] for cell in match("gambia", points, centres).values()]] = True
+        above = chances > 0.5
+        yield _share(f"{name}: unmarked cells above 0.5", above[~marked].mean(), "≤", 0.08)
+        yield _share(f"{name}: marked cells above 0.5", above[marked].mean(), "≥", 0.85)
+        measured = f"{chances.mean():.1%}; {marked.sum()} of {len(marked):,}"
+        yield Figure(f"{name}: mean `p_infected`; cells marked", measured)
+
+
 def main() -> None:
     columns = {}
     with tempfile.TemporaryDirectory() as folder, Site(Path(folder)) as site:
@@ -97,7 +119,12 @@ def main() -> None:
         print_figures("Vetting `library.zip`", _vetting(site))
         for name in (DEFAULT, PAPER):
             site.manage("train", "--classifier", name)
-            columns[name] = [*_crops(site), *_fields(site, "nlm"), *_fields(site, "iml")]
+            columns[name] = [
+                *_crops(site),
+                *_fields(site, "nlm"),
+                *_fields(site, "iml"),
+                *_gambia(site),
+            ]
     verdicts = {True: "met", False: "MISSED", None: ""}
     print("## Classifiers, trained on `library.zip` alone\n")
     print_table(

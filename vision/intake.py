@@ -10,9 +10,11 @@ import numpy as np
 from vision.arrays import Floats, Mask, Pixels
 from vision.cutting.crop import TRUSTED_SUPPORT, central_outline, mask_on_black, trace_at
 from vision.cutting.field import Cut, cut_field
+from vision.cutting.lettering import without_lettering
 from vision.cutting.outlines import circle
 from vision.cutting.quality import NOT_A_SMEAR
 from vision.cutting.rims import with_spot
+from vision.cutting.view import find_view
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
 from vision.reading import read_image
@@ -62,7 +64,8 @@ def extract(
     digest.update(pixels.data)
     if isinstance(found, FoundCell):
         return Extraction("crop", digest.hexdigest(), width, height, (found,))
-    cells = [_outlined(pixels, outline, found.view) for outline in found.outlines]
+    shown = pixels if found.pixels is None else found.pixels
+    cells = [_outlined(shown, outline, found.view) for outline in found.outlines]
     cells.sort(key=lambda cell: (cell.y, cell.x))
     jpeg, scale = _picture(pixels) if picture else (None, 1.0)
     return Extraction(
@@ -83,6 +86,7 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
         raise Unusable("The marked point is outside the field.")
     if not 2 <= radius <= max(width, height):
         raise Unusable("The radius does not fit a cell of this field.")
+    pixels = without_lettering(pixels, find_view(pixels), radius).pixels
     trace = trace_at(pixels, x, y, radius)
     if trace.support >= TRUSTED_SUPPORT:
         outline = with_spot(trace.outline, x, y, 0.3 * radius)

@@ -8,6 +8,7 @@ import numpy as np
 from vision.arrays import Floats, Pixels
 from vision.cutting import quality
 from vision.cutting.centres import typical_radius
+from vision.cutting.lettering import without_lettering
 from vision.cutting.outlines import RADIUS, Outlines
 from vision.cutting.rims import take_in_strays, widen
 from vision.cutting.separating import separate
@@ -42,6 +43,7 @@ class Cut:
     outlines: list[Floats]
     view: Floats  # the corners of the lit area
     left_out: int
+    pixels: Pixels | None = None  # to draw the tiles from: the image less its lettering
 
 
 def cut_field(pixels: Pixels) -> Cut:
@@ -55,6 +57,8 @@ def cut_field(pixels: Pixels) -> Cut:
         # Noise and textures are also made of tiny round things. A sample tells which this is.
         _outline_all(*_middle(lit, corners, round(_SAMPLE_RADII * radius)), radius)
         raise Unusable(quality.TOO_SMALL)
+    clean = without_lettering(pixels, view, radius)
+    lit = clean.pixels[top : top + height, left : left + width]
     outlines, smear = _outline_all(lit, corners, radius)
     cells = outlines[are_red_cells(outlines, smear)]
     if not len(cells):
@@ -67,7 +71,10 @@ def cut_field(pixels: Pixels) -> Cut:
         ((outline + 0.5) * stretch - 0.5 + (left, top)).astype(np.float32)
         for outline in (*take_in_strays(round_cells, smear), *slender)
     ]
-    return Cut(placed, view, max(0, len(outlines) - len(placed)))
+    shown = [outline for outline in placed if not clean.hides(outline)]
+    if not shown:
+        raise Unusable(quality.EMPTY)
+    return Cut(shown, view, max(0, len(outlines) - len(shown)), clean.pixels)
 
 
 def _cell_radius(pixels: Pixels, corners: Floats) -> float:
