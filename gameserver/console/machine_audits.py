@@ -9,6 +9,7 @@ from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
 from gameserver.console.shares import Share
 from gameserver.diagnosis.models import Reading
+from gameserver.machine.queries import confirmed_parasites
 
 
 @dataclass(frozen=True)
@@ -38,12 +39,11 @@ def audits() -> list[Audit]:
         suspected=Count("pk", Q(reference=None, settled=True)),
     )
     counts: dict[Any, dict[str, Any]] = {row.pop("clinic"): row for row in map(dict, counted)}
-    parasites = Cell.objects.filter(reference=True, clinic__isnull=False)
-    confirmed = dict(parasites.values_list("clinic").annotate(Count("pk")))
     judged = Reading.objects.filter(clinic=OuterRef("pk"), method__isnull=False).order_by("-pk")
     clinics = Clinic.objects.filter(is_sample=False).annotate(
         threshold=Subquery(judged.values("method__threshold")[:1])
     )
+    confirmed = dict(confirmed_parasites(*clinics).values_list("clinic").annotate(Count("pk")))
     rows = [
         Audit(
             each, confirmed.get(each.pk, 0), each.threshold is not None, **counts.get(each.pk, {})

@@ -47,8 +47,9 @@ def usable_versions() -> QuerySet[TrainedModel]:
     return versions().filter(format=FORMAT).exclude(lenders__shares_cells=False)
 
 
-def confirmed_parasites(clinic: Clinic) -> QuerySet[Cell]:
-    return Cell.objects.filter(clinic=clinic, reference=True, tile__isnull=False)
+def confirmed_parasites(*clinics: Clinic) -> QuerySet[Cell]:
+    """Those on which a threshold can rest. A deleted slide's have no tile left to score."""
+    return Cell.objects.filter(clinic__in=clinics, reference=True, tile__isnull=False)
 
 
 def clearing(clinic: Clinic) -> Clearing:
@@ -67,7 +68,7 @@ def clearing(clinic: Clinic) -> Clearing:
     limit = threshold(scores, missed)
     return Clearing(
         threshold=limit.value,
-        confirmed=len(rows),
+        confirmed=confirmed_parasites(clinic).count(),
         needed=PARASITES_NEEDED,
         audited=Cell.objects.filter(clinic=clinic, is_audited=True).count(),
         missed=sum(missed),
