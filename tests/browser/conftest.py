@@ -19,6 +19,8 @@ DESKTOP = {"viewport": {"width": 1280, "height": 800}}
 STILL = {"reduced_motion": "reduce"}
 _AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+_INSTALLED = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+LAUNCH = {"executable_path": next(filter(None, _INSTALLED), None), "args": _QUIET}
 
 # Playwright keeps an event loop in this thread, which Django would take for asynchronous code.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
@@ -27,11 +29,9 @@ os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
 @pytest.fixture(scope="package")
 def browser():
     with sync_playwright() as playwright:
-        names = ("chromium", "chromium-browser", "google-chrome")
-        path = next(filter(None, map(shutil.which, names)), None)
-        if not path and not Path(playwright.chromium.executable_path).exists():
+        if not LAUNCH["executable_path"] and not Path(playwright.chromium.executable_path).exists():
             subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
-        launched = playwright.chromium.launch(executable_path=path, args=_QUIET)
+        launched = playwright.chromium.launch(**LAUNCH)
         yield launched
         launched.close()
 

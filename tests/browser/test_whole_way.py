@@ -1,5 +1,6 @@
-"""From a first start to diagnoses, on real cells, with the real server and workers of `up`.
+"""From a first start to a report and its deletion, on real cells, with real servers and workers.
 
+It runs under `up`, and under Compose's commands on PostgreSQL, Redis and a bucket.
 Everything is done through pages. The database is only read, to let the player know the answers.
 """
 
@@ -8,17 +9,21 @@ import json
 import random
 import re
 import zipfile
+from contextlib import ExitStack
 from pathlib import PurePosixPath
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.data import LIBRARY, UNSEEN
-from benchmarks.sites import Site
+from benchmarks.services import Bucket, Missing, wait_for
+from benchmarks.sites import Site, scaled_site
 from gameserver.game.models import Part, Slot
 from gameserver.simulation.trial import zipped
 from tests.browser.conftest import DESKTOP, PHONE
 from tests.browser.player import Seat
+from tests.reports.lab import field_file
 
 PASSWORD = "a long walk to the laboratory"
 
@@ -29,14 +34,29 @@ def crops(archive, folder, count):
         return [(name, files.read(name)) for name in random.Random(0).sample(names, count)]
 
 
-@pytest.fixture
-def site(shared_data, tmp_path):
+@pytest.fixture(params=["embedded", "scaled"])
+def site(request, shared_data, tmp_path):
+    """With the admin's `password`, and `stored()`, which names the stored files."""
     library = tmp_path / "library.zip"
     library.write_bytes(
         zipped(crops(LIBRARY, "Parasitized", 200) + crops(LIBRARY, "Uninfected", 900))
     )
-    with Site(tmp_path / "site") as site:
-        site.up("--library", library)
+    with ExitStack() as stack:
+        if request.param == "embedded":
+            site = stack.enter_context(Site(tmp_path / "site"))
+            site.up("--library", library)
+            said = site.logs()
+            site.stored = lambda: [each for each in site.data.glob("files/**/*") if each.is_file()]
+        else:
+            try:
+                bucket = stack.enter_context(Bucket())
+                site, *_ = stack.enter_context(scaled_site(tmp_path / "site", **bucket.variables))
+            except Missing as missing:
+                pytest.skip(str(missing))
+            said = site.manage("prepare", "--library", library)
+            site.compose()
+            site.stored = bucket.names
+        site.password = re.search(r"password: (\w+)", said)[1]
         yield site
 
 
@@ -62,11 +82,26 @@ def submit(page, **fields):
         page.press(f"main #id_{name}", "Enter")
 
 
+def upload(page, accession, files):
+    """Returns the slide's address."""
+    page.goto("/slides/new/")
+    page.fill("#id_accession", accession)
+    page.set_input_files(
+        "#files",
+        [{"name": n, "mimeType": "image/png", "buffer": data} for n, data in files.items()],
+    )
+    page.click("#send")
+    expect(page.locator("#result")).to_have_attribute("data-phase", "reading", timeout=120_000)
+    return urljoin(page.url, ".")
+
+
 def read_frame(seat, site, mistakes=0):
     seat.wait("playing")
     [(layout,)] = site.sql(
-        "SELECT layout FROM game_frame WHERE answered_at IS NULL AND (mode, attempt_id) IS"
-        " (SELECT mode, attempt_id FROM game_frame ORDER BY id DESC) ORDER BY id LIMIT 1"
+        "SELECT CAST(layout AS TEXT) FROM game_frame WHERE answered_at IS NULL"
+        " AND (mode, COALESCE(attempt_id, 0)) ="
+        " (SELECT mode, COALESCE(attempt_id, 0) FROM game_frame ORDER BY id DESC LIMIT 1)"
+        " ORDER BY id LIMIT 1"
     )
     names = dict(
         site.sql(
@@ -80,9 +115,9 @@ def read_frame(seat, site, mistakes=0):
     seat.bank()
 
 
-def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_its_diagnoses(site, visit):
+def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_a_report(site, visit):
     admin = visit("/accounts/login/")
-    submit(admin, username="admin", password=re.search(r"password: (\w+)", site.logs())[1])
+    submit(admin, username="admin", password=site.password)
     admin.goto("/console/settings/")
     submit(admin, min_seconds_per_frame="0")
     admin.goto("/console/clinics/")
@@ -91,19 +126,12 @@ def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_its_diagn
 
     clinician = visit(admin.get_by_label("Invitation link").input_value())
     submit(clinician, first_name="Duty", last_name="Scientist", username="lab", password=PASSWORD)
-    clinician.goto("/slides/new/")
-    clinician.fill("#id_accession", "H-1")
     files = {"broken.png": b"not a picture"}
     for prefix, folder, count in (("ring", "Parasitized", 6), ("plain", "Uninfected", 24)):
         files |= {
             f"{prefix}-{n}.png": data for n, (_, data) in enumerate(crops(UNSEEN, folder, count))
         }
-    clinician.set_input_files(
-        "#files",
-        [{"name": n, "mimeType": "image/png", "buffer": data} for n, data in files.items()],
-    )
-    clinician.click("#send")
-    expect(clinician.locator("#result")).to_have_attribute("data-phase", "reading", timeout=120_000)
+    slide = upload(clinician, "H-1", files)
     expect(clinician.get_by_text("broken.png").first).to_be_visible()
 
     player = visit("/accounts/register/", PHONE)
@@ -141,3 +169,23 @@ def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_its_diagn
     admin.goto("/console/diagnoses/")
     admin.get_by_role("link", name="H-1").click()
     expect(admin.locator("#result h2")).to_have_text(headline)
+
+    clinician.goto(f"{slide}review/")
+    clinician.locator(".suspect .pick").first.click()
+    clinician.click("#reject-rest")
+    clinician.get_by_role("link", name="Sign the report").click()
+    clinician.click("#sign")
+    clinician.wait_for_url("**/reports/1/")
+    expect(clinician.get_by_text("Parasites detected").first).to_be_visible()
+
+    with_field = upload(clinician, "H-2", {"field.png": field_file().read()})
+    assert site.stored()
+    for address in (slide, with_field):
+        clinician.goto(f"{address}delete/")
+        clinician.get_by_role("button", name="Delete the slide").click()
+        expect(clinician.get_by_text("has been deleted")).to_be_visible()
+        assert clinician.goto(address).status == 404
+    wait_for(lambda: not site.stored(), "the files to go")
+    assert not site.sql(
+        "SELECT 1 FROM cells_tile JOIN cells_cell c ON c.id = cell_id WHERE clinic_id IS NOT NULL"
+    )
