@@ -13,6 +13,7 @@ import django
 
 def fill(backup):
     from django.core.management import call_command
+    from django.db import connection
 
     from gameserver.accounts.tokens import issue_token
     from gameserver.game.answering import answer_frame
@@ -42,8 +43,9 @@ def fill(backup):
 
     # Left unfinished: an answer that is not fused, an open frame and an upload that is not cut.
     being_read, uncut = lab.slide(0, 10), lab.upload(accession="UNCUT")
-    # The release took these for two names, and both must still sign in.
-    player, namesake = make.make_player("émile"), make.make_player("Émile")
+    # On SQLite the release took these for two names, and both must still sign in.
+    player = make.make_player("émile")
+    namesake = make.make_player("Émile" if connection.vendor == "sqlite" else "Émilie")
     answered, open_frame = deal(namesake, "play"), deal(player, "play")
     answer_frame(namesake, answered.key, make.right_answers(answered))
     lab.add(uncut, make.crop_file(infected=True, seed=99))
