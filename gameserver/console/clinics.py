@@ -8,6 +8,11 @@ from django.db.models.functions import Coalesce
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, Role, User
+from gameserver.reports import webhooks
+from gameserver.reports.clinics import lock_clinic, refusing_a_taken_name
+from gameserver.reports.models import Webhook
+from gameserver.saving import versions
+from gameserver.saving.versions import Fact, fields_of
 from gameserver.slides.models import ReportState
 
 
@@ -27,6 +32,18 @@ def clinics() -> QuerySet[Clinic]:
 
 @transaction.atomic
 def create_clinic(actor: User, **fields: Any) -> Clinic:
-    clinic = Clinic.objects.create(**fields)
+    with refusing_a_taken_name():
+        clinic = Clinic.objects.create(**fields)
     audit.record(actor, "clinic.created", clinic)
     return clinic
+
+
+def webhook_facts(webhook: Webhook | None) -> list[Fact]:
+    return fields_of(webhook or Webhook(), ["url"])
+
+
+@transaction.atomic
+def set_webhook(actor: User, clinic: Clinic, url: str, version: str = "") -> None:
+    webhook = Webhook.objects.filter(clinic=lock_clinic(clinic)).first()
+    versions.check(version, webhook_facts(webhook), {"url": url})
+    webhooks.set_webhook(actor, clinic, url)

@@ -1,17 +1,24 @@
 from typing import Any
 
 from django import forms
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.functional import lazy
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, SiteSettings
-from gameserver.console import planner, players, site_settings, surveillance
+from gameserver.console import clinics, planner, players, site_settings, surveillance
 from gameserver.reports import worklist
+from gameserver.reports.clinics import LABELS, details
 from gameserver.reports.models import Webhook
 from gameserver.rest.http import MAX_ID
+from gameserver.saving.forms import VersionedForm
 
 
 def _date_field(label: Any) -> forms.DateField:
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+    label = format_lazy("{} ({})", label, lazy(timezone.get_current_timezone_name, str)())
     return forms.DateField(label=label, widget=widget, required=False)
 
 
@@ -95,33 +102,44 @@ class WithdrawalForm(ReasonForm):
         label=_("I understand that this cannot be undone"), label_suffix=""
     )
 
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data)
+        now = date_format(timezone.localtime(), "j M, H:i")
+        clock = {"zone": timezone.get_current_timezone_name(), "now": now}
+        self.fields["since"].help_text = (
+            _("In the site's time zone, %(zone)s, where it is now %(now)s.") % clock
+        )
+
 
 class NewClinicForm(forms.ModelForm):
     class Meta:
         model = Clinic
         fields = ["name", "region"]
-        labels = {"name": _("Name"), "region": _("Region")}
+        labels = LABELS
         help_texts = {"region": _("Surveillance adds up the clinics of one region.")}
 
 
-class ClinicForm(NewClinicForm):
+class ClinicForm(VersionedForm, NewClinicForm):
     class Meta(NewClinicForm.Meta):
-        fields = ["name", "region", "audience", "shares_cells"]
-        labels = NewClinicForm.Meta.labels | {
-            "audience": _("Who reads its slides"),
-            "shares_cells": _("The clinic consents to share its cells"),
-        }
+        fields = list(LABELS)
+
+    def __init__(self, data: Any, clinic: Clinic) -> None:
+        super().__init__(data, details(clinic), instance=clinic)
 
 
 class InviteForm(forms.Form):
     email = forms.EmailField(label=_("Invite by e-mail address"), max_length=254)
 
 
-class WebhookForm(forms.ModelForm):
+class WebhookForm(VersionedForm, forms.ModelForm):
     class Meta:
         model = Webhook
         fields = ["url"]
         widgets = {"url": forms.URLInput}
+
+    def __init__(self, data: Any, webhook: Webhook | None) -> None:
+        super().__init__(data, clinics.webhook_facts(webhook))
+        self.fields["version"].widget.attrs["id"] = "id_webhook_version"  # Its page has two.
 
 
 class DoubtsForm(forms.Form):
@@ -134,12 +152,15 @@ class DoubtsForm(forms.Form):
 DoubtsFormSet = forms.formset_factory(DoubtsForm, extra=0)
 
 
-class SettingsForm(forms.ModelForm):
+class SettingsForm(VersionedForm, forms.ModelForm):
     class Meta:
         model = SiteSettings
         fields = list(site_settings.LABELS)
         labels = site_settings.LABELS
         widgets = {"hybrid": forms.RadioSelect}
+
+    def __init__(self, data: Any, site: SiteSettings) -> None:
+        super().__init__(data, site_settings.facts_of(site), instance=site)
 
     def sections(self) -> list[tuple[object, list[forms.BoundField]]]:
         return [(title, [self[name] for name in names]) for title, names in site_settings.SECTIONS]

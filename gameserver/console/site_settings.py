@@ -1,14 +1,17 @@
 """Changing the site's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.actions import recheck_slides
+from gameserver.saving import versions
+from gameserver.saving.versions import Fact, fields_of
 
 SECTIONS = [
     (
@@ -40,11 +43,23 @@ SECTIONS = [
 ]
 LABELS = {name: label for _title, labels in SECTIONS for name, label in labels.items()}
 
+_IN_ORDER = {
+    ("min_votes", "vote_cap"): _("The fewest votes on a cell cannot be more than the most."),
+    ("urgent_deadline_minutes", "deadline_minutes"): _(
+        "The urgent deadline cannot be later than the routine one."
+    ),
+}
+
+
+def facts_of(site: SiteSettings) -> list[Fact]:
+    return fields_of(site, LABELS, **LABELS)
+
 
 @transaction.atomic
-def change_settings(actor: User, values: Mapping[str, Any]) -> SiteSettings:
-    """Apply checked values to the site, and to the slides that are still being read."""
+def change_settings(actor: User, version: str = "", **values: Any) -> SiteSettings:
+    """Apply values, each already checked alone, to the site and to the slides being read."""
     site = SiteSettings.objects.select_for_update().get_or_create(pk=1)[0]
+    versions.check(version, facts_of(site), values)
     changes = {
         name: [getattr(site, name), value]
         for name, value in values.items()
@@ -53,7 +68,20 @@ def change_settings(actor: User, values: Mapping[str, Any]) -> SiteSettings:
     if changes:
         for name in changes:
             setattr(site, name, values[name])
+        _check_order(site, changes)
         site.save(update_fields=list(changes))
         audit.record(actor, "settings.changed", site, **changes)
         recheck_slides()
     return site
+
+
+def _check_order(site: SiteSettings, changed: Collection[str]) -> None:
+    """Only what changed is blamed, so a pair stored out of order blocks no other change."""
+    errors = {
+        name: message
+        for (low, high), message in _IN_ORDER.items()
+        for name in (low, high)
+        if name in changed and getattr(site, low) > getattr(site, high)
+    }
+    if errors:
+        raise ValidationError(errors)

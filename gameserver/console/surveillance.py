@@ -59,7 +59,9 @@ def positivity(weeks: int = DEFAULT_WEEKS) -> list[list[Week]]:
     starts = week_starts(weeks)
     latest = Report.objects.filter(slide=OuterRef("pk")).order_by("-version").values("outcome")
     slides = Slide.objects.filter(
-        report_state=ReportState.SIGNED, deleted_at=None, clinic__is_sample=False
+        report_state__in=[ReportState.SIGNED, ReportState.OUTDATED],
+        deleted_at=None,
+        clinic__is_sample=False,
     ).annotate(taken=Coalesce("collected_at", "created_at"), outcome=Subquery(latest[:1]))
     rows = slides.filter(
         taken__date__gte=starts[-1], outcome__in=[Outcome.DETECTED, Outcome.NONE_SEEN]

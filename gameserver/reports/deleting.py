@@ -2,15 +2,18 @@ from django.db import transaction
 
 from gameserver.accounts.models import User
 from gameserver.diagnosis import actions as diagnosis
+from gameserver.reports import facts, queries
 from gameserver.reports.models import Gametocytes
+from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Slide
 
 
 @transaction.atomic
-def delete_slide(actor: User, slide: Slide) -> None:
+def delete_slide(actor: User, slide: Slide, version: str = "") -> None:
     """Erase a slide. Of its reports, only who signed which outcome, and when, is kept."""
-    lock_live_slide(slide.pk)
+    slide = lock_live_slide(slide.pk)
+    versions.check(version, facts.to_delete(slide, queries.latest_report(slide)), {})
     slide.reports.update(
         findings_values={}, species=[], gametocytes=Gametocytes.NOT_ASSESSED, comment="", reason=""
     )

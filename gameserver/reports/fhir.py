@@ -11,7 +11,8 @@ from gameserver.reports import wording
 from gameserver.reports.findings import Findings
 from gameserver.reports.models import Gametocytes, Report
 from gameserver.reports.results import Outcome, Result
-from gameserver.slides.models import ReportState, Slide
+from gameserver.reports.standing import Standing
+from gameserver.slides.models import Slide
 
 Json = dict[str, Any]
 
@@ -19,6 +20,7 @@ _LOINC = "http://loinc.org"
 _SNOMED = "http://snomed.info/sct"
 _UCUM = "http://unitsofmeasure.org"
 _HL7 = "http://terminology.hl7.org/CodeSystem"
+_STANDING = "urn:ringhunt:report-standing"
 
 _PRESENCE = (_LOINC, "51587-4", "Plasmodium present in blood, by light microscopy")
 _PARASITEMIA = (_LOINC, "53556-7", "Percent parasitemia")
@@ -32,9 +34,9 @@ _OUTCOMES: dict[str, tuple[str, str, str]] = {
 }
 
 
-def bundle_of(slide: Slide, findings: Findings, report: Report | None) -> Json:
+def bundle_of(slide: Slide, findings: Findings, report: Report | None, standing: Standing) -> Json:
     """A collection led by the DiagnosticReport. Without a signed report it is preliminary."""
-    builder = _Builder(slide, findings, report)
+    builder = _Builder(slide, findings, report, standing)
     return {
         "resourceType": "Bundle",
         "type": "collection",
@@ -47,8 +49,11 @@ def bundle_of(slide: Slide, findings: Findings, report: Report | None) -> Json:
 
 
 class _Builder:
-    def __init__(self, slide: Slide, findings: Findings, report: Report | None) -> None:
+    def __init__(
+        self, slide: Slide, findings: Findings, report: Report | None, standing: Standing
+    ) -> None:
         self._slide, self._findings, self._report = slide, findings, report
+        self._standing = standing
 
     def address(self, name: str) -> str:
         """The same in every version of a slide's report, so that an amendment replaces it."""
@@ -90,8 +95,10 @@ class _Builder:
         return self._link(self._patient) if self._findings.specimen.patient_reference else None
 
     def _shared(self) -> Json:
-        report = self._report
+        report, state = self._report, self._standing.state
+        tag = {"system": _STANDING, "code": state.value, "display": str(state.label)}
         return {
+            "meta": None if self._standing.is_current else {"tag": [tag]},
             "status": report.status if report else "preliminary",
             "subject": self._subject(),
             "effectiveDateTime": _time(self._findings.specimen.collected_at),
@@ -127,11 +134,7 @@ class _Builder:
             sentences.append(report.comment)
             if report.reason:
                 sentences.append(_("Amended: %(reason)s") % {"reason": report.reason})
-            if self._slide.reports.filter(version__gt=report.version).exists():
-                sentences.insert(0, _("A later version replaces this report."))
-            elif self._slide.report_state == ReportState.CONTRADICTED:
-                sentences.insert(0, _("Later evidence contradicts this report."))
-        return " ".join(filter(None, [*sentences, wording.disclaimer()]))
+        return " ".join(filter(None, [self._standing.notice, *sentences, wording.disclaimer()]))
 
     def _observations(self) -> dict[str, Json]:
         result, report = self._findings.result, self._report
@@ -155,6 +158,9 @@ class _Builder:
             "category": [category],
             "specimen": self._link("specimen"),
         }
+        if notice := self._standing.notice:  # An observation is often filed without its report.
+            for value in values.values():
+                value["note"] = [{"text": notice}, *value.get("note", [])]
         return {name: common | value for name, value in values.items()}
 
 

@@ -1,3 +1,4 @@
+from copy import copy
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,11 +9,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Audience, Clinic, User
-from gameserver.reports import clinics
+from gameserver.reports import clinics, facts
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.results import Outcome, Result, Species
-from gameserver.reports.worklist import Show
+from gameserver.reports.results import Outcome, Species
+from gameserver.reports.worklist import Entry, Show
 from gameserver.rest.http import MAX_ID
+from gameserver.saving.forms import LinesField, VersionedForm
 from gameserver.slides.models import Slide
 
 # A clinic's clock may be in a time zone ahead of the site's.
@@ -30,10 +32,8 @@ def check_collection_time(time: datetime) -> None:
 class SlideForm(forms.ModelForm):
     class Meta:
         model = Slide
-        fields = [
-            *("accession", "patient_reference", "collected_at"),
-            *("red_cell_count", "stain", "notes", "is_urgent"),
-        ]
+        fields = facts.DETAILS
+        field_classes = {"notes": LinesField}
         widgets = {
             "collected_at": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
             "red_cell_count": forms.NumberInput({"min": 0.3, "max": 10}),
@@ -48,11 +48,21 @@ class SlideForm(forms.ModelForm):
         )
         self.fields["accession"].help_text = _("The laboratory's number for the specimen.")
         collected = self.fields["collected_at"]
-        if time := self.initial.get("collected_at"):
-            self.initial["collected_at"] = time.replace(second=0, microsecond=0)  # As it is shown.
         collected.validators.append(check_collection_time)
         zone = timezone.get_current_timezone_name()
         collected.help_text = _("In the site's time zone, %(zone)s.") % {"zone": zone}
+
+
+class EditSlideForm(VersionedForm, SlideForm):
+    def __init__(self, data: Any, slide: Slide) -> None:
+        # A copy, because validating writes the input into the instance.
+        super().__init__(data, facts.of_details(slide), instance=copy(slide))
+
+    def clean_collected_at(self) -> datetime | None:
+        """A time that was only shown, to the minute, must not lose its seconds."""
+        stored: datetime | None = self.initial["collected_at"]
+        sent: datetime | None = self.cleaned_data["collected_at"]
+        return stored if stored and stored.replace(second=0, microsecond=0) == sent else sent
 
 
 class NewSlideForm(SlideForm):
@@ -72,7 +82,7 @@ class SearchForm(forms.Form):
     clinic = forms.IntegerField(required=False, min_value=1, max_value=MAX_ID)
 
 
-class SignatureForm(forms.ModelForm):
+class SignatureForm(VersionedForm, forms.ModelForm):
     # What the signer saw. The page writes these itself, from the result that it shows.
     outcome = forms.ChoiceField(choices=Outcome, widget=forms.HiddenInput)
     confirmed = forms.IntegerField(widget=forms.HiddenInput)
@@ -86,7 +96,6 @@ class SignatureForm(forms.ModelForm):
     gametocytes = forms.ChoiceField(
         label=_("Gametocytes"),
         choices=Gametocytes,
-        initial=Gametocytes.NOT_ASSESSED,
         required=False,
         widget=forms.RadioSelect,
     )
@@ -96,18 +105,17 @@ class SignatureForm(forms.ModelForm):
         fields = ["comment", "reason"]
         labels = {"comment": _("Comment"), "reason": _("Reason for the amendment")}
         help_texts = {"reason": ""}
+        field_classes = {"comment": LinesField}
         widgets = {"comment": forms.Textarea({"rows": 3})}
 
     field_order = ["species", "gametocytes", "comment", "reason"]
 
-    def __init__(self, data: Any, *, previous: Report | None, result: Result) -> None:
-        """An amendment starts from what the `previous` version said."""
-        kept = ("species", "gametocytes", "comment") if previous else ()
-        initial = {name: getattr(previous, name) for name in kept}
-        super().__init__(data, initial=initial, label_suffix="")
-        if not previous:
+    def __init__(self, data: Any, entry: Entry) -> None:
+        shown = facts.to_sign(entry.slide, entry.result, entry.report)
+        super().__init__(data, shown, label_suffix="")
+        if not entry.report:
             del self.fields["reason"]
-        if result.outcome != Outcome.DETECTED:
+        if entry.result.outcome != Outcome.DETECTED:
             del self.fields["species"], self.fields["gametocytes"]
 
     def clean_gametocytes(self) -> str:
@@ -119,17 +127,15 @@ class _ColleaguesField(forms.ModelMultipleChoiceField):
         return f"{user.get_full_name() or user.nickname} · {user.email or _('no e-mail address')}"
 
 
-class ClinicForm(forms.Form):
+class ClinicForm(VersionedForm):
     audience = forms.ChoiceField(choices=Audience, widget=forms.RadioSelect)
     shares_cells = forms.BooleanField(required=False)
     mailed = _ColleaguesField(None, required=False, widget=forms.CheckboxSelectMultiple)
 
     def __init__(self, data: Any, clinic: Clinic) -> None:
-        initial = {
-            "audience": clinic.audience,
-            "shares_cells": clinic.shares_cells,
-            "mailed": list(clinics.mailed_clinicians(clinic)),
-        }
-        super().__init__(data, initial=initial)
+        super().__init__(data, clinics.own_choices(clinic))
         mailed: Any = self.fields["mailed"]
         mailed.queryset = clinics.clinicians_of(clinic)
+
+    def clean_mailed(self) -> list[int]:
+        return [user.pk for user in self.cleaned_data["mailed"]]

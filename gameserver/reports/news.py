@@ -10,7 +10,8 @@ from gameserver.diagnosis.actions import set_report_state
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.reports import clinics, deliveries, queries
 from gameserver.reports.models import Event, Notice, Report
-from gameserver.reports.results import Outcome, Result, Severity, result_of
+from gameserver.reports.results import Outcome, Result, result_of
+from gameserver.reports.standing import contradicts, standing_of
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 
@@ -29,21 +30,10 @@ def tell_news(slide_id: int) -> None:
     Reading.objects.filter(slide=slide_id).update(has_news=False)
 
 
-def contradicts(now: Result, signed: Result) -> bool:
-    """Whether someone who acts on the signed result would be misled. More certainty never is."""
-    if now.is_positive != signed.is_positive:
-        return True
-    if not signed.is_positive:
-        return signed.outcome == Outcome.NONE_SEEN and now.outcome != Outcome.NONE_SEEN
-    if signed.outcome == Outcome.DETECTED and now.outcome != Outcome.DETECTED:
-        return True
-    if now.severity == Severity.ABOVE and signed.severity is None:
-        return True
-    percent = now.percent or 0
-    if signed.is_minimum:
-        return (now.infected or 0) < (signed.infected or 0)
-    is_below = not now.is_minimum and percent < (signed.percent_low or 0)
-    return is_below or percent > (signed.percent_high or 0)
+def recheck_report(slide: Slide) -> None:
+    """Have the slide's place on the worklist follow a change that may outdate its report."""
+    if slide.report_state != ReportState.UNSIGNED:
+        Reading.objects.filter(slide=slide).update(has_news=True)
 
 
 def announce(slide: Slide, event: Event, outcome: str, report: Report | None = None) -> None:
@@ -64,10 +54,11 @@ def _announce_result(reading: Reading, result: Result) -> None:
 
 def _check_report(reading: Reading, report: Report, result: Result) -> None:
     slide = reading.slide
-    if not contradicts(result, report.findings.result):
-        set_report_state(reading, ReportState.SIGNED)
+    is_contradicted = contradicts(result, report.findings.result)
+    standing = standing_of(report, reading, result, is_contradicted=is_contradicted)
+    set_report_state(reading, standing.slide_state)
+    if not is_contradicted:
         return
-    set_report_state(reading, ReportState.CONTRADICTED)
     told = slide.notices.filter(event=Event.CONTRADICTED, report_version=report.version)
     # A result that wavers between two outcomes is announced once for each.
     if not told.filter(outcome=result.outcome).exists():

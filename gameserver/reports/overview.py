@@ -32,7 +32,7 @@ class Overview(Entry):
 
     @property
     def is_as_signed(self) -> bool:
-        return self.slide.report_state == ReportState.SIGNED and not self.has_changed_since_signing
+        return self.report_state == ReportState.SIGNED and not self.has_changed_since_signing
 
     @property
     def shown(self) -> Findings:

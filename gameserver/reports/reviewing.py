@@ -10,7 +10,7 @@ from gameserver.accounts.models import User
 from gameserver.cells.models import ReferenceLabel
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
-from gameserver.reports import sharing
+from gameserver.reports import facts, news, sharing
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact
 from gameserver.slides.actions import lock_live_slide
@@ -31,7 +31,7 @@ def review_cells(
     `seen` gives the versions that the reviewer saw. Each cell has its own, so two people who
     review different cells do not conflict.
     """
-    lock_live_slide(slide.pk)
+    slide = lock_live_slide(slide.pk)
     before = dict(slide.diagnoses.filter(cell__in=labels).values_list("cell", "cell__reference"))
     if unknown := labels.keys() - before.keys():
         message = _("Cell %(cell)s is not on this slide.") % {"cell": min(unknown)}
@@ -40,6 +40,7 @@ def review_cells(
         _check_seen({cell: seen[cell] for cell in changed if seen and cell in seen}, before)
         sharing.take_back(cell__in=changed)
         diagnosis.review_cells(actor, slide, changed)
+        news.recheck_report(slide)
 
 
 def review_fact(cell: int, review: bool | None, reviewer: User | None = None) -> Fact:
@@ -54,8 +55,8 @@ def review_fact(cell: int, review: bool | None, reviewer: User | None = None) ->
 def _check_seen(seen: Mapping[int, str], reviews: Mapping[int, bool | None]) -> None:
     labels = ReferenceLabel.objects.filter(cell__in=seen).select_related("author").order_by("pk")
     reviewers = {label.cell_id: label.author for label in labels}
-    facts = [review_fact(cell, reviews[cell], reviewers.get(cell)) for cell in seen]
-    versions.check(".".join(seen.values()), facts, {})
+    now = [review_fact(cell, reviews[cell], reviewers.get(cell)) for cell in seen]
+    versions.check(".".join(seen.values()), now, {})
 
 
 def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:
@@ -73,7 +74,9 @@ def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:
 
 
 @transaction.atomic
-def edit_slide(actor: User, slide: Slide, **details: Any) -> None:
+def edit_slide(actor: User, slide: Slide, version: str = "", **details: Any) -> None:
     slide = lock_live_slide(slide.pk)
+    versions.check(version, facts.of_details(slide), details)
     if changed := {name: value for name, value in details.items() if getattr(slide, name) != value}:
         diagnosis.edit_slide(actor, slide, **changed)
+        news.recheck_report(slide)

@@ -14,7 +14,7 @@ def lend(**which: Any) -> None:
     """
     places = SlideCell.objects.filter(
         slide__clinic__shares_cells=True,
-        slide__report_state=ReportState.SIGNED,
+        slide__report_state__in=[ReportState.SIGNED, ReportState.OUTDATED],
         cell__is_drawn=False,
         cell__reference__isnull=False,
         cell__pool=Pool.NONE,

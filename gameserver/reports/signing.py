@@ -1,6 +1,5 @@
 """Freezing a slide's findings as a report."""
 
-import math
 from collections.abc import Collection
 
 from django.db import transaction
@@ -10,16 +9,16 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
-from gameserver.reports import news, queries, sharing
+from gameserver.reports import facts, news, queries, sharing
 from gameserver.reports.findings import findings_of
 from gameserver.reports.models import Event, Gametocytes, Report
 from gameserver.reports.results import Outcome, Result
+from gameserver.reports.standing import is_near
+from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
 
 _CONTENT = ("signed_by_id", "findings_values", "species", "gametocytes", "comment", "reason")
-# While players read, the count moves with every frame, so a signer may have seen it this far off.
-_DRIFT = 0.1
 
 
 @transaction.atomic
@@ -28,6 +27,7 @@ def sign(
     slide: Slide,
     *,
     outcome: str,
+    version: str = "",
     confirmed: int | None = None,
     percent: float | None = None,
     species: Collection[str] = (),
@@ -35,7 +35,7 @@ def sign(
     comment: str = "",
     reason: str = "",
 ) -> Report:
-    """Stop the reading and sign. `outcome`, `confirmed` and `percent` are what the signer last saw.
+    """Stop the reading and sign. The arguments from `outcome` to `percent` are what the signer saw.
 
     Signing the same thing twice, as a retry does, returns the first report.
     """
@@ -43,11 +43,6 @@ def sign(
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
     findings = findings_of(reading, SiteSettings.current(), species)
-    _check_result(findings.result, outcome, confirmed, percent)
-    if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
-        message = _("Confirm a parasite before you report a species or gametocytes.")
-        raise Refused(message, "nothing_confirmed")
-
     previous = queries.latest_report(slide)
     report = Report(
         slide=reading.slide,
@@ -61,7 +56,16 @@ def sign(
         comment=" ".join(comment.split()),
         reason=" ".join(reason.split()) if previous else "",
     )
-    if previous and all(getattr(report, name) == getattr(previous, name) for name in _CONTENT):
+    is_retry = all(getattr(report, name) == getattr(previous, name, None) for name in _CONTENT)
+    if not is_retry:
+        # The signing page shows the result under the species of the report before.
+        shown = findings.result.naming(previous.species if previous else ())
+        versions.check(version, facts.to_sign(reading.slide, shown, previous), {})
+    _check_result(findings.result, outcome, confirmed, percent)
+    if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
+        message = _("Confirm a parasite before you report a species or gametocytes.")
+        raise Refused(message, "nothing_confirmed")
+    if previous and is_retry:
         return previous
     if previous and not report.reason:
         message = _("This slide already has a signed report. Give a reason for amending it.")
@@ -81,12 +85,6 @@ def _check_result(
     if result.outcome == Outcome.PENDING:
         raise Refused(_("No cell has been read yet. Review some before you sign."), "nothing_read")
     is_same = outcome == result.outcome and confirmed in (None, result.confirmed)
-    if not (is_same and (percent is None or _is_near(result, percent))):
+    if not (is_same and (percent is None or is_near(result, percent))):
         message = _("The result has changed since you saw it. Check it, then sign again.")
         raise Refused(message, "result_changed")
-
-
-def _is_near(result: Result, seen: float) -> bool:
-    now = result.percent or 0
-    is_as_severe = result.is_severe_at(now) == result.is_severe_at(seen)
-    return math.isclose(now, seen, rel_tol=_DRIFT) and is_as_severe

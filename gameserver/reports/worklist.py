@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cached_property
 
 from django.db import models
 from django.db.models import Count, Q, QuerySet
@@ -13,10 +14,12 @@ from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.ranking import FIRST_SIGNED
 from gameserver.jobs.models import Failure
-from gameserver.reports import queries
+from gameserver.reports import facts, queries
 from gameserver.reports.models import Report
 from gameserver.reports.results import Result, result_of
+from gameserver.reports.standing import Standing, State, standing_of
 from gameserver.reports.waiting import waits_of
+from gameserver.saving.versions import version_of
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import failed_images
 
@@ -45,10 +48,32 @@ class Entry:
     def slide(self) -> Slide:
         return self.reading.slide
 
+    @cached_property
+    def standing(self) -> Standing | None:
+        """Of the latest report. Whether it is contradicted is for `news` to find and announce."""
+        if self.report is None:
+            return None
+        is_contradicted = self.slide.report_state == ReportState.CONTRADICTED
+        return standing_of(self.report, self.reading, self.result, is_contradicted=is_contradicted)
+
+    def standing_of(self, report: Report) -> Standing:
+        if self.standing and report == self.report:
+            return self.standing
+        return Standing(State.REPLACED)
+
+    @property
+    def report_state(self) -> ReportState:
+        """As of now. The slide's own column, which sorts the worklist, follows a moment later."""
+        return self.standing.slide_state if self.standing else ReportState.UNSIGNED
+
+    @property
+    def version(self) -> str:
+        return version_of(facts.of_slide(self.slide, self.result, self.report))
+
     @property
     def standing_result(self) -> Result:
         """The signed result while it stands, and otherwise the latest."""
-        if self.report and self.slide.report_state == ReportState.SIGNED:
+        if self.report and self.report_state == ReportState.SIGNED:
             return self.report.findings.result
         return self.result
 
@@ -87,6 +112,10 @@ def search(
         # Mail names a slide only by its number.
         readings = readings.filter(named | Q(slide=q) if _is_number(q) else named)
     return readings.order_by("rank")
+
+
+def entry_of(reading: Reading) -> Entry:
+    return entries_of([reading], SiteSettings.current())[0]
 
 
 def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:

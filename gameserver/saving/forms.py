@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 
 from gameserver.refusal import Refused
 from gameserver.saving import versions
@@ -15,22 +16,25 @@ class VersionedForm(forms.Form):
         widget=forms.HiddenInput, required=False, max_length=versions.MAX_LENGTH
     )
     conflict: Conflict | None = None
+    saved: Any = None  # What the action returned.
 
     def __init__(self, data: Any, facts: list[Fact], **options: Any) -> None:
         super().__init__(data, **options)
         self.initial |= {fact.name: fact.value for fact in facts}
         self.initial["version"] = versions.version_of(facts)
 
-    def save_with(self, action: Callable[..., Any]) -> bool:
-        """Pass valid input to the action, and say whether it was saved."""
+    def save_with(self, action: Callable[..., Any], *first: Any) -> bool:
+        """Call the action with the `first` arguments and the input. True if it was saved."""
         if not self.is_valid():
             return False
         try:
-            action(**self.cleaned_data)
+            self.saved = action(*first, **self.cleaned_data)
         except Conflict as conflict:
             self._merge(conflict)
         except Refused as refusal:
             self.add_error(None, str(refusal))
+        except ValidationError as error:
+            self.add_error(None, error)
         else:
             return True
         return False

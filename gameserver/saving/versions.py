@@ -53,7 +53,7 @@ class Conflict(Refused):
         self.changes, self.version = changes, version
 
 
-def fields_of(row: Model, names: Iterable[str], **labels: Any) -> list[Fact]:
+def fields_of(row: Model, names: Iterable[str], /, **labels: Any) -> list[Fact]:
     facts = []
     for name in names:
         field: Any = row._meta.get_field(name)

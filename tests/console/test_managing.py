@@ -72,7 +72,7 @@ def test_a_webhook_keeps_its_secret_until_it_is_renewed_and_the_trail_holds_neit
     page, api = f"/console/clinics/{clinic.pk}/webhook/", f"{API}clinics/{clinic.pk}/webhook/"
     first = submit(admin, page, url="https://lab.invalid/a").context["webhook"].secret
     moved = admin.put(api, {"url": "https://lab.invalid/b", "secret": "mine"}).json()
-    assert moved == {"url": "https://lab.invalid/b", "secret": first}
+    assert (moved["url"], moved["secret"]) == ("https://lab.invalid/b", first)
     assert admin.post(f"{api}secret/").json()["secret"] != first
     trail = admin.get(f"{API}audit/").text
     assert "webhook.set" in trail

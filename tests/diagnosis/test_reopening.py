@@ -59,11 +59,11 @@ def test_new_stopping_settings_reach_every_unsigned_slide_within_its_deadline_at
     sign(admin, signed, outcome="too_few")
     Reading.objects.filter(slide=overdue).update(reads_until=timezone.now())
 
-    change_settings(admin, {"min_votes": 10})
+    change_settings(admin, min_votes=10)
     work()
     assert reading_of(finished).phase == Phase.READING
     assert [is_queued(slide) for slide in slides] == [True, False, False]
 
-    change_settings(admin, {"min_votes": 2})
+    change_settings(admin, min_votes=2)
     work()
     assert (reading_of(finished).phase, is_queued(finished)) == (Phase.FINISHED, False)

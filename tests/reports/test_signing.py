@@ -4,8 +4,8 @@ import pytest
 
 from gameserver.cells.models import QueuedCell
 from gameserver.game.fair_play.sanctions import withdraw_votes
-from gameserver.reports.news import contradicts
 from gameserver.reports.results import Result
+from gameserver.reports.standing import contradicts
 from tests.factories import configure, crop_file, make_admin, work
 from tests.reports.lab import api, cells_of, crowd_reads
 
@@ -18,7 +18,7 @@ def test_a_signed_report_is_frozen(lab):
     lab.review(slide, {cells_of(slide, infected=False)[0]: True})
     configure(severe_percent=50)
 
-    assert lab.get(slide, "reports/1/") == signed
+    assert lab.get(slide, "reports/1/") | {"standing": "current", "notice": ""} == signed
     assert (signed["status"], signed["specimen"]["accession"]) == ("final", "OLD")
     assert "changed since it was signed" in lab.page(slide)
 

@@ -12,13 +12,16 @@ from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Invitation
 from gameserver.console import clinics
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.reports import webhooks
-from gameserver.reports.clinics import update_clinic
+from gameserver.reports.clinics import details, update_clinic
 from gameserver.reports.models import Webhook
-from gameserver.rest.http import MAX_ID, validated
+from gameserver.rest.http import MAX_ID, REFUSED, validated
+from gameserver.rest.versions import VersionedSerializer
 from gameserver.sql.keys import is_taken
 
 
-class ClinicSerializer(serializers.ModelSerializer):
+class ClinicSerializer(VersionedSerializer):
+    facts_of = staticmethod(details)
+
     clinicians = serializers.IntegerField(source="clinician_count", read_only=True)
     slides = serializers.IntegerField(source="slide_count", read_only=True)
     unsigned = serializers.IntegerField(read_only=True)
@@ -29,7 +32,7 @@ class ClinicSerializer(serializers.ModelSerializer):
         model = Clinic
         fields = [
             *("id", "name", "region", "audience", "shares_cells", "is_sample"),
-            *("clinicians", "slides", "unsigned", "detected", "contradicted"),
+            *("clinicians", "slides", "unsigned", "detected", "contradicted", "version"),
         ]
         read_only_fields = ["is_sample"]
 
@@ -56,10 +59,12 @@ class InvitationSerializer(serializers.ModelSerializer):
         return str(self.context["request"].build_absolute_uri(link))
 
 
-class WebhookSerializer(serializers.ModelSerializer):
+class WebhookSerializer(VersionedSerializer):
+    facts_of = staticmethod(clinics.webhook_facts)
+
     class Meta:
         model = Webhook
-        fields = ["url", "secret"]
+        fields = ["url", "version", "secret"]
 
 
 def _clinic(id: int, code: int = status.HTTP_200_OK) -> Response:
@@ -76,10 +81,11 @@ class ClinicsView(AdminList):
         """Every clinic, with counts of its slides. The slides themselves are at `/slides/`."""
         return self.listing(clinics.clinics(), ClinicSerializer)
 
-    @extend_schema(request=ClinicSerializer, responses={201: ClinicSerializer})
+    @extend_schema(request=ClinicSerializer, responses={201: ClinicSerializer, **REFUSED})
     def post(self, request: Request) -> Response:
         """Create a clinic."""
         fields = validated(ClinicSerializer, request.data)
+        fields.pop("version", None)
         created = clinics.create_clinic(user_of(request), **fields)
         return _clinic(created.pk, status.HTTP_201_CREATED)
 
@@ -90,7 +96,7 @@ class OneClinicView(AdminView):
         """One clinic."""
         return _clinic(id)
 
-    @extend_schema(request=ClinicSerializer, responses=ClinicSerializer)
+    @extend_schema(request=ClinicSerializer, responses={200: ClinicSerializer, **REFUSED})
     def patch(self, request: Request, id: int) -> Response:
         """Change its name, region, audience or consent."""
         clinic = get_object_or_404(Clinic, pk=id)
@@ -105,11 +111,11 @@ class WebhookView(AdminView):
         """The clinic's webhook, with the secret that signs its calls."""
         return Response(WebhookSerializer(_webhook(id)).data)
 
-    @extend_schema(request=WebhookSerializer, responses=WebhookSerializer)
+    @extend_schema(request=WebhookSerializer, responses={200: WebhookSerializer, **REFUSED})
     def put(self, request: Request, id: int) -> Response:
         """Set the address. The secret is made the first time, and then kept."""
         clinic, given = get_object_or_404(Clinic, pk=id), validated(WebhookSerializer, request.data)
-        webhooks.set_webhook(user_of(request), clinic, **given)
+        clinics.set_webhook(user_of(request), clinic, **given)
         return self.get(request, id)
 
     @extend_schema(responses={204: None})

@@ -1,5 +1,6 @@
 """Accounts, settings and the audit trail."""
 
+from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -13,6 +14,7 @@ from gameserver.accounts.models import AuditEntry, ResetRequest, SiteSettings
 from gameserver.console import people, site_settings, trail
 from gameserver.console.api.base import AdminList, AdminView, TextSearchSerializer
 from gameserver.rest.http import REFUSED, validated
+from gameserver.rest.versions import VersionedSerializer
 
 
 class ResetLinkSerializer(serializers.ModelSerializer):
@@ -27,10 +29,12 @@ class ResetLinkSerializer(serializers.ModelSerializer):
         return str(self.context["request"].build_absolute_uri(resets.reset_link(reset.user)))
 
 
-class SiteSettingsSerializer(serializers.ModelSerializer):
+class SiteSettingsSerializer(VersionedSerializer):
+    facts_of = staticmethod(site_settings.facts_of)
+
     class Meta:
         model = SiteSettings
-        fields = list(site_settings.LABELS)
+        fields = [*site_settings.LABELS, "version"]
 
 
 class AuditEntrySerializer(serializers.ModelSerializer):
@@ -87,11 +91,16 @@ class SettingsView(AdminView):
         """The site's settings."""
         return Response(SiteSettingsSerializer(SiteSettings.current()).data)
 
-    @extend_schema(request=SiteSettingsSerializer, responses=SiteSettingsSerializer)
+    @extend_schema(
+        request=SiteSettingsSerializer, responses={200: SiteSettingsSerializer, **REFUSED}
+    )
     def patch(self, request: Request) -> Response:
         """Change them. Slides that are still being read follow at once."""
         values = validated(SiteSettingsSerializer, request.data, partial=True)
-        site_settings.change_settings(user_of(request), values)
+        try:
+            site_settings.change_settings(user_of(request), **values)
+        except ValidationError as error:
+            raise serializers.ValidationError(error.message_dict) from error
         return self.get(request)
 
 

@@ -19,18 +19,17 @@ from gameserver.reports.models import Webhook
 def index(request: HttpRequest) -> HttpResponse:
     form = forms.NewClinicForm(request.POST or None)
     if form.is_valid():
-        created = clinics.create_clinic(user_of(request), **form.cleaned_data)
-        messages.success(request, _("The clinic is created. Now invite its clinicians."))
-        return redirect("console-clinic", created.pk)
+        with reporting(request, _("The clinic is created. Now invite its clinicians.")):
+            created = clinics.create_clinic(user_of(request), **form.cleaned_data)
+            return redirect("console-clinic", created.pk)
     return show(request, "clinics", form=form, page=page_of(request, clinics.clinics()))
 
 
 @admin_page
 def clinic(request: HttpRequest, id: int) -> HttpResponse:
-    form = forms.ClinicForm(request.POST or None, instance=get_object_or_404(Clinic, pk=id))
-    if not form.is_valid():
+    form = forms.ClinicForm(request.POST or None, get_object_or_404(Clinic, pk=id))
+    if not form.save_with(update_clinic, user_of(request), form.instance):
         return _clinic_page(request, id, form=form)
-    update_clinic(user_of(request), form.instance, **form.cleaned_data)
     messages.success(request, _("The clinic is saved."))
     return redirect("console-clinic", id)
 
@@ -66,10 +65,9 @@ def remove_clinician(request: HttpRequest, id: int) -> HttpResponse:
 
 @admin_action
 def set_webhook(request: HttpRequest, id: int) -> HttpResponse:
-    form = forms.WebhookForm(request.POST)
-    if not form.is_valid():
+    form = forms.WebhookForm(request.POST, None)
+    if not form.save_with(clinics.set_webhook, user_of(request), get_object_or_404(Clinic, pk=id)):
         return _clinic_page(request, id, webhook_form=form)
-    webhooks.set_webhook(user_of(request), get_object_or_404(Clinic, pk=id), **form.cleaned_data)
     messages.success(request, _("The webhook is set. Give its secret to the clinic."))
     return redirect("console-clinic", id)
 
@@ -94,9 +92,9 @@ def _clinic_page(request: HttpRequest, id: int, **submitted: object) -> HttpResp
     shown = get_object_or_404(Clinic, pk=id)
     webhook = Webhook.objects.filter(clinic=shown).first()
     fresh = {
-        "form": forms.ClinicForm(instance=shown),
+        "form": forms.ClinicForm(None, shown),
         "invite_form": forms.InviteForm(),
-        "webhook_form": forms.WebhookForm(instance=webhook),
+        "webhook_form": forms.WebhookForm(None, webhook),
     }
     return show(
         request,

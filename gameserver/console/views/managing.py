@@ -45,10 +45,9 @@ def dismiss_reset(request: HttpRequest, id: int) -> HttpResponse:
 
 @admin_page
 def settings(request: HttpRequest) -> HttpResponse:
-    form = forms.SettingsForm(request.POST or None, instance=SiteSettings.current())
-    if not form.is_valid():
+    form = forms.SettingsForm(request.POST or None, SiteSettings.current())
+    if not form.save_with(site_settings.change_settings, user_of(request)):
         return show(request, "settings", form=form)
-    site_settings.change_settings(user_of(request), form.cleaned_data)
     messages.success(request, _("The settings are saved."))
     return redirect("console-settings")
 

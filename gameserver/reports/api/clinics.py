@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
@@ -15,7 +14,9 @@ from gameserver.accounts.models import Audience, Clinic
 from gameserver.machine.queries import clearing
 from gameserver.reports import clinics, queries
 from gameserver.reports.api.base import ClinicView
-from gameserver.rest.http import validated
+from gameserver.rest.http import REFUSED, validated
+from gameserver.rest.versions import version_field
+from gameserver.saving.versions import version_of
 
 
 class ClinicChoicesSerializer(serializers.Serializer):
@@ -26,6 +27,7 @@ class ClinicChoicesSerializer(serializers.Serializer):
     mailed = serializers.ListField(
         child=serializers.IntegerField(), help_text="The clinicians who are mailed, by id."
     )
+    version = version_field()
 
 
 class ColleagueSerializer(serializers.Serializer):
@@ -59,22 +61,21 @@ class ClinicSettingsView(ClinicView):
             "clinicians": clinics.clinicians_of(clinic),
             "mailed": clinics.mailed_clinicians(clinic).values_list("pk", flat=True),
             "clearing": clearing(clinic),
+            "version": version_of(clinics.own_choices(clinic)),
         }
         return Response(ClinicSettingsSerializer(settings).data)
 
-    @extend_schema(request=ClinicChoicesSerializer, responses=ClinicSettingsSerializer)
+    @extend_schema(
+        request=ClinicChoicesSerializer, responses={200: ClinicSettingsSerializer, **REFUSED}
+    )
     def patch(self, request: Request, **_kwargs: Any) -> Response:
         """Change them. Withdrawing consent takes the clinic's cells out of the controls at once."""
         user, clinic = user_of(request), self._clinic()
         choices = validated(ClinicChoicesSerializer, request.data, partial=True)
-        mailed = choices.pop("mailed", None)
-        if set(mailed or ()) - {each.pk for each in clinics.clinicians_of(clinic)}:
+        if set(choices.get("mailed", ())) - {each.pk for each in clinics.clinicians_of(clinic)}:
             message = _("Only the clinic's own clinicians can be mailed.")
             raise serializers.ValidationError({"mailed": [message]})
-        with transaction.atomic():
-            clinics.update_clinic(user, clinic, **choices)
-            if mailed is not None:
-                clinics.set_mailed(user, clinic, mailed)
+        clinics.choose(user, clinic, **choices)
         return self.get(request)
 
     def _clinic(self) -> Clinic:

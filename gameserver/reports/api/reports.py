@@ -12,7 +12,8 @@ from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
-from gameserver.reports import fhir, queries, signing, suspects
+from gameserver.diagnosis.models import Reading
+from gameserver.reports import fhir, signing, suspects
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.findings import findings_of
@@ -20,7 +21,11 @@ from gameserver.reports.models import Report
 from gameserver.reports.overview import overview_of
 from gameserver.reports.results import Species
 from gameserver.reports.spreadsheet import csv_response
+from gameserver.reports.standing import Standing, State
+from gameserver.reports.worklist import entry_of
 from gameserver.rest.http import REFUSED, FileView, validated
+from gameserver.rest.text import WITH_LINES
+from gameserver.rest.versions import version_field
 
 _FHIR_JSON = "application/fhir+json"
 _CSV_COLUMNS = (
@@ -30,6 +35,9 @@ _CSV_COLUMNS = (
 
 
 class SignatureSerializer(serializers.ModelSerializer):
+    serializer_field_mapping = WITH_LINES
+
+    version = version_field()
     confirmed = serializers.IntegerField(
         required=False, min_value=0, help_text="If given, the result's must be the same."
     )
@@ -42,7 +50,10 @@ class SignatureSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Report
-        fields = ["outcome", "confirmed", "percent", "species", "gametocytes", "comment", "reason"]
+        fields = [
+            *("outcome", "version", "confirmed", "percent"),
+            *("species", "gametocytes", "comment", "reason"),
+        ]
         extra_kwargs = {
             "outcome": {"help_text": "What you are signing. The result's must be the same."},
             "reason": {"help_text": "Required for an amendment."},
@@ -55,27 +66,33 @@ class VersionSerializer(serializers.Serializer):
     )
 
 
+def _described(reading: Reading, reports: Report | list[Report], *, many: bool = False) -> Any:
+    return out.ReportSerializer(reports, many=many, context={"entry": entry_of(reading)}).data
+
+
 class ReportsView(ClinicView):
     @extend_schema(responses=out.ReportSerializer(many=True))
     def get(self, request: Request, **_: Any) -> Response:
         """Every signed version, oldest first."""
-        reports = self.reading().slide.reports.order_by("version")
-        return Response(out.ReportSerializer(reports, many=True).data)
+        reading = self.reading()
+        reports = list(reading.slide.reports.order_by("version"))
+        return Response(_described(reading, reports, many=True))
 
     @extend_schema(request=SignatureSerializer, responses={201: out.ReportSerializer, **REFUSED})
     def post(self, request: Request, **_: Any) -> Response:
         """Sign the result as it stands, or amend the signed report. Players stop reading."""
         slide, signature = self.reading().slide, validated(SignatureSerializer, request.data)
         report = signing.sign(user_of(request), slide, **signature)
-        return Response(out.ReportSerializer(report).data, status.HTTP_201_CREATED)
+        return Response(_described(self.reading(), report), status.HTTP_201_CREATED)
 
 
 class ReportView(ClinicView):
     @extend_schema(responses=out.ReportSerializer)
     def get(self, request: Request, version: int, **_: Any) -> Response:
-        """One version, as it was signed."""
-        report = get_object_or_404(self.reading().slide.reports, version=version)
-        return Response(out.ReportSerializer(report).data)
+        """One version, as it was signed, and whether it still stands."""
+        reading = self.reading()
+        report = get_object_or_404(reading.slide.reports, version=version)
+        return Response(_described(reading, report))
 
 
 class CsvView(FileView, ClinicView):
@@ -98,7 +115,7 @@ class ExportView(ClinicView):
             "reports": reading.slide.reports.order_by("version"),
             "cells": suspects.cells_of(reading),
         }
-        return Response(out.ExportSerializer(export).data)
+        return Response(out.ExportSerializer(export, context={"entry": export["slide"]}).data)
 
 
 class FhirView(FileView, ClinicView):
@@ -108,9 +125,10 @@ class FhirView(FileView, ClinicView):
     def get(self, request: Request, **_: Any) -> HttpResponse:
         """A FHIR R4 bundle of the signed report or, until there is one, a preliminary result."""
         reading, wanted = self.reading(), validated(VersionSerializer, request.query_params)
-        slide = reading.slide
-        report = (
-            get_object_or_404(slide.reports, **wanted) if wanted else queries.latest_report(slide)
-        )
+        slide, entry = reading.slide, entry_of(reading)
+        report = get_object_or_404(slide.reports, **wanted) if wanted else entry.report
         findings = report.findings if report else findings_of(reading, SiteSettings.current())
-        return JsonResponse(fhir.bundle_of(slide, findings, report), content_type=_FHIR_JSON)
+        standing = entry.standing_of(report) if report else Standing(State.CURRENT)
+        return JsonResponse(
+            fhir.bundle_of(slide, findings, report, standing), content_type=_FHIR_JSON
+        )

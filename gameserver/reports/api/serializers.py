@@ -21,8 +21,9 @@ from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
 from gameserver.reports import reviewing, suspects, wording
 from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.models import Gametocytes
+from gameserver.reports.models import Gametocytes, Report
 from gameserver.reports.results import Outcome, Result, Severity, Species
+from gameserver.reports.standing import State
 from gameserver.reports.worklist import Entry
 from gameserver.slides.models import Image, Kind, ReportState
 
@@ -116,8 +117,18 @@ class SlideSummarySerializer(Serializer):
     reads_until = DateTimeField(source="reading.reads_until", allow_null=True)
     failed_files = IntegerField()
     result = ResultSerializer(help_text="As things stand. A signed report has its own.")
-    report_state = ChoiceField(ReportState.choices, source="slide.report_state")
+    report_state = SerializerMethodField(help_text="`signed` includes an outdated report.")
+    report_standing = ChoiceField(
+        State.values, source="standing.state", allow_null=True, help_text="Of the latest report."
+    )
+    version = CharField(help_text="To send back with a correction or a signature.")
     report_version = IntegerField(source="report.version", allow_null=True)
+
+    @extend_schema_field(ChoiceField(["unsigned", "signed", "contradicted"]))
+    def get_report_state(self, entry: Entry) -> str:
+        """Clients written for these three values must not take a fourth for "unsigned"."""
+        state = entry.report_state
+        return (ReportState.SIGNED if state == ReportState.OUTDATED else state).value
 
     def get_wait_seconds(self, entry: Entry) -> int | None:
         return None if entry.wait is None else round(entry.wait.total_seconds())
@@ -245,8 +256,12 @@ class ShownCellSerializer(Serializer):
 
 
 class ReportSerializer(Serializer):
+    """Needs its slide's worklist `entry` as context."""
+
     version = IntegerField()
-    status = ChoiceField(["final", "amended"])
+    status = ChoiceField(["final", "amended"], help_text="As it was signed.")
+    standing = SerializerMethodField(help_text="Act on a report only while it is `current`.")
+    notice = SerializerMethodField(help_text="Why it is not current, in words.")
     signer = CharField()
     signed_at = DateTimeField()
     specimen = SpecimenSerializer(source="findings.specimen")
@@ -258,6 +273,13 @@ class ReportSerializer(Serializer):
     gametocytes = ChoiceField(Gametocytes.choices)
     comment = CharField(allow_blank=True)
     reason = CharField(allow_blank=True)
+
+    @extend_schema_field(ChoiceField(State.values))
+    def get_standing(self, report: Report) -> str:
+        return str(self.context["entry"].standing_of(report).state)
+
+    def get_notice(self, report: Report) -> str:
+        return str(self.context["entry"].standing_of(report).notice)
 
 
 class ExportSerializer(Serializer):

@@ -21,6 +21,8 @@ from gameserver.reports.overview import overview_of
 from gameserver.rest.http import MAX_ID, REFUSED, validated
 from gameserver.rest.limits import JSONParser
 from gameserver.rest.paging import Pages
+from gameserver.rest.text import WITH_LINES
+from gameserver.rest.versions import version_field
 from gameserver.slides.models import Kind, Slide
 from gameserver.slides.receiving import ManyFilesParser
 
@@ -28,6 +30,8 @@ _KEY_HEADER = "Idempotency-Key"
 
 
 class SlideDetailsSerializer(serializers.ModelSerializer):
+    serializer_field_mapping = WITH_LINES
+
     class Meta:
         model = Slide
         fields = [
@@ -40,6 +44,13 @@ class SlideDetailsSerializer(serializers.ModelSerializer):
         if value != value:  # NaN passes every limit.
             raise serializers.ValidationError(_("Enter a number."))
         return value
+
+
+class SlideChangeSerializer(SlideDetailsSerializer):
+    version = version_field()
+
+    class Meta(SlideDetailsSerializer.Meta):
+        fields = [*SlideDetailsSerializer.Meta.fields, "version"]
 
 
 def _files_field(*, required: bool) -> serializers.ListField:
@@ -138,11 +149,11 @@ class SlideView(ClinicView):
         """A slide's progress and result. Poll it until `phase` is `finished`."""
         return Response(out.SlideSerializer(overview_of(self.reading())).data)
 
-    @extend_schema(request=SlideDetailsSerializer, responses={200: out.SlideSerializer, **REFUSED})
+    @extend_schema(request=SlideChangeSerializer, responses={200: out.SlideSerializer, **REFUSED})
     def patch(self, request: Request, **_: Any) -> Response:
         """Correct a slide's details. A signed report keeps the old ones until it is amended."""
         slide = self.reading().slide
-        details = validated(SlideDetailsSerializer, request.data, partial=True)
+        details = validated(SlideChangeSerializer, request.data, partial=True)
         reviewing.edit_slide(user_of(request), slide, **details)
         return self.get(request)
 

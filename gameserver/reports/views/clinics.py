@@ -1,6 +1,5 @@
 from django.conf import settings
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -18,11 +17,7 @@ def clinic_settings(request: HttpRequest, id: int) -> HttpResponse:
     user = user_of(request)
     clinic = get_object_or_404(queries.visible_clinics(user), pk=id)
     form = ClinicForm(request.POST if request.method == "POST" else None, clinic)
-    if form.is_valid():
-        mailed = form.cleaned_data.pop("mailed")
-        with transaction.atomic():
-            clinics.update_clinic(user, clinic, **form.cleaned_data)
-            clinics.set_mailed(user, clinic, [each.pk for each in mailed])
+    if form.save_with(clinics.choose, user, clinic):
         messages.success(request, _("The settings are saved."))
         return redirect("clinic-settings", id)
     context = {

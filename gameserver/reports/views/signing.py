@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from gameserver.accounts.access import user_of
-from gameserver.refusal import Refused
-from gameserver.reports import queries, signing, wording
+from gameserver.reports import facts, signing, wording
 from gameserver.reports.forms import SignatureForm
 from gameserver.reports.models import Report
 from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
+from gameserver.reports.worklist import entry_of
 
 _ROOM_FOR_TEXT = 320  # Characters. A report with more is printed smaller, to stay on one page.
 
@@ -18,27 +18,30 @@ _ROOM_FOR_TEXT = 320  # Characters. A report with more is printed smaller, to st
 def sign(request: HttpRequest, id: int) -> HttpResponse:
     overview = overview_of(reading_for(request, id))
     sent = request.POST if request.method == "POST" else None
-    form = SignatureForm(sent, previous=overview.report, result=overview.result)
-    if form.is_valid():
-        try:
-            signed = signing.sign(user_of(request), overview.slide, **form.cleaned_data)
-        except Refused as refusal:
-            form.add_error(None, str(refusal))
-        else:
-            return redirect("report", id, signed.version)
-    context = {"slide": overview.slide, "overview": overview, "form": form}
+    form = SignatureForm(sent, overview)
+    if form.save_with(signing.sign, user_of(request), overview.slide):
+        return redirect("report", id, form.saved.version)
+    latest = overview.report
+    context = {
+        "slide": overview.slide,
+        "overview": overview,
+        "form": form,
+        "drops_comment": latest and not facts.keeps_comment(latest, overview.result),
+    }
     return render(request, "clinic/sign.html", context)
 
 
 @clinic_page
 def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
-    slide = reading_for(request, id).slide
-    signed = get_object_or_404(slide.reports, version=version)
+    entry = entry_of(reading_for(request, id))
+    signed = get_object_or_404(entry.slide.reports, version=version)
+    standing = entry.standing_of(signed)
     context = {
-        "slide": slide,
+        "slide": entry.slide,
         "report": signed,
-        "latest": queries.latest_report(slide),
-        "is_crowded": _free_text(signed) > _ROOM_FOR_TEXT,
+        "standing": standing,
+        "latest": entry.report,
+        "is_crowded": _free_text(signed) + len(standing.notice) > _ROOM_FOR_TEXT,
     }
     return render(request, "clinic/report.html", context)
 

@@ -12,10 +12,20 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import deleting, fields, queries, reviewing, suspects, trend, worklist
-from gameserver.reports.forms import NewSlideForm, SearchForm, SlideForm
+from gameserver.reports import (
+    deleting,
+    facts,
+    fields,
+    queries,
+    reviewing,
+    suspects,
+    trend,
+    worklist,
+)
+from gameserver.reports.forms import EditSlideForm, NewSlideForm, SearchForm
 from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
+from gameserver.saving.forms import VersionedForm
 from gameserver.slides.models import Kind
 from vision import limits
 
@@ -88,22 +98,18 @@ def slide(request: HttpRequest, id: int) -> HttpResponse:
 @clinic_page
 def edit_slide(request: HttpRequest, id: int) -> HttpResponse:
     slide = reading_for(request, id).slide
-    accession = slide.accession  # Validating the form changes the instance.
-    form = SlideForm(request.POST if request.method == "POST" else None, instance=slide)
-    if form.is_valid():
-        # A time that was only shown, to the minute, must not lose its seconds.
-        changes = {name: form.cleaned_data[name] for name in form.changed_data}
-        reviewing.edit_slide(user_of(request), slide, **changes)
+    form = EditSlideForm(request.POST if request.method == "POST" else None, slide)
+    if form.save_with(reviewing.edit_slide, user_of(request), slide):
         return redirect("slide", id)
-    slide.accession = accession
     return render(request, "clinic/edit_slide.html", {"slide": slide, "form": form})
 
 
 @clinic_page
 def delete_slide(request: HttpRequest, id: int) -> HttpResponse:
     slide = reading_for(request, id).slide
-    if request.method == "POST":
-        deleting.delete_slide(user_of(request), slide)
+    shown = facts.to_delete(slide, queries.latest_report(slide))
+    form = VersionedForm(request.POST if request.method == "POST" else None, shown)
+    if form.save_with(deleting.delete_slide, user_of(request), slide):
         messages.success(request, _("Slide %(number)s has been deleted.") % {"number": id})
         return redirect("worklist")
-    return render(request, "clinic/delete_slide.html", {"slide": slide})
+    return render(request, "clinic/delete_slide.html", {"slide": slide, "form": form})

@@ -1,0 +1,66 @@
+"""What the pages show of a slide, as the facts that its version is made of."""
+
+from django.utils.translation import gettext as _
+
+from gameserver.reports.models import Gametocytes, Report
+from gameserver.reports.results import Outcome, Result
+from gameserver.reports.standing import contradicts, is_near, stated
+from gameserver.saving.versions import Fact, fields_of
+from gameserver.slides.models import Slide
+
+DETAILS = (
+    *("accession", "patient_reference", "collected_at"),
+    *("red_cell_count", "stain", "notes", "is_urgent"),
+)
+
+
+def of_slide(slide: Slide, result: Result, latest: Report | None) -> list[Fact]:
+    facts = [*of_details(slide), *to_sign(slide, result, latest)]
+    return list({fact.name: fact for fact in facts}.values())
+
+
+def of_details(slide: Slide) -> list[Fact]:
+    return fields_of(slide, DETAILS)
+
+
+def to_sign(slide: Slide, result: Result, latest: Report | None) -> list[Fact]:
+    """Not the parasitemia, which moves with every frame. `signing` allows it a small drift."""
+    return [
+        *stated(slide, result),
+        *fields_of(slide, ["is_urgent"]),
+        Fact("cells_reviewed", _("Cells reviewed"), result.cells_reviewed),
+        Fact("severe_percent", _("Severe from (%)"), result.severe_percent),
+        _report(latest),
+        *_carried_over(latest, result),
+    ]
+
+
+def to_delete(slide: Slide, latest: Report | None) -> list[Fact]:
+    return [*fields_of(slide, ["accession", "patient_reference"]), _report(latest)]
+
+
+def keeps_comment(latest: Report, result: Result) -> bool:
+    """Whether the report's comment was written about much the same result."""
+    signed = latest.findings.result
+    is_same = result.outcome == signed.outcome and is_near(result, signed.percent or 0)
+    return is_same and not contradicts(result, signed)
+
+
+def _report(latest: Report | None) -> Fact:
+    if latest is None:
+        return Fact("report_version", _("Report"), None, _("Not signed"))
+    signed = _("Version %(version)s, signed by %(signer)s") % vars(latest)
+    words = f"{signed}: {latest.reason}" if latest.reason else signed
+    return Fact("report_version", _("Report"), latest.version, words)
+
+
+def _carried_over(latest: Report | None, result: Result) -> list[Fact]:
+    """What an amendment starts from: the signer's words, as far as they still fit the result."""
+    found = latest if latest and result.outcome == Outcome.DETECTED else Report()
+    comment = latest.comment if latest and keeps_comment(latest, result) else ""
+    gametocytes = Gametocytes(found.gametocytes)
+    return [
+        Fact("species", _("Species"), found.species, ", ".join(found.species_names)),
+        Fact("gametocytes", _("Gametocytes"), gametocytes.value, str(gametocytes.label)),
+        Fact("comment", _("Comment"), comment),
+    ]

@@ -1,0 +1,119 @@
+"""Whether a signed report still describes its slide. Finding out needs no query."""
+
+import math
+from dataclasses import dataclass
+
+from django.db import models
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from gameserver.diagnosis.models import Reading
+from gameserver.reports import wording
+from gameserver.reports.findings import Specimen
+from gameserver.reports.models import Report
+from gameserver.reports.results import Outcome, Result, Severity
+from gameserver.saving.versions import Fact
+from gameserver.slides.models import ReportState, Slide
+
+# While players read, the count moves with every frame. Within this share it is the same count.
+_DRIFT = 0.1
+
+
+class State(models.TextChoices):
+    CURRENT = "current", gettext_lazy("Current report")
+    OUTDATED = "outdated", gettext_lazy("Outdated report")
+    CONTRADICTED = "contradicted", gettext_lazy("Contradicted report")
+    REPLACED = "replaced", gettext_lazy("Replaced report")
+
+
+@dataclass(frozen=True)
+class Standing:
+    state: State
+    changes: tuple[Fact, ...] = ()  # As they are now.
+
+    @property
+    def is_current(self) -> bool:
+        return self.state == State.CURRENT
+
+    @property
+    def slide_state(self) -> ReportState:
+        return ReportState.SIGNED if self.is_current else ReportState(self.state.value)
+
+    @property
+    def notice(self) -> str:
+        """For whoever reads the report, on paper or in an export."""
+        sentence = {
+            State.CURRENT: "",
+            State.OUTDATED: _("This report is outdated, and has not been amended yet."),
+            State.CONTRADICTED: _("Later evidence contradicts this report."),
+            State.REPLACED: _("A later version replaces this report."),
+        }[self.state]
+        return " ".join(filter(None, [sentence, self.changes_in_words]))
+
+    @property
+    def changes_in_words(self) -> str:
+        changes = "; ".join(f"{fact.label}: {fact.text}" for fact in self.changes)
+        return changes and _("The slide now reads: %(changes)s.") % {"changes": changes}
+
+
+def standing_of(
+    latest: Report, reading: Reading, now: Result, *, is_contradicted: bool
+) -> Standing:
+    """Of a slide's latest report. `now` names the report's species."""
+    signed = latest.findings
+    printed = {fact.version for fact in stated(signed.specimen, signed.result)}
+    changes = [fact for fact in stated(reading.slide, now) if fact.version not in printed]
+    if _has_moved(now, signed.result):
+        figure = wording.figures(now)["percent"]
+        words = f"≥ {figure}" if now.is_minimum else figure
+        changes.append(Fact("percent", _("Parasitemia"), now.percent, words))
+    if is_contradicted:
+        return Standing(State.CONTRADICTED, tuple(changes))
+    if (now.cells_reviewed, reading.votes) == (signed.result.cells_reviewed, signed.basis.votes):
+        # Nobody has read a cell since. A change of the site's rules alone outdates no report.
+        changes = [fact for fact in changes if fact.name not in ("outcome", "percent")]
+    return Standing(State.OUTDATED if changes else State.CURRENT, tuple(changes))
+
+
+def stated(specimen: Specimen | Slide, result: Result) -> list[Fact]:
+    """What someone who acts on a report relies on."""
+    return [
+        Fact("accession", _("Accession"), specimen.accession),
+        Fact("patient_reference", _("Patient reference"), specimen.patient_reference),
+        Fact("collected_at", _("Collected"), specimen.collected_at),
+        Fact("stain", _("Stain"), specimen.stain),
+        Fact("red_cell_count", _("Red cell count"), result.red_cell_count),
+        Fact("outcome", _("Result"), result.outcome, result.label),
+        Fact("confirmed", _("Parasites confirmed"), result.confirmed),
+        Fact("cells_found", _("Cells found"), result.cells + result.cells_rejected),
+    ]
+
+
+def is_near(result: Result, percent: float) -> bool:
+    """Whether the result's parasitemia is much the same as this one, and as severe."""
+    own = result.percent or 0
+    is_as_severe = result.is_severe_at(own) == result.is_severe_at(percent)
+    return math.isclose(own, percent, rel_tol=_DRIFT) and is_as_severe
+
+
+def _has_moved(now: Result, signed: Result) -> bool:
+    if now.percent is None:
+        return False
+    return now.is_minimum != signed.is_minimum or not is_near(signed, now.percent)
+
+
+def contradicts(now: Result, signed: Result) -> bool:
+    """Whether someone who acts on the signed result would be misled. More certainty never is."""
+    if now.is_positive != signed.is_positive:
+        return True
+    if not signed.is_positive:
+        return signed.outcome == Outcome.NONE_SEEN and now.outcome != Outcome.NONE_SEEN
+    if signed.outcome == Outcome.DETECTED and now.outcome != Outcome.DETECTED:
+        return True
+    if now.severity == Severity.ABOVE and signed.severity is None:
+        return True
+    percent = now.percent or 0
+    if signed.is_minimum:
+        return (now.infected or 0) < (signed.infected or 0)
+    is_below = not now.is_minimum and percent < (signed.percent_low or 0)
+    return is_below or percent > (signed.percent_high or 0)
