@@ -61,11 +61,11 @@ def test_a_correction_changes_only_what_was_typed(lab):
     assert lab.outsider.patch(api(slide), {"accession": "X"}).status_code == 404
 
 
-def test_the_patients_earlier_slides_are_plotted_by_collection_time(lab):
+def test_the_patients_slides_are_plotted_by_collection_time(lab):
     third = lab.signed(0, 99, patient_reference="P-1", collected_at=day(5))
     first = lab.signed(20, 80, patient_reference="P-1", collected_at=day(1))
     second = lab.signed(2, 98, patient_reference="p-1", collected_at=day(2))
-    lab.signed(1, 1, patient_reference="P-1", collected_at=day(9))
+    later = lab.signed(1, 1, patient_reference="P-1", collected_at=day(9))
     lab.signed(1, 1, patient_reference="P-2", collected_at=day(1))
     foreign = make_slide(None, 1, 1, patient_reference="P-1", collected_at=day(1))
     reviews = [{"cell": cell, "infected": label} for cell, label in foreign.truth.items()]
@@ -73,11 +73,10 @@ def test_the_patients_earlier_slides_are_plotted_by_collection_time(lab):
 
     trend = trend_of(queries.readings().get(slide=third))
 
-    start, middle, end = trend.points
-    assert [point.entry.slide for point in trend.points] == [first, second, third]
+    start, middle, end, _ = trend.points
+    assert [point.entry.slide for point in trend.points] == [first, second, third, later]
     assert round((end.x - start.x) / (middle.x - start.x)) == 4
     heights = dict(trend.ticks)
     assert (start.y, middle.y) == (heights[1_000_000], heights[100_000])
     assert middle.y_high < middle.y < middle.y_low
-    assert lab.page(third).count('<path class="bound"') == 1
-    assert 'id="trend"' not in lab.page(first)
+    assert lab.page(first).count('<text class="unknown"') == 1
