@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import PANEL_READS, Cell, Pool
@@ -55,6 +56,9 @@ def choose_controls(
     They are new to the player, and not `taken`, as long as the library has such. The caller saves
     the player.
     """
+    if player.panel_library != site.library_version:  # New controls may lie behind their cursors.
+        player.panel_library = site.library_version
+        player.panel_infected = player.panel_healthy = 0
     labels = [random.random() < 0.5 for _ in range(count)]
     panel = [_next_of_panel(player, infected) for infected in labels[:_PANEL_PER_FRAME]]
     shortlists = [
@@ -106,8 +110,9 @@ def _next_of_panel(player: Player, infected: bool) -> list[int]:
     to learn how far their errors go together.
     """
     cursor = "panel_infected" if infected else "panel_healthy"
-    found = _panel_after(infected, getattr(player, cursor))
-    # Someone who has reached the end stays there, or each of their deals would search it again.
+    found = _panel_after(player.pk, infected, getattr(player, cursor))
+    # Someone who has reached the end stays there until the library changes, or each of their
+    # deals would search it again.
     setattr(player, cursor, found[0].shuffle if found else 1)
     for cell in found:
         cell.panel_reads += 1
@@ -116,10 +121,11 @@ def _next_of_panel(player: Player, infected: bool) -> list[int]:
 
 
 @prepared.PreparedInIndexOrder
-def _panel_after(infected: bool, shuffle: float) -> QuerySet[Cell]:
+def _panel_after(player: int, infected: bool, shuffle: float) -> QuerySet[Cell]:
+    read = Vote.objects.filter(is_control=True, cell=OuterRef("pk"), player=player)
     ahead = Cell.objects.filter(
         pool=Pool.CONTROL, reference=infected, shuffle__gt=shuffle, panel_reads__lt=PANEL_READS
-    )
+    ).filter(IsNull(Subquery(read.values("cell")[:1]), True))
     # A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
     unlocked = ahead.select_for_update(skip_locked=True, no_key=True)
     return unlocked.order_by("shuffle").only("shuffle", "panel_reads")[:1]

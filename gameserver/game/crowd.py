@@ -11,7 +11,7 @@ from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
-from gameserver.cells.models import Cell, Pool
+from gameserver.cells.models import Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
 from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_players
@@ -72,8 +72,7 @@ def _sample_players() -> QuerySet[User, int]:
 
 
 def _read_former_controls() -> list[int]:
-    former = Cell.objects.filter(pool__in=[Pool.RETIRED, Pool.DOUBTFUL])
-    votes = Vote.objects.filter(is_control=True, cell__in=former)
+    votes = Vote.objects.filter(is_control=True).exclude(cell__pool=Pool.CONTROL)
     return list(votes.values_list("player", flat=True).distinct())
 
 

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Collection
-from datetime import timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -13,6 +12,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.cells import queue
 from gameserver.game import claiming, controls, gate
+from gameserver.game.handover import FRAME_LIFETIME
 from gameserver.game.models import Frame, Mode, Part, Player, Slot, Stage
 from gameserver.game.players import locked_player, require_not_suspended
 from gameserver.game.practice import drills, exams
@@ -21,7 +21,6 @@ from gameserver.sql import prepared
 
 FRAME_SIZE = 24
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
-FRAME_LIFETIME = timedelta(minutes=10)
 _TURNS = 8  # The rotations and mirrorings of a square.
 
 
@@ -56,7 +55,7 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = ()) -> Frame:
     else:
         slots = _play_slots(player, site, taken)
         player.last_dealt_at = frame.dealt_at
-        prepared.update(player, "last_dealt_at", "panel_infected", "panel_healthy")
+        prepared.update(player, "last_dealt_at", "panel_infected", "panel_healthy", "panel_library")
     random.shuffle(slots)
     frame.layout = [[*slot[:-1], random.randrange(_TURNS)] for slot in slots]
     frame.holds_cells = bool(held := frame.slide_cells)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from gameserver.cells import queue
@@ -12,6 +12,7 @@ from gameserver.game.models import Frame, Mode, Player, Recount, SetAside, Stage
 from gameserver.jobs.owed import wake
 from gameserver.sql.bulk import batches
 
+FRAME_LIFETIME = timedelta(minutes=10)
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
 _BATCH = 500
 
@@ -26,7 +27,10 @@ def weighed_frames() -> QuerySet[Frame]:
 
 
 def overdue_frames() -> QuerySet[Frame]:
-    return frames_at(Stage.OPEN).filter(expires_at__lte=timezone.now())
+    """Those dealt before the clock was set back too, which would hold their cells for that long."""
+    now = timezone.now()
+    is_overdue = Q(expires_at__lte=now) | Q(expires_at__gt=now + 2 * FRAME_LIFETIME, mode=Mode.PLAY)
+    return frames_at(Stage.OPEN).filter(is_overdue, expires_at__isnull=False)
 
 
 def any_of(frames: QuerySet[Frame]) -> bool:

@@ -53,8 +53,10 @@ def _latest_fit() -> QuerySet[CrowdFit]:
 
 def active_players() -> QuerySet[Player]:
     """Those who are playing now and whose votes carry weight."""
+    now = timezone.now()
     return Player.objects.select_related("user").filter(
-        last_dealt_at__gt=timezone.now() - ACTIVE_FOR,
+        # A later time than that was written before the clock was set back.
+        last_dealt_at__range=(now - ACTIVE_FOR, now + ACTIVE_FOR),
         qualified_at__isnull=False,
         is_informative=True,
         is_rushing=False,

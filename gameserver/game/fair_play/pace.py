@@ -5,6 +5,7 @@ answers at once. So no single frame's times mean anything, and pace is judged ov
 """
 
 from datetime import datetime
+from itertools import accumulate, pairwise
 
 from django.db.models import QuerySet
 
@@ -23,7 +24,9 @@ def check_pace(player: Player, new_frames: int, site: SiteSettings) -> bool:
     if player.frames_answered < RUN or not least:
         return False
     rows = _answered_after(player.pk, player.frames_answered - new_frames + 1 - RUN)
-    seconds = [answered_at.timestamp() for _, answered_at in rows if answered_at]
+    times = [answered_at.timestamp() for _, answered_at in rows if answered_at]
+    # Where the server's clock was set back, the step back is no haste of the player's.
+    seconds = list(accumulate((abs(b - a) for a, b in pairwise(times)), initial=0.0))
     hasty = {
         frame
         for start in range(len(rows) - RUN + 1)

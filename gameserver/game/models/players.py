@@ -13,6 +13,9 @@ class Player(models.Model):
     # How far along the panel of each label this player has been dealt, as a `Cell.shuffle`.
     panel_infected = models.FloatField(default=0)
     panel_healthy = models.FloatField(default=0)
+    panel_library = models.UUIDField(
+        null=True, help_text="The library's version that those are in."
+    )
 
     frames_answered = models.PositiveIntegerField(default=0, help_text="In play.")
 

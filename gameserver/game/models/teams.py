@@ -16,6 +16,11 @@ class Team(Keyed):
     namesake = NamesakeField()
     leader = models.ForeignKey(Player, models.PROTECT, related_name="teams_led")
     members = models.ManyToManyField(Player, related_name="teams", help_text="The leader too.")
+    removed = models.ManyToManyField(
+        Player,
+        related_name="removed_from",
+        help_text="They cannot join until the leader allows it.",
+    )
     code = models.CharField(
         max_length=16, unique=True, default=new_code, help_text="The secret in its joining link."
     )

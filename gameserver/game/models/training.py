@@ -70,11 +70,15 @@ class Exam(models.Model):
     player = models.ForeignKey(Player, models.CASCADE, related_name="exams")
     started_at = models.DateTimeField()
     ends_at = models.DateTimeField()
-    finished_at = models.DateTimeField(null=True, help_text="Empty if time ran out first.")
+    finished_at = models.DateTimeField(null=True, help_text="Empty until every frame is banked.")
+    heard_at = models.DateTimeField(null=True, help_text="The server's clock at its last request.")
     cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
     dealt = models.PositiveSmallIntegerField(default=0)
     seen = models.PositiveSmallIntegerField(default=0)
     mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
+    late = models.PositiveSmallIntegerField(
+        default=0, help_text="Cells that count on the device's word that they were read in time."
+    )
     # Out of all its cells, so that one left unread counts as misread.
     sensitivity = models.FloatField(default=0)
     specificity = models.FloatField(default=0)
