@@ -49,7 +49,7 @@ RULES = [
         """
         /accounts/tokens/{token}/revoke/  /api/v1/account/tokens/{token}/  /practice/exams/{exam}/
         /api/v1/frames/{frame}/image/  /api/v1/frames/{frame}/tiles/0/
-        /api/v1/frames/{frame}/answer/
+        /api/v1/frames/{frame}/answer/  /api/v1/frames/{frame}/marks/
         """,
     ),
     *_rules(
@@ -65,6 +65,7 @@ RULES = [
         /teams/{team}/link/  /teams/{team}/close/  /teams/{team}/members/{player}/remove/
         DELETE:/api/v1/teams/{team}/  /api/v1/teams/{team}/link/
         /api/v1/teams/{team}/members/{player}/
+        /teams/{team}/removed/{expert}/allow/  /api/v1/teams/{team}/removed/{expert}/
         """,
     ),
     *_rules(CLINICIANS, "/slides/  /slides/new/  /api/v1/slides/"),

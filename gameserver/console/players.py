@@ -1,5 +1,6 @@
 """Players, as an admin compares them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -14,6 +15,7 @@ from fusion.identifiers import search_key_of
 from gameserver.accounts.models import Role, User
 from gameserver.console.shares import Confusion
 from gameserver.game.models import Period, Player, Sanction
+from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
 
 _RECENTLY = timedelta(days=7)
@@ -31,7 +33,7 @@ class Order(models.TextChoices):
 class Group(models.TextChoices):
     ALL = "all", _("Everyone")
     EXPERTS = "experts", _("Experts")
-    FLAGGED = "flagged", _("Not counted")
+    FLAGGED = "flagged", _("Not counted or not ranked")
 
 
 class State(models.TextChoices):
@@ -41,22 +43,24 @@ class State(models.TextChoices):
     RUSHING = "rushing", _("Too fast")
     SENT_BACK = "sent_back", _("Sent back to practice")
     SUSPENDED = "suspended", _("Suspended")
+    CLOSED = "closed", _("Account closed")
 
 
 _SORTED_BY = {
-    Order.AGREEMENT: "agreement",
+    Order.AGREEMENT: "standing",
     Order.POINTS: "points",
     Order.SENSITIVITY: "player__sensitivity",
     Order.SPECIFICITY: "player__specificity",
     Order.LATEST: "player__last_dealt_at",
 }
+UNRANKED = Q(player__is_suspended=True) | Q(is_active=False)
 _GROUPS = {
     Group.ALL: Q(),
     Group.EXPERTS: Q(is_expert=True),
     Group.FLAGGED: Q(player__is_informative=False)
     | Q(player__is_rushing=True)
     | Q(player__needs_practice=True)
-    | Q(player__is_suspended=True),
+    | UNRANKED,
 }
 
 
@@ -68,19 +72,43 @@ class Record:
     player: Player
     points: int
     consensus: Confusion  # Their votes on real slides, against the labels that these settled on.
-    agreement: float | None
+    controls: ControlRecord
 
     @classmethod
-    def of(cls, row: Any) -> "Record":
-        """From a row of `with_records`."""
-        player = getattr(row, "player", None) or Player()
-        consensus = Confusion(*(getattr(row, outcome) for outcome in _OUTCOMES))
-        return cls(row, player, row.points, consensus, row.agreement)
+    def of(cls, rows: Iterable[Any]) -> list["Record"]:
+        """From rows of `with_records`."""
+        rows = list(rows)
+        controls = control_records([row.pk for row in rows])
+        return [
+            cls(
+                row,
+                getattr(row, "player", None) or Player(),
+                row.points,
+                Confusion(*(getattr(row, outcome) for outcome in _OUTCOMES)),
+                controls[row.pk],
+            )
+            for row in rows
+        ]
+
+    @property
+    def agreement(self) -> float | None:
+        """The mean of the shares of infected and of healthy cells that they agreed on, if met.
+
+        A plain share would put whoever banks everything near the top.
+        """
+        shares = (self.consensus.sensitivity.value, self.consensus.specificity.value)
+        met = [share for share in shares if share is not None]
+        return sum(met) / len(met) if met else None
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.state not in (State.SUSPENDED, State.CLOSED)
 
     @property
     def state(self) -> State:
         player = self.player
         reasons = {
+            State.CLOSED: not self.user.is_active,
             State.SUSPENDED: player.is_suspended,
             State.SENT_BACK: player.needs_practice,
             State.RUSHING: player.is_rushing,
@@ -100,30 +128,39 @@ def accounts() -> QuerySet[User]:
 
 
 def with_records(users: QuerySet[User]) -> QuerySet[User]:
-    """Agreement is the mean of the shares of infected and of healthy cells that they agreed on.
+    """`standing` is their agreement with each share started from one in two.
 
-    A plain share would put whoever banks everything near the top. Each share starts from one
-    agreement in two, so that a handful of lucky votes does not either.
+    It only orders the ranking, so that a handful of lucky votes does not top it.
     """
     totals = {outcome: Coalesce(Sum(f"player__days__{outcome}"), 0) for outcome in _OUTCOMES}
     on_infected = (F("found") + 1.0) / (F("found") + F("missed") + 2.0)
     on_healthy = (F("cleared") + 1.0) / (F("cleared") + F("false_alarms") + 2.0)
-    agreement = Case(
+    standing = Case(
         When(Q(**dict.fromkeys(_OUTCOMES, 0)), then=None),
         default=(on_infected + on_healthy) / 2.0,
         output_field=FloatField(),
     )
     counted = users.select_related("player").annotate(**totals, points=points_of(Period.ALL))
-    return counted.annotate(agreement=agreement)
+    return counted.annotate(standing=standing)
 
 
 def find_players(
     *, q: str = "", group: str = Group.ALL, order: str = Order.AGREEMENT
 ) -> QuerySet[User]:
-    """Rows for `Record.of`, best first. Staff are listed once they have played."""
+    """Rows for `Record.of`, best first and the unranked last. Staff are listed once they play."""
     playing = accounts().filter(Q(role=Role.PLAYER) | Q(player__isnull=False) | Q(is_expert=True))
     found = playing.filter(_GROUPS[Group(group)], nickname_search_key__contains=search_key_of(q))
-    return with_records(found).order_by(F(_SORTED_BY[Order(order)]).desc(nulls_last=True), "pk")
+    if group == Group.ALL and not q:
+        found = found.filter(is_active=True)
+    last = Case(When(UNRANKED, then=1), default=0)
+    best = F(_SORTED_BY[Order(order)]).desc(nulls_last=True)
+    return with_records(found).order_by(last, best, "pk")
+
+
+def ranking(*, q: str = "", group: str = Group.ALL, order: str = Order.AGREEMENT) -> QuerySet[User]:
+    """The same, with the unranked only for an admin who is looking for them."""
+    found = find_players(q=q, group=group, order=order)
+    return found if q or group == Group.FLAGGED else found.exclude(UNRANKED)
 
 
 def recent_players() -> QuerySet[Player]:

@@ -32,7 +32,7 @@ def players_chart(records: Iterable[Record]) -> Chart | None:
     ]
     players = [record.player for record in measured]
     return Chart(
-        _("Each player's sensitivity against their specificity, with 95% intervals"),
+        _("Each player's estimated sensitivity against their specificity, with 95% intervals"),
         percent_axis(_("Specificity"), min(each.specificity_low or 0 for each in players)),
         percent_axis(_("Sensitivity"), min(each.sensitivity_low or 0 for each in players)),
         series,
@@ -41,7 +41,7 @@ def players_chart(records: Iterable[Record]) -> Chart | None:
 
 def _player_point(record: Record) -> Point:
     player = record.player
-    title = _("%(name)s: sensitivity %(sensitivity)s, specificity %(specificity)s") % {
+    title = _("%(name)s, estimated: sensitivity %(sensitivity)s, specificity %(specificity)s") % {
         "name": record.user.nickname,
         "sensitivity": percent(player.sensitivity),
         "specificity": percent(player.specificity),

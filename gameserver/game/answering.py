@@ -15,13 +15,13 @@ from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, 
 from gameserver.game.players import locked_player, require_not_suspended
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
+from gameserver.refusal import Refused
 from gameserver.sql import prepared
 from gameserver.sql.bulk import insert_rows
 
 _RECORDERS: dict[str, Callable[[Player, Frame], None]] = {
     Mode.GATE: gate.record_frame,
     Mode.PRACTICE: drills.record_frame,
-    Mode.EXAM: exams.record_frame,
 }
 
 
@@ -30,19 +30,17 @@ class WrongLength(ValueError):
 
 
 @transaction.atomic
-def answer_frame(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
-    """Store the votes and grade the frame. A second answer changes nothing."""
-    player = locked_player(user)
-    if not (found := _locked_frame(player.pk, key.hex)):
-        raise Frame.DoesNotExist
-    (frame,) = found
-    frame.player = player
+def answer_frame(
+    user: User, key: UUID, answers: Sequence[Answer], *, in_time: bool = False
+) -> Frame:
+    """Store the votes and grade the frame. A second answer changes nothing.
+
+    `in_time` is the device's word that an exam's frame was banked before the clock ran out.
+    """
+    frame = _frame_to_answer(user, key, answers)
     if frame.answered_at:
         return frame
-    slots = frame.slots
-    if len(answers) != len(slots):
-        raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(slots)})
-
+    player, slots, kept = frame.player, frame.slots, frame.answers
     frame.answers, frame.answered_at = list(answers), timezone.now()
     frame.result = grade(frame)
     if frame.mode == Mode.PLAY:
@@ -55,9 +53,40 @@ def answer_frame(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
         wake("game.weigh")
     else:
         # Teaching cells say little of real skill, so they leave no votes.
-        _RECORDERS[frame.mode](player, frame)
+        if frame.mode == Mode.EXAM:
+            exams.record_frame(player, frame, kept, in_time=in_time)
+        else:
+            _RECORDERS[frame.mode](player, frame)
         frame.stage = Stage.DONE
     prepared.update(frame, "answers", "answered_at", "result", "stage", "number", "set_aside")
+    return frame
+
+
+@transaction.atomic
+def keep_marks(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
+    """Keep the marks on an exam's frame, which count if time runs out before it is banked."""
+    frame = _frame_to_answer(user, key, answers)
+    if frame.exam is None:
+        raise Refused(_("Only an exam keeps the marks of a frame that is not banked."), "no_exam")
+    if frame.answered_at:
+        return frame
+    if exams.is_over(frame.exam):
+        return answer_frame(user, key, answers, in_time=True)
+    frame.answers = list(answers)
+    prepared.update(frame, "answers")
+    exams.add_up(frame.exam, frame)
+    return frame
+
+
+def _frame_to_answer(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
+    """Locked, with its player."""
+    player = locked_player(user)
+    if not (found := _locked_frame(player.pk, key.hex)):
+        raise Frame.DoesNotExist
+    (frame,) = found
+    frame.player = player
+    if not frame.answered_at and len(answers) != len(frame.layout):
+        raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(frame.layout)})
     return frame
 
 

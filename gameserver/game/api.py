@@ -1,5 +1,7 @@
 """The game's API. A player sees pixels and keys: no cell's id, and nothing that marks a control."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
@@ -58,10 +60,21 @@ class FrameSerializer(serializers.Serializer):
     )
 
 
-class AnswersSerializer(serializers.Serializer):
+class MarksSerializer(serializers.Serializer):
     answers = serializers.ListField(
         child=serializers.ChoiceField(Answer.choices), max_length=dealing.FRAME_SIZE
     )
+
+
+class AnswersSerializer(MarksSerializer):
+    in_time = serializers.BooleanField(
+        default=False,
+        help_text="An exam's frame was banked before time ran out, and counts if it arrives later.",
+    )
+
+
+class MarksKeptSerializer(serializers.Serializer):
+    banked = serializers.BooleanField(help_text="It was banked before, or time has run out.")
 
 
 class FrameResultSerializer(serializers.Serializer):
@@ -149,6 +162,30 @@ class FrameTileView(FileView):
         return image_response(queries.sheet_of(slots, columns=1))
 
 
+@contextmanager
+def _explaining_faults() -> Iterator[None]:
+    try:
+        yield
+    except Frame.DoesNotExist:
+        raise NotFound from None
+    except answering.WrongLength as error:
+        raise serializers.ValidationError({"answers": [str(error)]}) from error
+
+
+class MarksView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(
+        request=MarksSerializer, responses={200: MarksKeptSerializer, 409: RefusalSerializer}
+    )
+    def put(self, request: Request, key: UUID) -> Response:
+        """Keep the marks on an exam's frame. They count if time runs out before you answer it."""
+        with _explaining_faults():
+            given = validated(MarksSerializer, request.data)
+            frame = answering.keep_marks(user_of(request), key, **given)
+        return Response({"banked": frame.answered_at is not None})
+
+
 class AnswerView(APIView):
     permission_classes = [SignedIn]
 
@@ -157,13 +194,9 @@ class AnswerView(APIView):
     )
     def post(self, request: Request, key: UUID) -> Response:
         """Answer a frame, cell by cell. Answering again returns the first result."""
-        answers = validated(AnswersSerializer, request.data)["answers"]
-        try:
-            frame = answering.answer_frame(user_of(request), key, answers)
-        except Frame.DoesNotExist:
-            raise NotFound from None
-        except answering.WrongLength as error:
-            raise serializers.ValidationError({"answers": [str(error)]}) from error
+        with _explaining_faults():
+            given = validated(AnswersSerializer, request.data)
+            frame = answering.answer_frame(user_of(request), key, **given)
         if frame.mode == Mode.PLAY:
             return Response(frame.result)
         result: dict[str, Any] = dict(frame.result or {})

@@ -8,6 +8,7 @@ urlpatterns = [
     path("frames/<uuid:key>/image/", api.FrameImageView.as_view(), name="frame-image"),
     path("frames/<uuid:key>/tiles/<int:place>/", api.FrameTileView.as_view(), name="frame-tile"),
     path("frames/<uuid:key>/answer/", api.AnswerView.as_view()),
+    path("frames/<uuid:key>/marks/", api.MarksView.as_view()),
     *(
         path("", include(f"gameserver.game.{subject}.api"))
         for subject in ("rewards", "practice", "teams", "own_data")

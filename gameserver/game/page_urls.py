@@ -25,6 +25,7 @@ urlpatterns = [
     path("teams/<int:pk>/", teams.team_page, name="team"),
     path("teams/<int:pk>/link/", teams.renew_link, name="team-link"),
     path("teams/<int:pk>/members/<int:member>/remove/", teams.remove_member, name="team-remove"),
+    path("teams/<int:pk>/removed/<int:member>/allow/", teams.allow_back, name="team-allow"),
     path("teams/<int:pk>/close/", teams.close, name="team-close"),
     path("accounts/delete/", own_data.deletion, name="delete-account"),
     path("manifest.webmanifest", web_app.manifest, name="manifest"),

@@ -1,7 +1,9 @@
 """The pages from a newcomer's first visit to the game itself."""
 
+from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
@@ -59,6 +61,7 @@ def play(request: HttpRequest) -> HttpResponse:
     if player.is_suspended:
         return render(request, "game/suspended.html")
     if player.qualified_at is None:
+        messages.info(request, _("Patients’ slides open once you have passed the training game."))
         return redirect("gate")
     if player.needs_practice:
         return render(request, "game/sent_back.html")

@@ -5,13 +5,16 @@ from django.db.models import F
 
 from gameserver.cells.library import assign_pools
 from gameserver.cells.models import Cell, Pool, QueuedCell
+from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
+from gameserver.game.fair_play import lapses
 from gameserver.game.models import Exam, Frame, Mode, Vote
 from gameserver.game.practice import exams
 from gameserver.game.rewards.progress import progress_of
 from tests.factories import client_for, make_library, make_user
 from tests.game.playing import (
     NO_LOOK,
+    answers_of,
     erring,
     perfect,
     play,
@@ -150,3 +153,74 @@ def test_exams_are_private(ana):
     sit(ana, frames=0)
 
     assert client_for(make_user()).get(EXAMS).json() == []
+
+
+def put_marks(api, key, reader=perfect):
+    answers = answers_of(Frame.objects.get(key=key), reader)
+    return api.put(f"/api/v1/frames/{key}/marks/", {"answers": answers})
+
+
+def run_out():
+    wind_back(exams.DURATION + exams.GRACE + timedelta(seconds=1))
+
+
+def test_a_frame_banked_in_time_counts_when_it_arrives_late_and_is_said_to_be_late(ana, api):
+    sit(ana, frames=3)
+    frame = deal(ana, Mode.EXAM)
+    put_marks(api, frame.key, NO_LOOK["kills"])  # The last that got through before the drop.
+    run_out()
+    api.post(EXAMS)
+
+    body = {"answers": answers_of(frame), "in_time": True}
+    result = api.post(f"/api/v1/frames/{frame.key}/answer/", body).json()["exam"]["result"]
+
+    assert (result["passed"], result["unread"], result["late"]) == (True, 0, 24)
+    assert result["seconds"] == 300
+
+
+def test_marks_count_if_time_runs_out_while_the_student_is_away(ana, api):
+    sit(ana, frames=3)
+    key = post_frame(api, "exam").json()["id"]
+    assert put_marks(api, key, erring(1)).json() == {"banked": False}
+    (running,) = api.get(EXAMS).json()
+    assert (running["seen"], running["result"]) == (72, None)
+    assert not any(badge.earned for badge in progress_of(player(ana)).badges)
+    run_out()
+
+    away = api.get(EXAMS).json()[0]["result"]
+    assert (away["passed"], away["unread"], away["review"]) == (True, 0, [])
+
+    assert put_marks(api, key, erring(1)).json() == {"banked": True}
+    put_marks(api, key)  # Too late to mend the mistake that the result now shows.
+    back = api.get(EXAMS).json()[0]["result"]
+    assert (back["passed"], back["late"], len(back["review"])) == (True, 0, 1)
+
+
+def test_only_an_exam_keeps_marks(api):
+    assert refusal(put_marks(api, post_frame(api, "practice").json()["id"])) == "no_exam"
+
+
+def test_an_old_exam_handed_in_late_does_not_lift_a_later_sending_back(ana):
+    sit(ana, frames=3)
+    frame = deal(ana, Mode.EXAM)
+    run_out()
+    lapses.send_back(player(ana), first_frame=1)
+
+    answer_frame(ana, frame.key, answers_of(frame), in_time=True)
+
+    assert Exam.objects.get().passed
+    assert player(ana).needs_practice
+
+
+@pytest.mark.parametrize("was_over", [False, True])
+def test_a_clock_set_back_gives_an_exam_no_more_time(ana, api, was_over):
+    sit(ana, frames=1)
+    wind_back(timedelta(minutes=6 if was_over else 4))
+    api.get(EXAMS)
+    wind_back(-timedelta(hours=1))
+    Exam.objects.update(heard_at=F("heard_at") + timedelta(hours=1))
+
+    (exam,) = api.get(EXAMS).json()
+
+    assert exam["seconds_left"] <= 60
+    assert (exam["result"] is not None) == was_over

@@ -17,6 +17,7 @@ from gameserver.console.api.base import (
 )
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Sanction
+from gameserver.game.rewards.api import ControlRecordSerializer
 from gameserver.rest.http import REFUSED, validated
 
 
@@ -34,7 +35,8 @@ class PlayerRecordSerializer(serializers.Serializer):
     frames = serializers.IntegerField(source="player.frames_answered")
     last_played_at = serializers.DateTimeField(source="player.last_dealt_at", allow_null=True)
     controls_read = serializers.IntegerField(source="player.controls_read")
-    sensitivity = _rate("sensitivity", "On controls. Null until they have read one.")
+    controls = ControlRecordSerializer()
+    sensitivity = _rate("sensitivity", "Estimated from controls. Null until they have read one.")
     sensitivity_low = _rate("sensitivity_low", "The 95% interval.")
     sensitivity_high = _rate("sensitivity_high")
     specificity = _rate("specificity")
@@ -79,15 +81,19 @@ def _user(id: int) -> User:
 
 def _record(id: int) -> Response:
     row = get_object_or_404(players.with_records(players.accounts()), pk=id)
-    return Response(PlayerRecordSerializer(players.Record.of(row)).data)
+    return Response(PlayerRecordSerializer(players.Record.of([row])[0]).data)
 
 
 class PlayersView(AdminList):
     @extend_schema(parameters=[PlayerSearchSerializer], responses=PlayerRecordSerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Players with their sensitivity and specificity, ranked by agreement unless asked."""
+        """Players with their sensitivity and specificity, ranked by agreement unless asked.
+
+        Suspended players come last. Closed accounts are listed only by a search or as `flagged`.
+        """
         found = players.find_players(**validated(PlayerSearchSerializer, request.query_params))
-        return self.listing(found, PlayerRecordSerializer, players.Record.of)
+        page = players.Record.of(self.paginate_queryset(found) or [])
+        return self.get_paginated_response(PlayerRecordSerializer(page, many=True).data)
 
 
 class PlayerView(AdminView):

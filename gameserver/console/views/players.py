@@ -23,22 +23,23 @@ _PLOTTED = 200  # More marks than this hide each other.
 def ranking(request: HttpRequest) -> HttpResponse:
     filters = forms.PlayerFilters(request.GET)
     wanted = filters.chosen()
-    page = page_of(request, players.find_players(**wanted))
-    latest = players.find_players(**wanted | {"order": players.Order.LATEST})[:_PLOTTED]
+    page = page_of(request, players.ranking(**wanted))
+    latest = players.ranking(**wanted | {"order": players.Order.LATEST})[:_PLOTTED]
     return show(
         request,
         "players",
         filters=filters,
         page=page,
-        records=list(enumerate(map(players.Record.of, page), page.start_index())),
-        chart=plots.players_chart(map(players.Record.of, latest)),
+        records=list(enumerate(players.Record.of(page), page.start_index())),
+        chart=plots.players_chart(players.Record.of(latest)),
         plotted=_PLOTTED,
     )
 
 
 @admin_page
 def player(request: HttpRequest, id: int) -> HttpResponse:
-    record = players.Record.of(get_object_or_404(players.with_records(players.accounts()), pk=id))
+    row = get_object_or_404(players.with_records(players.accounts()), pk=id)
+    (record,) = players.Record.of([row])
     return show(
         request,
         "player",

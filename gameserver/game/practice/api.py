@@ -29,6 +29,8 @@ class ExamResultSerializer(serializers.Serializer):
     specificity = serializers.FloatField()
     passed = serializers.BooleanField()
     seconds = serializers.IntegerField()
+    unread = serializers.IntegerField(help_text="Cells left when time ran out.")
+    late = serializers.IntegerField(help_text="Cells whose answers arrived after the clock.")
     review = MistakeSerializer(many=True)
 
 
@@ -55,7 +57,7 @@ class ExamsView(APIView):
     @extend_schema(responses=ExamSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Your latest twenty exams, newest first."""
-        latest = player_of(user_of(request)).exams.order_by("-pk")[:_EXAMS_LISTED]
+        latest = exams.latest_exams(player_of(user_of(request)), _EXAMS_LISTED)
         return Response(ExamSerializer(map(exams.exam_state, latest), many=True).data)
 
     @extend_schema(request=None, responses={200: ExamSerializer, 409: RefusalSerializer})

@@ -1,4 +1,8 @@
-"""The timed exam. It says nothing until it is over, and the server keeps its clock."""
+"""The timed exam. It says nothing until it is over, and the server keeps its clock.
+
+Its result is added up from its frames' answers. Those of a frame that is not yet banked are the
+marks made so far, so they count if time runs out while the student is away.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -11,7 +15,7 @@ from gameserver.accounts.models import SiteSettings, User
 from gameserver.game import teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.grading import marks_of
-from gameserver.game.models import Exam, Frame, Part, Player, Slot
+from gameserver.game.models import Exam, Frame, Measure, Part, Player, SetAside, Slot, Stage
 from gameserver.game.players import locked_player
 from gameserver.game.teaching import Mistake
 from gameserver.refusal import Refused
@@ -29,6 +33,8 @@ class ExamResult:
     specificity: float
     passed: bool
     seconds: int
+    unread: int
+    late: int
     review: list[Mistake]
 
 
@@ -42,14 +48,25 @@ class ExamState:
 
 
 def exam_state(exam: Exam) -> ExamState:
+    total = len(exam.cells)
     if not is_over(exam):
         left = max((exam.ends_at - timezone.now()).total_seconds(), 0)
-        return ExamState(exam.started_at, len(exam.cells), exam.seen, left, result=None)
+        marked = Frame.objects.filter(
+            player=exam.player_id, stage=Stage.OPEN, exam=exam, answers__isnull=False
+        )
+        banked = exam.seen - sum(len(frame.layout) for frame in marked)
+        return ExamState(exam.started_at, total, banked, left, result=None)
     taken = min(exam.finished_at or exam.ends_at, exam.ends_at) - exam.started_at
-    review = [Mistake(*mistake) for mistake in exam.mistakes]
-    seconds = round(taken.total_seconds())
-    result = ExamResult(exam.sensitivity, exam.specificity, exam.passed, seconds, review)
-    return ExamState(exam.started_at, len(exam.cells), exam.seen, 0, result)
+    result = ExamResult(
+        exam.sensitivity,
+        exam.specificity,
+        exam.passed,
+        seconds=round(taken.total_seconds()),
+        unread=total - exam.seen,
+        late=exam.late,
+        review=[Mistake(*mistake) for mistake in exam.mistakes],
+    )
+    return ExamState(exam.started_at, total, exam.seen, 0, result)
 
 
 def is_over(exam: Exam) -> bool:
@@ -60,7 +77,7 @@ def is_over(exam: Exam) -> bool:
 def start_exam(user: User) -> Exam:
     """Or return the one that is running: a bad start cannot be swapped for a new draw."""
     player = locked_player(user)
-    latest = player.exams.order_by("pk").last()
+    latest = latest_exam(player)
     if latest and not is_over(latest):
         return latest
     cells = teaching.draw(SiteSettings.current(), infected=INFECTED, healthy=HEALTHY)
@@ -68,8 +85,28 @@ def start_exam(user: User) -> Exam:
     return Exam.objects.create(player=player, cells=cells, started_at=now, ends_at=now + DURATION)
 
 
-def running_exam(player: Player) -> Exam:
+def latest_exam(player: Player) -> Exam | None:
+    """If the server's clock has been set back, the exam moves with it and keeps its time left."""
     exam = player.exams.order_by("pk").last()
+    if exam is None or exam.finished_at:
+        return exam
+    unmoved = Exam.objects.filter(pk=exam.pk, ends_at=exam.ends_at)
+    now = timezone.now()
+    if (step := (exam.heard_at or exam.started_at) - now) > GRACE:
+        exam.started_at, exam.ends_at = exam.started_at - step, exam.ends_at - step
+    exam.heard_at = now
+    unmoved.update(started_at=exam.started_at, ends_at=exam.ends_at, heard_at=now)
+    return exam
+
+
+def latest_exams(player: Player, count: int) -> list[Exam]:
+    """Newest first."""
+    latest_exam(player)
+    return list(player.exams.order_by("-pk")[:count])
+
+
+def running_exam(player: Player) -> Exam:
+    exam = latest_exam(player)
     if exam is None or is_over(exam):
         raise Refused(_("No exam is running."), "no_exam")
     return exam
@@ -82,23 +119,42 @@ def next_slots(exam: Exam, count: int) -> list[Slot]:
     return slots
 
 
-def record_frame(player: Player, frame: Frame) -> None:
-    """Count an answered frame toward its exam, unless time is up."""
-    exam = frame.exam
-    if exam is None or is_over(exam):
-        return
-    graded = marks_of(frame, Part.TEACHING)
-    exam.seen += len(graded)
-    exam.mistakes += teaching.mistakes_in(frame)
-    exam.sensitivity = _with_more(exam.sensitivity, graded.count((True, 1)), INFECTED)
-    exam.specificity = _with_more(exam.specificity, graded.count((False, 1)), HEALTHY)
-    if exam.seen == len(exam.cells):
-        exam.finished_at = timezone.now()
-        exam.passed = exam.sensitivity >= PASS_SENSITIVITY and exam.specificity >= PASS_SPECIFICITY
-    exam.save()
-    if exam.passed:
+def record_frame(player: Player, frame: Frame, kept: list[str] | None, *, in_time: bool) -> None:
+    """Count a frame as it is banked. `kept` are the marks that the server had of it.
+
+    After the clock it counts only on the device's word that it was banked in time, and the result
+    says so. A device holds two frames at most, and those were dealt in time.
+    """
+    latest_exam(player)
+    exam = Exam.objects.get(frame=frame)
+    if is_over(exam) and frame.answers != kept:
+        if in_time:
+            exam.late += len(frame.layout)
+        elif kept:
+            frame.answers = kept
+        else:
+            frame.set_aside = SetAside.LAPSE
+    add_up(exam, frame)
+    sent_back_since = player.sanctions.filter(kind=Measure.SENT_BACK, at__gt=exam.ends_at)
+    if exam.passed and exam.finished_at and not sent_back_since.exists():
         lapses.let_return(player)
 
 
-def _with_more(share: float, right: int, total: int) -> float:
-    return (round(share * total) + right) / total
+def add_up(exam: Exam, changed: Frame) -> None:
+    """Work out the result afresh, with one frame that may not be saved yet."""
+    others = Frame.objects.filter(player=exam.player_id, exam=exam).exclude(pk=changed.pk)
+    frames = sorted([*others, changed], key=lambda frame: frame.pk)
+    frames = [frame for frame in frames if frame.answers and not frame.set_aside]
+    banked = [frame for frame in frames if frame.answered_at]
+    graded = [each for frame in frames for each in marks_of(frame, Part.TEACHING)]
+    exam.seen = len(graded)
+    # A frame that is not banked can still change, so it keeps its labels to itself.
+    exam.mistakes = [mistake for frame in banked for mistake in teaching.mistakes_in(frame)]
+    exam.sensitivity = graded.count((True, 1)) / INFECTED
+    exam.specificity = graded.count((False, 1)) / HEALTHY
+    is_whole = exam.seen == len(exam.cells)
+    is_good = exam.sensitivity >= PASS_SENSITIVITY and exam.specificity >= PASS_SPECIFICITY
+    exam.passed = is_whole and is_good
+    if is_whole and banked == frames:
+        exam.finished_at = timezone.now()
+    exam.save()

@@ -22,7 +22,7 @@ _RULES = {
 @require_safe
 def practice(request: HttpRequest) -> HttpResponse:
     player = player_of(user_of(request))
-    latest = player.exams.order_by("-pk")[:_EXAMS_LISTED]
+    latest = exams.latest_exams(player, _EXAMS_LISTED)
     sittings = [(exam.pk, exams.exam_state(exam)) for exam in latest]
     context = {
         "practice": drills.practice_state(player),
@@ -56,6 +56,7 @@ def start_exam(request: HttpRequest) -> HttpResponse:
 def exam_page(request: HttpRequest, pk: int) -> HttpResponse:
     """The table while the exam runs, and its result from then on."""
     player = player_of(user_of(request))
+    exams.latest_exam(player)  # In case the clock has been set back.
     state = exams.exam_state(get_object_or_404(player.exams, pk=pk))
     if state.result is None:
         return render(request, "game/exam.html", {"exam": state})

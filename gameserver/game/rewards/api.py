@@ -39,8 +39,15 @@ class ProgressSerializer(serializers.Serializer):
     badges = BadgeSerializer(many=True)
 
 
+class ControlRecordSerializer(serializers.Serializer):
+    caught = serializers.IntegerField(help_text="Of the infected controls.")
+    infected = serializers.IntegerField()
+    spared = serializers.IntegerField(help_text="Of the healthy controls.")
+    healthy = serializers.IntegerField()
+
+
 class PlayerRateSerializer(serializers.Serializer):
-    value = serializers.FloatField()
+    value = serializers.FloatField(help_text="An estimate, which starts from the crowd's average.")
     low = serializers.FloatField(help_text="Of the 95% interval.")
     high = serializers.FloatField()
 
@@ -55,6 +62,7 @@ class StretchSerializer(serializers.Serializer):
 class ProfileSerializer(serializers.Serializer):
     nickname = serializers.CharField()
     progress = ProgressSerializer()
+    controls = ControlRecordSerializer()
     sensitivity = PlayerRateSerializer(allow_null=True)
     specificity = PlayerRateSerializer(allow_null=True)
     history = StretchSerializer(many=True, help_text="Runs of frames, oldest first.")

@@ -45,10 +45,7 @@ def place_of(player: Player, period: Period) -> Place | None:
     own = listed_standings(period).filter(player=player, points__gt=0).first()
     if own is None:
         return None
-    ahead = listed_standings(period).filter(points__gt=own.points)[:PLACES].count()
-    if ahead == PLACES:
-        # Below the list the count is read off the index alone, so hidden players are in it.
-        ahead = running_standings(period).filter(points__gt=own.points).count()
+    ahead = listed_standings(period).filter(points__gt=own.points).count()
     return Place(ahead + 1, player.pk, player.user.nickname, own.points, own.frames)
 
 

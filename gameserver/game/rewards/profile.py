@@ -8,6 +8,7 @@ from django.db.models import Count, F, Max, Sum
 
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Day, Player
+from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.progress import Progress, progress_of
 
 _MOST_STRETCHES = 30
@@ -36,6 +37,7 @@ class Stretch:
 class Profile:
     nickname: str
     progress: Progress
+    controls: ControlRecord
     sensitivity: Rate | None
     specificity: Rate | None
     history: list[Stretch]
@@ -54,6 +56,7 @@ def profile_of(player: Player) -> Profile:
     return Profile(
         nickname=player.user.nickname,
         progress=progress_of(player),
+        controls=control_records([player.pk])[player.pk],
         sensitivity=_rate(player, "sensitivity"),
         specificity=_rate(player, "specificity"),
         history=_history(player),

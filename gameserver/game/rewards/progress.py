@@ -89,7 +89,8 @@ def _frames_after(player: int, number: int) -> QuerySet[Frame, tuple[datetime | 
 
 @Prepared
 def _passed_exam(player: int) -> QuerySet[Exam, tuple[int]]:
-    return Exam.objects.filter(player=player, passed=True).values_list("pk")[:1]
+    passed = Exam.objects.filter(player=player, passed=True, finished_at__isnull=False)
+    return passed.values_list("pk")[:1]
 
 
 def _runs(days: Collection[date]) -> dict[date, int]:

@@ -32,6 +32,9 @@ def join_team(user: User, team: Team) -> None:
     if team.members.filter(pk=user.pk).exists():
         return
     player = _player_with_room(user)
+    if team.removed.contains(player):
+        message = _("You were removed from this team. You can join again if its leader allows it.")
+        raise Refused(message, "removed_from_team")
     if team.members.count() >= MAX_MEMBERS:
         raise Refused(_("This team is full."), "team_full")
     team.members.add(player)
@@ -40,14 +43,22 @@ def join_team(user: User, team: Team) -> None:
 
 @transaction.atomic
 def remove_member(actor: User, team: Team, member: Player) -> None:
-    """Anyone may leave. Only the leader may remove another."""
+    """Anyone may leave. Only the leader may remove another, who then cannot come back unasked."""
     if actor.pk != member.pk:
         _require_leader(actor, team)
     if member.pk == team.leader_id:
         # Members agreed to show their results to this leader, so the post cannot be handed on.
         raise Refused(_("A leader cannot leave, but can close the team."), "leader_stays")
     team.members.remove(member)
+    if actor.pk != member.pk:
+        team.removed.add(member)
     update_teams([team.pk])
+
+
+def allow_back(actor: User, team: Team, player_id: int) -> None:
+    """They may use the link again. Joining shows their results, so it stays their choice."""
+    _require_leader(actor, team)
+    team.removed.remove(*team.removed.filter(user__pk=player_id))
 
 
 def renew_link(actor: User, team: Team) -> None:

@@ -10,6 +10,7 @@ from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
 from gameserver.game.models import Team
+from gameserver.game.rewards.api import ControlRecordSerializer
 from gameserver.game.teams import actions, queries
 from gameserver.rest.http import RefusalSerializer, validated
 
@@ -26,11 +27,21 @@ class MemberRatesSerializer(serializers.Serializer):
     specificity = serializers.FloatField(allow_null=True)
 
 
+class SittingSerializer(serializers.Serializer):
+    started_at = serializers.DateTimeField()
+    sensitivity = serializers.FloatField(help_text="A cell left unread counts as misread.")
+    specificity = serializers.FloatField()
+    passed = serializers.BooleanField()
+    unread = serializers.IntegerField(help_text="Cells left when time ran out.")
+    late = serializers.IntegerField(help_text="Cells whose answers arrived after the clock.")
+
+
 class MemberResultsSerializer(serializers.Serializer):
     passed_gate = serializers.BooleanField()
     needs_practice = serializers.BooleanField()
     frames = serializers.IntegerField()
-    play = MemberRatesSerializer()
+    controls = ControlRecordSerializer()
+    play = MemberRatesSerializer(help_text="Estimated from `controls` and the crowd's average.")
     practice_cells = serializers.IntegerField()
     practice = MemberRatesSerializer()
     exams = serializers.IntegerField()
@@ -38,6 +49,7 @@ class MemberResultsSerializer(serializers.Serializer):
     last_exam = MemberRatesSerializer()
     last_exam_passed = serializers.BooleanField()
     last_exam_at = serializers.DateTimeField(allow_null=True)
+    sittings = SittingSerializer(many=True, help_text="The latest twenty exams, newest first.")
 
 
 class MemberSerializer(serializers.Serializer):
@@ -48,10 +60,16 @@ class MemberSerializer(serializers.Serializer):
     results = MemberResultsSerializer(allow_null=True, help_text="For the leader only.")
 
 
+class RemovedPlayerSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    nickname = serializers.CharField()
+
+
 class TeamDetailSerializer(serializers.Serializer):
     team = TeamSerializer()
     link = serializers.CharField(allow_null=True, help_text="For the leader only.")
     members = MemberSerializer(many=True)
+    removed = RemovedPlayerSerializer(many=True, help_text="For the leader only. They cannot join.")
 
 
 class JoinSerializer(serializers.Serializer):
@@ -63,10 +81,7 @@ def _team(request: Request, pk: int) -> Team:
 
 
 def _detail(request: Request, pk: int) -> Any:
-    user, team = user_of(request), _team(request, pk)
-    link = queries.joining_link(request, team) if actions.can_lead(user, team) else None
-    body = {"team": team, "link": link, "members": queries.members_of(team, user)}
-    return TeamDetailSerializer(body).data
+    return TeamDetailSerializer(queries.details_of(request, _team(request, pk))).data
 
 
 class TeamsView(APIView):
@@ -141,10 +156,21 @@ class MemberView(APIView):
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
+class RemovedView(APIView):
+    permission_classes = [SignedIn]
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int, member: int) -> Response:
+        """Let someone whom you removed from your team join it again."""
+        actions.allow_back(user_of(request), _team(request, pk), member)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
 urlpatterns = [
     path("teams/", TeamsView.as_view()),
     path("teams/join/", JoinView.as_view()),
     path("teams/<int:pk>/", TeamView.as_view()),
     path("teams/<int:pk>/link/", LinkView.as_view()),
     path("teams/<int:pk>/members/<int:member>/", MemberView.as_view()),
+    path("teams/<int:pk>/removed/<int:member>/", RemovedView.as_view()),
 ]

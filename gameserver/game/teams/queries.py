@@ -1,18 +1,25 @@
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet, Window
+from django.db.models.functions import RowNumber
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
+from gameserver.accounts.access import user_of
 from gameserver.accounts.models import User
 from gameserver.game.models import Exam, Period, Player, PracticeRecord, Team
-from gameserver.game.practice.exams import GRACE
+from gameserver.game.practice.exams import GRACE, HEALTHY, INFECTED
+from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
 from gameserver.game.teams.actions import can_lead
+
+_SITTINGS_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -22,12 +29,25 @@ class Rates:
 
 
 @dataclass(frozen=True)
+class Sitting:
+    """One exam that is over."""
+
+    started_at: datetime
+    sensitivity: float
+    specificity: float
+    passed: bool
+    unread: int
+    late: int
+
+
+@dataclass(frozen=True)
 class Results:
     """What a member shows to the leader alone."""
 
     passed_gate: bool
     needs_practice: bool
     frames: int
+    controls: ControlRecord
     play: Rates
     practice_cells: int
     practice: Rates
@@ -36,6 +56,7 @@ class Results:
     last_exam: Rates
     last_exam_passed: bool
     last_exam_at: datetime | None
+    sittings: list[Sitting]  # Newest first.
 
 
 @dataclass(frozen=True)
@@ -59,6 +80,18 @@ def team_with_code(code: str) -> QuerySet[Team]:
     return _teams().filter(code=code)
 
 
+def details_of(request: HttpRequest, team: Team) -> dict[str, Any]:
+    """All that the one who asks may see of a team."""
+    viewer = user_of(request)
+    leads = can_lead(viewer, team)
+    return {
+        "team": team,
+        "link": joining_link(request, team) if leads else None,
+        "members": members_of(team, viewer),
+        "removed": removed_from(team) if leads else [],
+    }
+
+
 def joining_link(request: HttpRequest, team: Team) -> str:
     address = reverse("team-join", args=[team.code])
     return settings.SITE_URL + address if settings.SITE_URL else request.build_absolute_uri(address)
@@ -78,28 +111,34 @@ def members_of(team: Team, viewer: User) -> list[Member]:
     ]
 
 
+def removed_from(team: Team) -> list[User]:
+    return list(User.objects.filter(player__removed_from=team, is_active=True).order_by("username"))
+
+
 def _teams() -> QuerySet[Team]:
     return Team.objects.select_related("leader__user").annotate(size=Count("members"))
 
 
 def _results(players: Sequence[Player]) -> dict[int, Results]:
-    practice = PracticeRecord.objects.in_bulk([player.pk for player in players])
-    over = Q(finished_at__isnull=False) | Q(ends_at__lte=timezone.now() - GRACE)
-    sittings = Exam.objects.filter(over, player__in=players).values_list("player")
-    rows = list(
-        sittings.annotate(Count("pk"), passes=Count("pk", filter=Q(passed=True)), last=Max("pk"))
+    ids = [player.pk for player in players]
+    practice, controls = PracticeRecord.objects.in_bulk(ids), control_records(ids)
+    is_over = Q(finished_at__isnull=False) | Q(ends_at__lte=timezone.now() - GRACE)
+    exams = Exam.objects.filter(is_over, player__in=ids)
+    rows = exams.values_list("player").annotate(
+        Count("pk"), passes=Count("pk", filter=Q(passed=True))
     )
-    counts = {player: (sat, passed) for player, sat, passed, _ in rows}
-    latest = Exam.objects.filter(pk__in=[row[-1] for row in rows]).defer("cells", "mistakes")
-    exams = {exam.player_id: exam for exam in latest}
+    counts = {player: (sat, passed) for player, sat, passed in rows}
+    sittings = _sittings(exams)
     results = {}
     for player in players:
-        record, exam = practice.get(player.pk, PracticeRecord()), exams.get(player.pk)
+        record = practice.get(player.pk, PracticeRecord())
+        exam = next(iter(sittings[player.pk]), None)
         sat, passed = counts.get(player.pk, (0, 0))
         results[player.pk] = Results(
             passed_gate=player.qualified_at is not None,
             needs_practice=player.needs_practice,
             frames=player.frames_answered,
+            controls=controls[player.pk],
             play=Rates(player.sensitivity, player.specificity) if player.controls_read else Rates(),
             practice_cells=record.cells,
             practice=Rates(record.sensitivity, record.specificity),
@@ -108,5 +147,19 @@ def _results(players: Sequence[Player]) -> dict[int, Results]:
             last_exam=Rates(exam.sensitivity, exam.specificity) if exam else Rates(),
             last_exam_passed=bool(exam and exam.passed),
             last_exam_at=exam.started_at if exam else None,
+            sittings=sittings[player.pk],
         )
     return results
+
+
+def _sittings(exams: QuerySet[Exam]) -> defaultdict[int, list[Sitting]]:
+    """Each player's latest, newest first."""
+    numbered = exams.annotate(
+        back=Window(RowNumber(), partition_by="player", order_by="-pk"),
+        unread=INFECTED + HEALTHY - F("seen"),
+    )
+    latest = numbered.filter(back__lte=_SITTINGS_LISTED).order_by("-pk")
+    sittings = defaultdict(list)
+    for player, *values in latest.values_list("player", *(each.name for each in fields(Sitting))):
+        sittings[player].append(Sitting(*values))
+    return sittings

@@ -21,6 +21,14 @@ def _team(request: HttpRequest, pk: int) -> Team:
     return get_object_or_404(queries.teams_open_to(user_of(request)), pk=pk)
 
 
+def _removal(request: HttpRequest, pk: int) -> HttpResponse | None:
+    """The page for someone who was removed from that team."""
+    if not request.user.is_authenticated:
+        return None
+    team = Team.objects.filter(pk=pk, removed=request.user.pk).first()
+    return render(request, "game/team_removed.html", {"team": team}, status=403) if team else None
+
+
 @open_to(SignedIn)
 def teams(request: HttpRequest) -> HttpResponse:
     user, form = user_of(request), TeamForm(request.POST or None)
@@ -35,10 +43,9 @@ def teams(request: HttpRequest) -> HttpResponse:
 @open_to(SignedIn)
 @require_safe
 def team_page(request: HttpRequest, pk: int) -> HttpResponse:
-    user, team = user_of(request), _team(request, pk)
-    link = queries.joining_link(request, team) if actions.can_lead(user, team) else None
-    context = {"team": team, "link": link, "members": queries.members_of(team, user)}
-    return render(request, "game/team.html", context)
+    if not user_of(request).is_admin and (removal := _removal(request, pk)):
+        return removal
+    return render(request, "game/team.html", queries.details_of(request, _team(request, pk)))
 
 
 @open_to(Anyone)
@@ -47,6 +54,8 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
     team = queries.team_with_code(code).first()
     if team is None:
         return render(request, "game/team_join.html", status=404)
+    if removal := _removal(request, team.pk):
+        return removal
     if request.user.is_authenticated and team.members.filter(pk=request.user.pk).exists():
         return redirect("team", team.pk)
     if request.method != "POST":
@@ -84,6 +93,14 @@ def remove_member(request: HttpRequest, pk: int, member: int) -> HttpResponse:
         messages.success(request, _("You have left the team."))
         return redirect("teams")
     messages.success(request, _("%(name)s is out of the team.") % {"name": player.user.nickname})
+    return redirect("team", pk)
+
+
+@open_to(SignedIn)
+@require_POST
+def allow_back(request: HttpRequest, pk: int, member: int) -> HttpResponse:
+    actions.allow_back(user_of(request), _team(request, pk), member)
+    messages.success(request, _("They can join again with the team’s link."))
     return redirect("team", pk)
 
 
