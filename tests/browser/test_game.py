@@ -60,7 +60,7 @@ def test_the_keyboard_alone_plays_frame_after_frame(open_page, player):
         for key in keys.split():
             page.keyboard.press(key)
 
-    type_("ArrowRight Space ArrowDown Enter ArrowRight c ArrowRight Space z End m")
+    type_("Space ArrowDown Enter ArrowRight c ArrowRight Space z End m")
     expect(page.get_by_role("dialog")).to_contain_text("Cell 24")
     type_("b ArrowLeft Tab Tab Tab Enter")  # No key reaches the table from inside a dialog.
     expect(seat.cells.nth(22)).to_be_focused()
@@ -91,33 +91,26 @@ def test_a_long_press_magnifies_without_injecting(open_page, player):
     assert seat.marks() == {}
 
 
-def test_a_double_tap_does_not_bank_the_next_frame_unseen(open_page, player):
+def test_a_second_tap_does_not_bank_the_next_frame_unseen(open_page, player):
     seat = Seat(open_page(player, **STILL), player).sit()
     seat.cells.first.click()
 
-    phase = seat.bank_button.evaluate(
+    # Timers fire in order, so a slow machine cannot put these taps after the end of the wait.
+    phases = seat.bank_button.evaluate(
         """async (bank) => {
             const game = bank.closest(".game");
             bank.click();
-            do await new Promise(requestAnimationFrame); while (game.dataset.phase !== "playing");
-            bank.click();
-            return game.dataset.phase;
+            do await new Promise((next) => setTimeout(next));
+            while (game.dataset.phase !== "playing");
+            const tapAfter = (delay) => new Promise((resolve) => setTimeout(() => {
+                bank.click();
+                resolve(game.dataset.phase);
+            }, delay));
+            return Promise.all([0, 600, 1200].map(tapAfter));
         }"""
     )
 
-    assert phase == "playing"
-
-
-def test_the_whole_frame_fits_a_phone_with_large_cells(open_page, player):
-    seat = Seat(open_page(player, PHONE, locale="fr", **STILL), player).sit()
-    for width, height, smallest in ((390, 844, 95), (390, 664, 80), (844, 390, 80), (320, 640, 78)):
-        seat.page.set_viewport_size({"width": width, "height": height})
-        expect(seat.cells.last).to_be_in_viewport(ratio=0.99)
-        expect(seat.bank_button).to_be_in_viewport(ratio=0.99)
-        assert seat.cells.first.bounding_box()["width"] >= smallest
-        assert seat.page.evaluate("document.documentElement.scrollWidth") == width
-        for tool in seat.page.locator(".tools button").all():
-            assert tool.evaluate("tool => tool.scrollWidth <= tool.clientWidth"), width
+    assert phases == ["playing"] * 3
 
 
 @pytest.mark.parametrize(("motion", "moves"), [("no-preference", True), ("reduce", False)])

@@ -53,20 +53,24 @@ def test_a_reload_brings_back_the_frame_and_its_marks(seat, expired):
 
     assert seat.pixels() == before
     assert seat.marks() == {4: "infected"}
+    seat.page.get_by_role("button", name="Undo").tap()
+    assert seat.marks() == {}
     seat.bank()
     assert seat.answered == [seat.frames.first()]
 
 
-def test_a_frame_banked_but_unsent_survives_closing_the_tab(seat):
+@pytest.mark.parametrize("path", ["/play/", "/", "/profile/", "/accounts/"])
+def test_a_frame_banked_but_unsent_is_sent_by_the_next_page_that_is_opened(seat, path):
     seat.sit().page.route(ANSWERS, lambda route: route.abort())
     seat.cells.nth(7).tap()
     seat.bank_button.tap()
     expect(seat.page.get_by_text("No connection")).to_be_visible()
-    later = Seat(seat.page.context.new_page(), seat.user)
+    later = seat.page.context.new_page()
     seat.page.close()
     assert seat.answered == []
 
-    later.sit()
+    with later.expect_response(ANSWERS):
+        later.goto(path)
 
     assert [marks_of(frame) for frame in seat.answered] == [{7: "infected"}]
 

@@ -16,10 +16,12 @@ def seat(open_page):
 def test_a_newcomer_slips_resumes_fails_reviews_and_then_passes(seat, serious_faults):
     page, hud = seat.page, seat.page.locator(".hud")
     page.goto("/play/")
+    expect(page.get_by_text("open once you have passed the training game")).to_be_visible()
     expect(page.get_by_role("button", name="Start")).to_be_visible()
     assert serious_faults(page) == []
     page.get_by_role("button", name="Start").tap()
     expect(hud).to_contain_text("2 mistakes left")
+    expect(seat.cells.first).to_be_focused()
 
     seat.read(wrong=[3])
     seat.bank()
@@ -47,6 +49,7 @@ def test_a_newcomer_slips_resumes_fails_reviews_and_then_passes(seat, serious_fa
     for _ in range(10):
         seat.read()
         seat.bank()
+        page.get_by_role("button", name="Continue").tap()  # A perfect frame waits as any other.
     seat.read(wrong=[20])
     seat.bank()
     expect(page.get_by_text("You read 260 of 261 cells correctly.")).to_be_visible()

@@ -36,10 +36,11 @@ def test_a_trainee_sees_a_mistake_at_once_and_meets_the_cell_again(open_page, se
     assert serious_faults(page) == []
     page.get_by_role("button", name="Continue").tap()
     seat.read()
-    with page.expect_response("**/frames/"):
-        seat.bank()
-
+    seat.bank()
     expect(page.get_by_text("All 12 right!")).to_be_visible()
+    with page.expect_response("**/frames/"):
+        page.get_by_role("button", name="Continue").tap()
+
     assert missed.cell in {slot.cell for frame in seat.frames[1:] for slot in frame.slots}
     assert not Vote.objects.exists()
 
@@ -59,6 +60,7 @@ def test_a_player_sent_back_passes_the_exam_by_keyboard_and_plays_again(open_pag
     for seen in (0, 24, 48, 72):
         expect(page.locator(".exam-seen")).to_have_text(str(seen))
         seat.read(wrong=[0] if seen == 0 else [])
+        expect(seat.bank_button).to_be_enabled()
         with page.expect_response("**/answer/"):
             page.keyboard.press("b")
         if seen == 0:
@@ -85,10 +87,52 @@ def test_when_time_runs_out_the_frame_on_the_table_is_banked(open_page):
     with page.expect_response("**/answer/"):
         page.clock.fast_forward("00:30")
     expect(page.get_by_role("heading", name="Marking your exam")).to_be_visible()
-    Exam.objects.update(ends_at=timezone.now() - timedelta(minutes=1))
+    run_out()
 
     expect(page.get_by_text("You read 24 of 96 cells")).to_be_visible()
     assert [marks_of(frame) for frame in seat.answered] == [{5: "infected"}]
+
+
+def run_out():
+    Exam.objects.update(ends_at=timezone.now() - timedelta(minutes=1))
+
+
+def test_a_frame_banked_in_a_signal_drop_counts_when_the_signal_returns_after_the_clock(open_page):
+    user = make_user()
+    seat = Seat(open_page(user, PHONE, **STILL), user)
+    page = seat.page
+    page.clock.install()
+    seat.sit(f"/practice/exams/{exams.start_exam(user).pk}/")
+    page.context.set_offline(True)
+    seat.cells.nth(5).tap()
+    seat.bank_button.tap()
+    seat.cells.nth(6).tap()
+    page.clock.fast_forward("05:01")
+    expect(page.get_by_role("heading", name="Marking your exam")).to_be_visible()
+    run_out()
+
+    page.context.set_offline(False)
+
+    expect(page.get_by_text("You read 48 of 96 cells")).to_be_visible()
+    expect(page.get_by_text("48 answers reached the server after the clock")).to_be_visible()
+
+
+def test_marks_count_for_a_student_who_closes_the_page(open_page):
+    user = make_user()
+    exam = exams.start_exam(user)
+    seat = Seat(open_page(user, PHONE, **STILL), user).sit(f"/practice/exams/{exam.pk}/")
+    with seat.page.expect_response("**/marks/"):
+        seat.cells.nth(5).tap()
+    later = seat.page.context.new_page()
+    seat.page.close()
+    run_out()
+    assert exams.exam_state(Exam.objects.get()).seen == 24
+
+    later.goto(f"/practice/exams/{exam.pk}/")
+
+    expect(later.locator(".mistakes img").first).to_be_visible()
+    assert [marks_of(frame) for frame in seat.answered] == [{5: "infected"}]
+    assert Exam.objects.get().late == 0
 
 
 def test_a_player_suspended_in_mid_frame_is_told_and_can_still_practise(open_page):

@@ -34,11 +34,16 @@ def test_a_stranger_goes_from_the_home_page_through_the_tutorial(open_page, seri
         if number == 3:
             assert serious_faults(page) == []
         page.keyboard.press("Enter")
+        if number == 1:
+            expect(page.locator(".lesson").nth(2)).to_be_visible()
+            page.reload()  # Which keeps the place.
 
     infected = [place for place, cell in enumerate(script["frame"]) if cell["infected"]]
     assert len(infected) == 3  # As its instruction says.
     for place in infected[:2]:
         page.locator(".game .cell").nth(place).click()
+    page.reload()
+    expect(page.locator(".game .cell[aria-pressed=true]")).to_have_count(2)
     page.locator(".bank").click()
     expect(page.locator(".game .cell").nth(infected[2])).to_contain_text("Missed")
     page.get_by_role("button", name="Continue").click()

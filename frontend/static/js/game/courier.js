@@ -1,6 +1,6 @@
 /** Carries frames and answers over a connection that may drop at any moment. */
 
-import { ApiError, post } from "../api.js";
+import { ApiError, post, request as call } from "../api.js";
 import { loadSheet } from "./pictures.js";
 
 /** @import { Answer } from "./answers.js" */
@@ -19,19 +19,29 @@ export class Courier {
   /** @type {Set<() => void>} */
   #sleepers = new Set();
   #failing = 0;
+  /** @type {Map<string, Promise<any>>} Banked frames on their way. */
+  #carrying = new Map();
+  /** @type {Set<string>} Frames whose marks wait their turn. */
+  #marksOwed = new Set();
   #saved;
-  #onConnection;
+  /** @type {(connected: boolean) => void} */
+  onConnection = () => {};
 
-  /**
-   * Starts by sending whatever an earlier visit left unsent.
-   * @param {SavedAnswers} saved
-   * @param {(connected: boolean) => void} onConnection
-   */
-  constructor(saved, onConnection) {
+  /** @param {SavedAnswers} saved */
+  constructor(saved) {
     this.#saved = saved;
-    this.#onConnection = onConnection;
     window.addEventListener("online", () => this.retryNow());
-    for (const [id, { answers }] of saved.unsent()) void this.deliver(id, answers);
+  }
+
+  /** Send what earlier pages left on the device. Resolves with whether a frame was banked by it. */
+  async sendUnsent() {
+    const unsent = this.#saved.unsent();
+    for (const [id, { state, answers }] of unsent) {
+      if (state === "banked") void this.deliver(id, answers);
+      else this.keepMarks(id);
+    }
+    await this.#deliveries;
+    return unsent.some(([id]) => this.#saved.read(id)?.state === "sent");
   }
 
   /**
@@ -69,20 +79,54 @@ export class Courier {
    * @returns {Promise<any | ApiError>}
    */
   deliver(id, answers) {
-    if (!this.#saved.isBanked(id)) this.#saved.write(id, answers, "banked");
-    const outcome = this.#deliveries
-      .then(() => this.#persist(() => post(`/api/v1/frames/${id}/answer/`, { answers })))
-      .catch((refusal) => refusal);
-    this.#deliveries = outcome.then((reply) => {
-      if (!(reply instanceof ApiError)) this.#saved.write(id, answers, "sent");
-      // A player who was signed out can sign in again, and the answers are sent then.
-      else if (!reply.signedOut) this.#saved.forget(id);
-    });
+    if (!this.#saved.isBanked(id)) this.#saved.write(id, { answers }, "banked");
+    // An exam's page banks nothing after its clock has run out, however late this arrives.
+    const send = async () => {
+      const result = await post(`/api/v1/frames/${id}/answer/`, { answers, in_time: true });
+      this.#saved.write(id, { answers }, "sent");
+      return result;
+    };
+    const outcome = this.#carrying.get(id) ?? this.#inTurn(id, send).finally(() => this.#carrying.delete(id));
+    this.#carrying.set(id, outcome);
     return outcome;
+  }
+
+  /**
+   * Give the server an exam frame's latest marks, which count if time runs out on them.
+   * @param {string} id
+   */
+  keepMarks(id) {
+    if (this.#marksOwed.has(id)) return;
+    this.#marksOwed.add(id);
+    void this.#inTurn(id, async () => {
+      this.#marksOwed.delete(id);
+      const entry = this.#saved.read(id);
+      if (entry?.state !== "open") return;
+      const answers = entry.standing ?? entry.answers;
+      const { banked } = await call("PUT", `/api/v1/frames/${id}/marks/`, { answers });
+      if (banked) this.#saved.write(id, { answers }, "sent");
+    });
   }
 
   retryNow() {
     for (const wake of this.#sleepers) wake();
+  }
+
+  /**
+   * Resolves with what `send` gives, or with the server's refusal.
+   * @param {string} id
+   * @param {() => Promise<any>} send
+   */
+  #inTurn(id, send) {
+    const outcome = this.#deliveries
+      .then(() => this.#persist(send))
+      .catch((refusal) => {
+        // A player who was signed out can sign in again, and the answers are sent then.
+        if (refusal instanceof ApiError && !refusal.signedOut) this.#saved.forget(id);
+        return refusal;
+      });
+    this.#deliveries = outcome;
+    return outcome;
   }
 
   /**
@@ -111,7 +155,7 @@ export class Courier {
   /** @param {number} change */
   #countFailing(change) {
     this.#failing += change;
-    this.#onConnection(this.#failing === 0);
+    this.onConnection(this.#failing === 0);
   }
 
   /** @param {number} milliseconds */

@@ -23,10 +23,11 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 
 /** @param {number} seconds */
 async function runClock(seconds) {
-  // Unlike performance.now(), the date runs on while a phone sleeps.
-  const end = Date.now() + 1000 * seconds;
+  // The date runs on while a phone sleeps, and performance.now() when the date is set back.
+  const [date, ticks] = [Date.now(), performance.now()];
+  const elapsed = () => Math.max(Date.now() - date, performance.now() - ticks) / 1000;
   const clock = find(".exam-clock");
-  for (let left = Math.ceil(seconds); left > 0; left = Math.ceil((end - Date.now()) / 1000)) {
+  for (let left = Math.ceil(seconds); left > 0; left = Math.ceil(seconds - elapsed())) {
     find("b", clock).textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
     if (left <= WARNING_SECONDS && clock.classList.replace("info", "bad")) {
       table.say("warn", "clock", gettext("Time is nearly up. The frame on the table will be banked as it stands."));

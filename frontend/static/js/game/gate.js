@@ -102,13 +102,21 @@ function catchUp(error) {
 
 async function run() {
   let gate = await fetchGate();
-  if (!(gate.passed || gate.seen || session.wasInterrupted)) await pressed(find("button", showScreen("#intro")));
+  // A message says why the player was sent here, and the table has no room for it.
+  const messages = document.querySelector(".messages");
+  const isUnderWay = gate.seen > 0 || session.wasInterrupted;
+  if (!(gate.passed || gate.failed) && (messages || !isUnderWay)) {
+    const start = find("button", showScreen("#intro"));
+    if (isUnderWay) start.replaceChildren(gettext("Continue"), icon("next"));
+    await pressed(start);
+  }
   while (!gate.passed) {
     if (gate.failed) {
       playSound("mistake");
       await pressed(find("button", showOutcome(gate)));
       gate = await restart().catch(catchUp);
     } else {
+      messages?.remove();
       showScreen(".game");
       renderHud(gate);
       gate = await playFrame(gate).catch(catchUp);

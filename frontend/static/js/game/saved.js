@@ -1,8 +1,8 @@
 /** Answers kept on the device until the server has them. Every tab sees the same ones. */
 
-/** @import { Answer } from "./answers.js" */
 /** @import { Deal } from "./courier.js" */
-/** @typedef {{answers: Answer[], state: "open" | "banked" | "sent", at: number, deal?: Deal}} Entry */
+/** @import { Marks } from "./table.js" */
+/** @typedef {Marks & {state: "open" | "banked" | "sent", at: number, deal?: Deal}} Entry */
 
 const HOUR = 3_600_000;
 // A sent frame is remembered so that another tab skips it. A banked one is kept until it is sent.
@@ -29,12 +29,12 @@ export class SavedAnswers {
 
   /**
    * @param {string} id
-   * @param {Answer[]} answers
+   * @param {Marks} marks
    * @param {Entry["state"]} state
    * @param {Deal} [deal]
    */
-  write(id, answers, state, deal) {
-    localStorage.setItem(this.#prefix + id, JSON.stringify({ answers, state, at: Date.now(), deal }));
+  write(id, marks, state, deal) {
+    localStorage.setItem(this.#prefix + id, JSON.stringify({ ...marks, state, at: Date.now(), deal }));
   }
 
   /** @param {string} id */
@@ -55,10 +55,10 @@ export class SavedAnswers {
     return (this.read(id)?.state ?? "open") !== "open";
   }
 
-  /** Banked frames that the server has not confirmed, oldest first. */
+  /** Banked frames that the server has not confirmed, and marked frames of an exam. Oldest first. */
   unsent() {
     return this.#entries()
-      .filter(([, entry]) => entry.state === "banked")
+      .filter(([, { state, deal }]) => state === "banked" || (state === "open" && deal?.mode === "exam"))
       .sort(([, a], [, b]) => a.at - b.at);
   }
 

@@ -2,8 +2,7 @@
 
 import { ApiError } from "../api.js";
 import { find } from "../dom.js";
-import { Courier } from "./courier.js";
-import { SavedAnswers } from "./saved.js";
+import { courier, saved } from "./outbox.js";
 import { showScreen } from "./screens.js";
 import { Table } from "./table.js";
 
@@ -14,8 +13,7 @@ import { Table } from "./table.js";
 export class Session {
   #root = find(".game");
   table = new Table(this.#root);
-  #saved = new SavedAnswers(this.#root.dataset.player ?? "");
-  courier = new Courier(this.#saved, (connected) => this.#showConnection(connected));
+  courier = courier;
   /** @type {Promise<Frame | null> | null} */
   #upcoming = null;
   /** @type {string | null} */
@@ -25,10 +23,11 @@ export class Session {
   /** @param {Mode} mode */
   constructor(mode) {
     this.#mode = mode;
-    find(".retry", this.#root).addEventListener("click", () => this.courier.retryNow());
-    this.#saved.watch((id, { state, answers }) => {
+    courier.onConnection = (connected) => this.#showConnection(connected);
+    find(".retry", this.#root).addEventListener("click", () => courier.retryNow());
+    saved.watch((id, entry) => {
       if (id !== this.#inPlay) return;
-      if (state === "open") this.table.restore(answers);
+      if (entry.state === "open") this.table.restore(entry);
       else this.table.withdraw();
     });
   }
@@ -44,22 +43,25 @@ export class Session {
     const frame = await this.#takeFrame();
     const { id, size } = frame.deal;
     // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
-    this.#upcoming = cellsLeft > size ? this.courier.fetchFrame(this.#mode, [id]).catch(() => null) : null;
+    this.#upcoming = cellsLeft > size ? courier.fetchFrame(this.#mode, [id]).catch(() => null) : null;
 
     this.#inPlay = id;
     const answers = await this.table.play(frame.pictures, {
-      answers: this.#saved.read(id)?.answers,
-      onChange: (marks) => this.#saved.write(id, marks, "open", frame.deal),
+      marks: saved.read(id),
+      onChange: (marks) => {
+        saved.write(id, marks, "open", frame.deal);
+        if (this.#mode === "exam") courier.keepMarks(id);
+      },
     });
     this.#inPlay = null;
-    if (answers) return { ...frame, answers, result: this.courier.deliver(id, answers) };
+    if (answers) return { ...frame, answers, result: courier.deliver(id, answers) };
     void this.#helpDeliver(id);
     return null;
   }
 
   /** Whether this device holds marks on a frame that was never banked. */
   get wasInterrupted() {
-    return Boolean(this.#saved.unfinished(this.#mode));
+    return Boolean(saved.unfinished(this.#mode));
   }
 
   /** Drop the frame that was loaded ahead, as when the gate starts again with a new draw. */
@@ -86,20 +88,20 @@ export class Session {
   /** @returns {Promise<Frame>} */
   async #takeFrame() {
     let frame = await (this.#upcoming ?? this.#resume());
-    while (!frame || this.#saved.isBanked(frame.deal.id)) {
+    while (!frame || saved.isBanked(frame.deal.id)) {
       const reply = frame && (await this.#helpDeliver(frame.deal.id));
       if (reply instanceof ApiError) throw reply;
-      frame = await this.courier.fetchFrame(this.#mode, []);
+      frame = await courier.fetchFrame(this.#mode, []);
     }
     return frame;
   }
 
   /** The server deals no expired frame again, but still takes its answers. */
   async #resume() {
-    const deal = this.#mode === "play" && this.#saved.unfinished("play");
+    const deal = this.#mode === "play" && saved.unfinished("play");
     if (!deal) return null;
-    return this.courier.load(deal).catch((refusal) => {
-      if (!refusal.signedOut) this.#saved.forget(deal.id);
+    return courier.load(deal).catch((refusal) => {
+      if (!refusal.signedOut) saved.forget(deal.id);
       return null;
     });
   }
@@ -109,8 +111,8 @@ export class Session {
    * @param {string} id
    */
   #helpDeliver(id) {
-    const entry = this.#saved.read(id);
-    return entry && entry.state !== "open" ? this.courier.deliver(id, entry.answers) : null;
+    const entry = saved.read(id);
+    return entry && entry.state !== "open" ? courier.deliver(id, entry.answers) : null;
   }
 
   /** @param {boolean} connected */

@@ -9,15 +9,24 @@ import { collect, inject } from "./effects.js";
 import { closeMagnifier, magnify } from "./magnifier.js";
 import { enlarge } from "./pictures.js";
 import { playSound } from "./sound.js";
+import { View } from "./view.js";
 
 /** @import { Answer, Truth, Verdict } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
 /** @typedef {"syringe" | "unsure" | "magnifier"} Tool */
+/** @typedef {{index: number, before: Answer}} Step */
+/**
+ * @typedef {object} Marks The work done on a frame that is not yet banked.
+ * @property {Answer[]} answers
+ * @property {Step[]} [history] For Undo.
+ * @property {Answer[]} [standing] The answers if it had to be banked now.
+ */
 
-// The next frame appears at once, so the second half of a double tap would bank it unseen.
-const DOUBLE_TAP_MS = 500;
-const COLUMN_CHOICES = [3, 4, 6, 8];
-const LARGEST_CELL = 184;
+// The next frame appears at once, and nobody reads one this fast: an earlier press was meant for
+// the frame before. Marking a cell ends the wait, since it shows that the player has looked.
+const READING_MS = 2000;
+// The same button goes on from a frame's labels, and from the first part of a board that scrolls.
+const SECOND_TAP_MS = 800;
 const LOUPE_SIDE = 384;
 const LOUPE_DELAY_MS = 30;
 
@@ -32,16 +41,18 @@ export class Table {
   #answers = [];
   /** @type {(Verdict | null)[]} */
   #verdicts = [];
-  /** @type {{index: number, before: Answer}[]} */
+  /** @type {Step[]} */
   #history = [];
-  /** @type {(answers: Answer[]) => void} */
+  /** @type {(marks: Marks) => void} */
   #onChange = () => {};
   /** @type {(answers: Answer[] | null) => void} */
   #finish = () => {};
   #settling = 0;
+  #isJustDealt = false;
   #previewing = 0;
   #root;
   #board;
+  #view;
   #bank;
 
   /** @param {HTMLElement} root The page's `.game`. */
@@ -60,19 +71,21 @@ export class Table {
       bank: () => this.#press(),
       focus: () => this.#board.focus(),
     });
-    new ResizeObserver(() => this.#fit()).observe(find(".field", root));
+    this.#view = new View(find(".field", root), () => {
+      root.toggleAttribute("data-more", this.#view.unseen.size > 0);
+    });
   }
 
   /**
    * Deal a frame. Resolves with the answers once it is banked, or with null if it is withdrawn.
    * @param {Picture[]} pictures
-   * @param {{answers?: Answer[], onChange?: (answers: Answer[]) => void}} [progress]
+   * @param {{marks?: Marks | null, onChange?: (marks: Marks) => void}} [progress]
    * @returns {Promise<Answer[] | null>}
    */
-  play(pictures, { answers, onChange = () => {} } = {}) {
+  play(pictures, { marks, onChange = () => {} } = {}) {
     this.#deal(pictures);
     this.#onChange = onChange;
-    this.restore(answers ?? pictures.map(() => "healthy"));
+    this.restore(marks ?? { answers: pictures.map(() => "healthy") });
     return this.#waitForPress("playing");
   }
 
@@ -83,7 +96,9 @@ export class Table {
   async review(truths) {
     this.#verdicts = truths.map((truth, index) => judge(this.#answers[index], truth));
     this.#verdicts.forEach((verdict, index) => verdict && this.#board.reveal(index, verdict));
-    if (this.#verdicts.some((verdict) => verdict?.mistake)) playSound("mistake");
+    const mistake = this.#board.cells.find((_, index) => this.#verdicts[index]?.mistake);
+    mistake?.scrollIntoView({ block: "nearest" });
+    if (mistake) playSound("mistake");
     await this.#waitForPress("review");
   }
 
@@ -94,18 +109,20 @@ export class Table {
     this.#enter("waiting");
   }
 
-  /** @param {Answer[]} answers Marks made earlier, or in another tab. */
-  restore(answers) {
+  /** @param {Marks} marks Made earlier, or in another tab. */
+  restore({ answers, history = [] }) {
     this.#answers = [...answers];
-    this.#history = [];
+    this.#history = [...history];
     answers.forEach((answer, index) => this.#board.mark(index, answer));
     this.#render();
   }
 
-  /** Bank the frame in play as it stands, if there is one. */
+  /** Bank the frame in play as it stands, unless it has only just appeared. */
   bankNow() {
-    this.#settle();
-    if (this.#phase === "playing") this.#press();
+    if (this.#phase !== "playing") return;
+    if (this.#isJustDealt) return this.withdraw();
+    this.#enter("banked");
+    this.#finish(this.#standing);
   }
 
   /** Take the frame in play away unanswered. */
@@ -130,12 +147,14 @@ export class Table {
     closeMagnifier();
     this.#pictures = pictures;
     // Measured before the board changes, the field needs no extra layout.
-    if (pictures.length) this.#fit();
+    this.#view.fit(pictures.length);
+    // Focus is nowhere when a game begins, and after a deal has removed the focused cell.
+    const isAdrift = !(/** @type {HTMLElement | null} */ (document.activeElement)?.offsetParent);
     this.#verdicts = [];
     this.#tool = "syringe";
     this.#board.deal(pictures);
-    // Dealing removes the focused cell. A keyboard player carries on from the first new one.
-    if (document.activeElement === document.body && this.#root.dataset.keyboard) this.#board.focus();
+    this.#view.watch(this.#board.cells);
+    if (isAdrift) this.#board.focus();
   }
 
   /**
@@ -143,15 +162,29 @@ export class Table {
    * @returns {Promise<Answer[] | null>}
    */
   #waitForPress(phase) {
-    clearTimeout(this.#settling);
-    this.#settling = setTimeout(() => this.#settle(), DOUBLE_TAP_MS);
+    this.#isJustDealt = phase === "playing";
+    this.#hold(phase === "playing" ? READING_MS : SECOND_TAP_MS);
     this.#enter(phase);
     return new Promise((resolve) => (this.#finish = resolve));
   }
 
+  /** @param {number} milliseconds For which the button takes no press. */
+  #hold(milliseconds) {
+    clearTimeout(this.#settling);
+    this.#settling = setTimeout(() => this.#settle(), milliseconds);
+    this.#bank.style.setProperty("--hold", `${milliseconds}ms`);
+  }
+
   #settle() {
     this.#settling = 0;
+    this.#isJustDealt = false;
     this.#render();
+  }
+
+  /** A cell that was never on the screen is not called healthy. */
+  get #standing() {
+    this.#view.look();
+    return this.#answers.map((answer, index) => (answer === "healthy" && this.#view.unseen.has(index) ? "unsure" : answer));
   }
 
   get #canPress() {
@@ -160,6 +193,12 @@ export class Table {
 
   #press() {
     if (!this.#canPress) return;
+    this.#view.look();
+    if (this.#phase === "playing" && this.#view.unseen.size) {
+      this.#view.showMore();
+      this.#hold(SECOND_TAP_MS);
+      return this.#render();
+    }
     playSound(this.#phase === "playing" ? "bank" : "tick");
     this.#enter("banked");
     this.#finish(this.#answers);
@@ -241,7 +280,7 @@ export class Table {
   #set(index, answer) {
     this.#answers[index] = answer;
     this.#board.mark(index, answer);
-    this.#onChange(this.#answers);
+    this.#onChange({ answers: this.#answers, history: this.#history, standing: this.#standing });
     this.#settle();
   }
 
@@ -263,17 +302,5 @@ export class Table {
     this.#bank.setAttribute("aria-disabled", String(!this.#canPress));
     const healthy = this.#answers.filter((answer) => answer === "healthy").length;
     find(".bank-count", this.#root).textContent = String(healthy);
-  }
-
-  /** Choose the grid that gives the largest cells on this screen. */
-  #fit() {
-    const count = this.#pictures.length;
-    const field = find(".field", this.#root);
-    const { clientWidth: width, clientHeight: height } = field;
-    /** @param {number} columns */
-    const side = (columns) => Math.min(width / columns, height / Math.ceil(count / columns), LARGEST_CELL);
-    const best = COLUMN_CHOICES.reduce((a, b) => (side(b) > side(a) ? b : a));
-    field.style.setProperty("--columns", String(best));
-    field.style.setProperty("--cell", `${Math.floor(side(best))}px`);
   }
 }

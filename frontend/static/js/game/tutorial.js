@@ -11,6 +11,7 @@ import { Table } from "./table.js";
 
 /** @import { Verdict } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
+/** @import { Marks } from "./table.js" */
 /** @typedef {{image: string, infected: boolean, name: string, description: string}} Cell */
 
 /** @type {{lessons: Cell[][], frame: Cell[]}} */
@@ -20,11 +21,28 @@ const progress = /** @type {HTMLProgressElement} */ (find(".lessons progress"));
 const next = /** @type {HTMLButtonElement} */ (find(".lesson-next"));
 const feedback = find(".lesson-feedback");
 
+const BOOKMARK = "ringhunt:tutorial";
+const FRAME_STEP = script.lessons.length;
+
 /** @type {Cell[]} */
 let cells = [];
 /** @type {Set<number>} */
 let unfound = new Set();
 const board = new Board(find(".lessons .board"), { pick });
+
+/**
+ * @param {number} step A lesson's number. The frame follows the last lesson, and then the end.
+ * @param {Marks} [marks]
+ */
+const setBookmark = (step, marks) => sessionStorage.setItem(BOOKMARK, JSON.stringify({ step, marks }));
+
+/** @returns {{step: number, marks?: Marks}} Where this tab had got to. */
+function readBookmark() {
+  const bookmark = JSON.parse(sessionStorage.getItem(BOOKMARK) ?? "null") ?? { step: 0 };
+  const [visit] = /** @type {PerformanceNavigationTiming[]} */ (performance.getEntriesByType("navigation"));
+  // Someone who has finished and follows a link here wants to take it again.
+  return bookmark.step > FRAME_STEP && visit?.type === "navigate" ? { step: 0 } : bookmark;
+}
 
 /** @param {Cell[]} wanted */
 const fetchPictures = (wanted) => Promise.all(wanted.map((cell) => loadPicture(cell.image)));
@@ -68,6 +86,8 @@ function renderTask() {
 
 /** @param {number} number */
 async function teach(number) {
+  setBookmark(number);
+  progress.value = number;
   const pictures = await picturesOf(script.lessons[number]);
   // Only to warm the browser's cache: a failure will show when that lesson's turn comes.
   fetchPictures(script.lessons[number + 1] ?? script.frame).catch(() => {});
@@ -77,17 +97,20 @@ async function teach(number) {
   sections.forEach((section, place) => section.toggleAttribute("hidden", place !== number));
   showScreen(".lessons");
   find("h1", sections[number]).focus();
+  find(".lesson-text").scrollTop = 0;
   board.deal(pictures);
   feedback.replaceChildren();
   renderTask();
   await pressed(next);
 }
 
-async function playFirstFrame() {
+/** @param {Marks} [marks] */
+async function playFirstFrame(marks) {
+  setBookmark(FRAME_STEP, marks);
   const pictures = await picturesOf(script.frame);
   const table = new Table(showScreen(".game"));
   table.say("info", "syringe", gettext("Inject the three infected cells, then bank the rest."));
-  const answers = await table.play(pictures);
+  const answers = await table.play(pictures, { marks, onChange: (made) => setBookmark(FRAME_STEP, made) });
   const truths = script.frame.map((cell) => cell.infected);
   if (answers?.every((answer, index) => !judge(answer, truths[index])?.mistake)) {
     table.say("good", "check", gettext("A perfect frame!"));
@@ -97,7 +120,9 @@ async function playFirstFrame() {
   await table.review(truths);
 }
 
-for (const number of script.lessons.keys()) await teach(number);
-await playFirstFrame();
+const { step, marks } = readBookmark();
+for (let number = step; number < FRAME_STEP; number++) await teach(number);
+if (step <= FRAME_STEP) await playFirstFrame(marks);
+setBookmark(FRAME_STEP + 1);
 celebrate(find(".emblem", showScreen("#finished")));
 playSound("fanfare");
