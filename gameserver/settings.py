@@ -119,6 +119,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "gameserver.operations.sent_forms.act_once",
     "gameserver.accounts.access.AccessMiddleware",
     "axes.middleware.AxesMiddleware",
     "gameserver.reports.vanishing.VanishingSlides",

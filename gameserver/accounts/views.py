@@ -30,6 +30,12 @@ def _form_page(
     return render(request, "accounts/form.html", context)
 
 
+def _done(request: HttpRequest, page: HttpResponse) -> HttpResponse:
+    """Say that the form was acted on, so that a reload of this page does not act again."""
+    page["Content-Location"] = request.path
+    return page
+
+
 def _join(request: HttpRequest, form: ModelForm, save: Callable[[User], User]) -> bool:
     """Make the form's account and sign in to it. If not, the form says why."""
     if not form.is_valid():
@@ -88,7 +94,7 @@ def request_reset(request: HttpRequest) -> HttpResponse:
         by_hand = _("This site sends no mail. Ask an admin, who now has a reset link for you.")
         message = by_mail if settings.SENDS_MAIL else by_hand
         context = {"title": _("Reset requested"), "message": message}
-        return render(request, "accounts/notice.html", context)
+        return _done(request, render(request, "accounts/notice.html", context))
     intro = _("You will get a link with which to choose a new one.")
     return _form_page(request, form, _("Forgot your password?"), _("Request a link"), intro)
 
@@ -124,7 +130,8 @@ def account(request: HttpRequest) -> HttpResponse:
         secret = tokens.issue_token(user, form.cleaned_data["name"])[1]
         form = forms.TokenForm()
     context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
-    return render(request, "accounts/account.html", context)
+    page = render(request, "accounts/account.html", context)
+    return _done(request, page) if secret else page
 
 
 @open_to(SignedIn)

@@ -1,9 +1,11 @@
-"""Two people at work on one record."""
+"""Two people at work on one record, and forms sent in haste."""
 
 import pytest
 from playwright.sync_api import expect
 
+from gameserver.game.models import Player
 from tests.browser.test_clinic_pages import PATIENT, lose_the_answer
+from tests.factories import make_admin, make_player
 from tests.reports.lab import Lab
 
 pytestmark = pytest.mark.once
@@ -83,3 +85,31 @@ def test_a_cells_dialog_shows_a_colleagues_review_before_overruling_it(lab, open
     page.get_by_role("button", name="Reject").click()
     page.locator("#cell").wait_for(state="hidden")
     assert reviews_of(slide)[cell] is False
+
+
+def test_enter_in_the_suspensions_box_suspends_a_player_who_could_be_reinstated(lab, open_page):
+    user, page = make_player(), open_page(make_admin())
+    Player.objects.filter(user=user).update(needs_practice=True)
+    page.goto(f"/console/players/{user.pk}/")
+    expect(page.get_by_text("In the site's time zone, UTC")).to_be_visible()
+
+    page.fill("#suspension_reason", "Tapping at random")
+    page.keyboard.press("Enter")
+
+    page.get_by_text("Suspended. Their votes").wait_for()
+    assert Player.objects.get(user=user).is_suspended
+
+
+def test_a_double_click_shows_the_one_token_that_it_made(lab, open_page):
+    page = open_page(lab.user)
+    page.goto("/accounts/")
+    page.get_by_role("button", name="Create a token").locator("..").locator("[name=name]").fill("A")
+
+    page.get_by_role("button", name="Create a token").evaluate(
+        "button => { button.click(); setTimeout(() => button.click(), 10); }"
+    )
+    page.locator("#secret").wait_for()
+    page.reload()
+
+    page.get_by_text("had been sent before").wait_for()
+    assert lab.user.tokens.count() == 1

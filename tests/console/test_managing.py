@@ -7,7 +7,16 @@ from gameserver.console.site_settings import LABELS
 from gameserver.diagnosis.models import Reading
 from gameserver.reports.models import Webhook
 from tests.console.makers import told
-from tests.factories import client_for, make_clinic, make_clinician, make_slide, make_user, work
+from tests.factories import (
+    client_for,
+    make_admin,
+    make_clinic,
+    make_clinician,
+    make_slide,
+    make_user,
+    work,
+)
+from tests.pages.forms import OpenForm
 
 pytestmark = pytest.mark.django_db
 API = "/api/v1/console/"
@@ -138,3 +147,18 @@ def test_one_setting_out_of_range_saves_none(admin):
     assert "Nothing was saved" in submit(admin, "/console/settings/", **before | wrong).text
     assert list(admin.patch(f"{API}settings/", wrong).json()) == ["control_share"]
     assert admin.get(f"{API}settings/").json() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("min_votes", 40), ("urgent_deadline_minutes", 2000), ("deadline_minutes", 30)],
+)
+def test_settings_that_are_out_of_order_are_refused(db, name, value):
+    admin, before = client_for(make_admin()), getattr(SiteSettings.current(), name)
+
+    by_api = admin.patch("/api/v1/console/settings/", {name: value})
+    by_page = OpenForm(admin, "/console/settings/").send(**{name: value})
+
+    assert (by_api.status_code, list(by_api.json())) == (400, [name])
+    assert by_api.json()[name][0] in by_page.text
+    assert getattr(SiteSettings.current(), name) == before

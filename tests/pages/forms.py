@@ -37,12 +37,12 @@ class OpenForm:
     """The first form at `url` that has the field `having`. It follows a page that is sent back."""
 
     def __init__(self, client, url, having="version"):
-        self._client, self._url, self._having = client, url, having
+        self.client, self._url, self._having = client, url, having
         self._read(client.get(url))
 
     def send(self, **typed):
         self.values |= typed
-        answer = self._client.post(
+        answer = self.client.post(
             self._action or self._url,
             urlencode(self.values, doseq=True),
             content_type="application/x-www-form-urlencoded",

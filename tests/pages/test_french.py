@@ -21,6 +21,7 @@ SOURCES = {
         "frontend/templates/*.html",
         *(f"frontend/templates/{part}/*.html" for part in ("accounts", "game", "layouts", "parts")),
         *(f"gameserver/{app}/**/*.py" for app in ("accounts", "game")),
+        "gameserver/operations/sent_forms.py",
     ],
     "djangojs": ["frontend/static/js/game/*.js"],
 }

@@ -10,6 +10,7 @@ const OFFLINE_FILES = [
   "/static/css/base.css",
   "/static/css/components.css",
   "/static/img/icons.svg",
+  "/static/js/forms.js",
   "/static/js/offline.js",
 ];
 

@@ -68,7 +68,10 @@ class ReasonSerializer(serializers.Serializer):
 
 
 class WithdrawalSerializer(ReasonSerializer):
-    since = serializers.DateTimeField(required=False, help_text="If left out, all their votes.")
+    since = serializers.DateTimeField(
+        required=False,
+        help_text="If left out, all their votes. Without an offset, it is in the site's time zone.",
+    )
 
 
 class WithdrawnSerializer(serializers.Serializer):

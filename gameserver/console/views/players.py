@@ -47,6 +47,7 @@ def player(request: HttpRequest, id: int) -> HttpResponse:
         record=record,
         sanctions=players.sanctions_of(record.user),
         reason_form=forms.ReasonForm(auto_id="suspension_%s"),
+        reinstatement_form=forms.ReasonForm(auto_id="reinstatement_%s"),
         withdrawal_form=forms.WithdrawalForm(),
     )
 
