@@ -31,7 +31,7 @@ class Order(models.TextChoices):
 
 
 class Group(models.TextChoices):
-    ALL = "all", _("Everyone")
+    ALL = "all", _("Ranked players")
     EXPERTS = "experts", _("Experts")
     FLAGGED = "flagged", _("Not counted or not ranked")
 

@@ -33,8 +33,12 @@ def players_chart(records: Iterable[Record]) -> Chart | None:
     players = [record.player for record in measured]
     return Chart(
         _("Each player's estimated sensitivity against their specificity, with 95% intervals"),
-        percent_axis(_("Specificity"), min(each.specificity_low or 0 for each in players)),
-        percent_axis(_("Sensitivity"), min(each.sensitivity_low or 0 for each in players)),
+        percent_axis(
+            _("Estimated specificity"), min(each.specificity_low or 0 for each in players)
+        ),
+        percent_axis(
+            _("Estimated sensitivity"), min(each.sensitivity_low or 0 for each in players)
+        ),
         series,
     )
 
