@@ -43,7 +43,7 @@ def _try_writing() -> None:
     """A count of free bytes would miss a quota, or a disk that has turned read-only."""
     folders = [settings.FILE_UPLOAD_TEMP_DIR]  # Uploads wait there. None is the system's folder.
     if connection.vendor == "sqlite" or isinstance(default_storage, FileSystemStorage):
-        folders.append(settings.DATA_DIR)
+        folders.append(str(settings.DATA_DIR))
     for folder in folders:
         with TemporaryFile(dir=folder) as file:
             file.write(bytes(_ROOM_BYTES))
