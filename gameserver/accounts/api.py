@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from gameserver.accounts import forms, invitations, registering, resets, tokens
+from gameserver.accounts import forms, invitations, personal, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, user_of
 from gameserver.accounts.models import ApiToken, User
 from gameserver.accounts.rates import ResetRate, SignUpRate
@@ -20,7 +20,19 @@ from gameserver.rest.http import RefusalSerializer, require_valid, validated
 class AccountSerializer(serializers.ModelSerializer):
     class Meta:
         model = User
-        fields = ["id", "username", "email", "role", "clinic", "is_expert"]
+        fields = [
+            *("id", "username", "first_name", "last_name", "email"),
+            *("role", "clinic", "is_expert"),
+        ]
+
+
+class DetailsSerializer(serializers.Serializer):
+    first_name = serializers.CharField(max_length=150, allow_blank=True)
+    last_name = serializers.CharField(max_length=150, allow_blank=True)
+    email = serializers.EmailField(max_length=254, allow_blank=True)
+    password = serializers.CharField(
+        max_length=200, trim_whitespace=False, help_text="Needed to change the e-mail address."
+    )
 
 
 class CredentialsSerializer(serializers.Serializer):
@@ -34,8 +46,8 @@ class RegistrationSerializer(CredentialsSerializer):
 
 class AcceptanceSerializer(CredentialsSerializer):
     code = serializers.CharField(help_text="The last part of the invitation's link.")
-    first_name = serializers.CharField(required=False, allow_blank=True)
-    last_name = serializers.CharField(required=False, allow_blank=True)
+    first_name = serializers.CharField(max_length=150, required=False, allow_blank=True)
+    last_name = serializers.CharField(max_length=150, required=False, allow_blank=True)
 
 
 class SignInSerializer(CredentialsSerializer):
@@ -49,6 +61,10 @@ class SignedInSerializer(serializers.Serializer):
 
 class ResetRequestSerializer(serializers.Serializer):
     name = serializers.CharField(max_length=254, help_text="A nickname or an e-mail address.")
+
+
+class AdviceSerializer(serializers.Serializer):
+    detail = serializers.CharField(help_text="Whether to look for mail or to ask an admin.")
 
 
 class NewPasswordSerializer(serializers.Serializer):
@@ -89,14 +105,18 @@ class RegisterView(_PublicView):
 
 
 class AcceptInvitationView(_PublicView):
-    @extend_schema(request=AcceptanceSerializer, responses=_signed_in_or(404, 409))
+    @extend_schema(request=AcceptanceSerializer, responses=_signed_in_or(404, 409, 429))
     def post(self, request: Request) -> Response:
-        """Create a clinician's account from an invitation."""
+        """Join a clinic, with a new account or with the nickname and password of one's own."""
         data = validated(AcceptanceSerializer, request.data)
         invitation = invitations.find_invitation(data["code"])
-        if invitation is None:
+        if invitation is None or invitation.accepted_by_id:
             raise NotFound(_("This invitation is no longer valid"))
+        if owner := forms.owner_of(request._request, data["username"], data["password"]):
+            name = {part: data[part] for part in forms.NameForm.base_fields if data.get(part)}
+            return _signed_in(invitations.accept_invitation(invitation, owner, **name))
         form = forms.InvitationForm(data)
+        form.needs_name = False  # Release 1.0 asked for none.
         require_valid(form)
         return _signed_in(invitations.accept_invitation(invitation, form.save(commit=False)))
 
@@ -115,11 +135,11 @@ class SignInView(_PublicView):
 class ResetRequestView(_PublicView):
     throttle_classes = [ResetRate]
 
-    @extend_schema(request=ResetRequestSerializer, responses={202: None})
+    @extend_schema(request=ResetRequestSerializer, responses={202: AdviceSerializer})
     def post(self, request: Request) -> Response:
         """Ask for a password reset link. The answer is the same whether the account exists."""
-        resets.request_reset(validated(ResetRequestSerializer, request.data)["name"])
-        return Response(status=status.HTTP_202_ACCEPTED)
+        advice = resets.request_reset(validated(ResetRequestSerializer, request.data)["name"])
+        return Response({"detail": advice}, status.HTTP_202_ACCEPTED)
 
 
 class NewPasswordView(_PublicView):
@@ -147,6 +167,17 @@ class AccountView(APIView):
     def get(self, request: Request) -> Response:
         """Who is signed in."""
         return Response(AccountSerializer(user_of(request)).data)
+
+    @extend_schema(
+        request=DetailsSerializer, responses={200: AccountSerializer, 429: RefusalSerializer}
+    )
+    def patch(self, request: Request) -> Response:
+        """Change your name or e-mail address."""
+        user, sent = user_of(request), validated(DetailsSerializer, request.data, partial=True)
+        form = forms.DetailsForm(request._request, user, forms.DetailsForm.values_of(user) | sent)
+        require_valid(form)
+        personal.change_details(user, **form.cleaned_data)
+        return self.get(request)
 
 
 class TokensView(APIView):

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import audit
 from gameserver.accounts.mail import site_link, try_to_mail
 from gameserver.accounts.models import Clinic, Invitation, Role, User
+from gameserver.accounts.personal import change_details
 from gameserver.accounts.registering import register
 from gameserver.refusal import Refused
 
@@ -22,9 +23,13 @@ def _signer() -> signing.Signer:
     return signing.Signer(salt="invitation", sep=".")
 
 
-def open_invitations() -> QuerySet[Invitation]:
-    fresh = Invitation.objects.filter(accepted_by=None, created_at__gt=timezone.now() - LIFETIME)
+def _unexpired() -> QuerySet[Invitation]:
+    fresh = Invitation.objects.filter(created_at__gt=timezone.now() - LIFETIME)
     return fresh.select_related("clinic").order_by("-pk")
+
+
+def open_invitations() -> QuerySet[Invitation]:
+    return _unexpired().filter(accepted_by=None)
 
 
 def invitation_link(invitation: Invitation) -> str:
@@ -32,8 +37,9 @@ def invitation_link(invitation: Invitation) -> str:
 
 
 def find_invitation(code: str) -> Invitation | None:
+    """It may have been accepted already."""
     try:
-        return open_invitations().filter(pk=_signer().unsign(code)).first()
+        return _unexpired().filter(pk=_signer().unsign(code)).first()
     except signing.BadSignature:
         return None
 
@@ -53,16 +59,40 @@ def invite(actor: User, clinic: Clinic, email: str) -> Invitation:
 
 @transaction.atomic
 def cancel_invitation(actor: User, invitation: Invitation) -> None:
-    audit.record(actor, "invitation.cancelled", invitation)
+    audit.record(actor, "invitation.cancelled", invitation, clinic=invitation.clinic_id)
     invitation.delete()
 
 
+def obstacle_to(invitation: Invitation, user: User) -> str:
+    """Why this account cannot accept, if it cannot."""
+    if user.is_admin:
+        return _("An admin already sees every clinic. This link can make a separate account.")
+    if user.is_clinician and user.clinic_id == invitation.clinic_id:
+        return _("You already belong to this clinic. This link can make a separate account.")
+    return ""
+
+
 @transaction.atomic
-def accept_invitation(invitation: Invitation, user: User) -> User:
-    """Save the new `user` as a clinician of the inviting clinic. A link works once."""
-    user.role, user.clinic, user.email = Role.CLINICIAN, invitation.clinic, invitation.email
-    register(user)
-    if not Invitation.objects.filter(pk=invitation.pk, accepted_by=None).update(accepted_by=user):
+def accept_invitation(invitation: Invitation, user: User, **name: str) -> User:
+    """Make `user`, who may be new, a clinician of the inviting clinic and of no other.
+
+    A link works once. For the account that used it, a repeat changes nothing.
+    """
+    found = Invitation.objects.select_for_update().filter(pk=invitation.pk).first()
+    if found and user.pk and found.accepted_by_id == user.pk:
+        return User.objects.get(pk=user.pk)
+    if found is None or found.accepted_by_id:
         raise Refused(_("This invitation has already been used."))
-    audit.record(user, "invitation.accepted", invitation)
+    if obstacle := obstacle_to(found, user):
+        raise Refused(obstacle, "already_staff")
+    left = {"left": user.clinic_id} if user.clinic_id else {}
+    user.role, user.clinic, user.email = Role.CLINICIAN, found.clinic, user.email or found.email
+    if user.pk:
+        user.save(update_fields=["role", "clinic", "email"])
+        change_details(user, **name)
+    else:
+        register(user)
+    found.accepted_by = user
+    found.save(update_fields=["accepted_by"])
+    audit.record(user, "invitation.accepted", found, clinic=found.clinic_id, **left)
     return user

@@ -9,6 +9,7 @@ _sign_in = LoginView.as_view(template_name="accounts/login.html", authentication
 
 urlpatterns = [
     path("accounts/", views.account, name="account"),
+    path("accounts/details/", views.change_details, name="account-details"),
     path("accounts/start/", views.landing, name="landing"),
     path("accounts/register/", views.register, name="register"),
     path("accounts/login/", open_to(Anyone)(_sign_in), name="login"),

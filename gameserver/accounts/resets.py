@@ -1,6 +1,7 @@
 """Forgotten passwords."""
 
 from axes.utils import reset as lift_lockout
+from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
 from django.contrib.auth.views import PasswordResetConfirmView
 from django.db import transaction
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from fusion.identifiers import key_of
 from gameserver.accounts import audit
-from gameserver.accounts.mail import site_link, try_to_mail
+from gameserver.accounts.mail import is_mail_working, site_link, try_to_mail
 from gameserver.accounts.models import ResetRequest, User
 
 
@@ -29,16 +30,29 @@ def holder_of(uid: str, token: str) -> User | None:
     return None
 
 
-def request_reset(name: str) -> None:
-    """Mail a link to the accounts with this nickname or address, or else leave it for an admin."""
+def request_reset(name: str) -> str:
+    """Mail a link to the accounts with this nickname or address, or else leave it for an admin.
+
+    Returns what to tell the asker. So that this reveals no account, it depends on whether the mail
+    server answers, and never on what became of a message.
+    """
+    is_mailing = is_mail_working()
     matching = Q(nickname_key=key_of(name)) | (Q(email_key=key_of(name)) & ~Q(email_key=""))
     for user in User.objects.filter(matching, is_active=True, is_simulated=False):
         body = _(
             "Someone asked to reset the password of %(nickname)s on Ringhunt.\n\n"
             "If it was you, choose a new one here:\n%(link)s\n"
         ) % {"nickname": user.nickname, "link": reset_link(user)}
-        if not try_to_mail(user.email, _("Reset your Ringhunt password"), body):
+        if not (is_mailing and try_to_mail(user.email, _("Reset your Ringhunt password"), body)):
             ResetRequest.objects.update_or_create(user=user)
+    if is_mailing:
+        return _(
+            "If the account has an e-mail address, look there for a link. "
+            "If none comes in a few minutes, ask an admin, who can give you one."
+        )
+    if settings.SENDS_MAIL:
+        return _("This site cannot send mail just now. Ask an admin, who can give you a link.")
+    return _("This site sends no mail. Ask an admin, who now has a reset link for you.")
 
 
 def waiting_resets() -> QuerySet[ResetRequest]:

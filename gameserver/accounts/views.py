@@ -1,6 +1,5 @@
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.contrib import messages
@@ -16,7 +15,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from gameserver.accounts import forms, invitations, registering, resets, tokens
+from gameserver.accounts import forms, invitations, personal, registering, resets, tokens
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.accounts.models import User
 from gameserver.accounts.rates import ResetRate, SignUpRate, limited_to
@@ -68,18 +67,51 @@ def register(request: HttpRequest) -> HttpResponse:
 @open_to(Anyone)
 def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
     invitation = invitations.find_invitation(code)
-    if invitation is None:
+    visitor = request.user if isinstance(request.user, User) else None
+    if invitation is None or invitation.accepted_by_id:
+        # A second click on the button comes after the first has used the link up.
+        user = invitation and (_owner_of_sent(request) or visitor)
+        if invitation and user and user.pk == invitation.accepted_by_id:
+            return _sign_in(request, user, "landing")
         context = {
             "title": _("This invitation is no longer valid"),
             "message": _("It has been used or has expired. Ask an admin for a new one."),
         }
         return render(request, "accounts/notice.html", context, status=404)
-    form = forms.InvitationForm(request.POST or None)
-    if _join(request, form, partial(invitations.accept_invitation, invitation)):
-        return redirect("landing")
-    title = _("Join %(clinic)s") % {"clinic": invitation.clinic}
-    intro = _("You will be able to upload this clinic's slides, review them and sign reports.")
-    return _form_page(request, form, title, _("Create account"), intro)
+
+    obstacle = visitor and invitations.obstacle_to(invitation, visitor)
+    wants_new = obstacle or "new" in request.GET or "username" in request.POST
+    joining = None if wants_new else visitor
+    sent = request.POST if request.method == "POST" else None
+    form: forms.NameForm
+    if joining:
+        form = forms.NameForm(sent, initial=forms.DetailsForm.values_of(joining))
+    else:
+        form = forms.InvitationForm(sent)
+    if form.is_valid():
+        user = joining or cast(ModelForm, form).save(commit=False)
+        try:
+            name = form.cleaned_data if joining else {}
+            user = invitations.accept_invitation(invitation, user, **name)
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return _sign_in(request, user, "landing")
+    if owner := _owner_of_sent(request):  # They typed the account that they already have.
+        return _sign_in(request, owner, request.path)
+    details = {"form": form, "clinic": invitation.clinic, "joining": joining, "obstacle": obstacle}
+    return render(request, "accounts/invitation.html", details)
+
+
+def _owner_of_sent(request: HttpRequest) -> User | None:
+    nickname, password = (request.POST.get(name, "") for name in ("username", "password"))
+    return forms.owner_of(request, nickname, password)
+
+
+def _sign_in(request: HttpRequest, user: User, then: str) -> HttpResponse:
+    if user != request.user:
+        login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    return redirect(then)
 
 
 @open_to(Anyone)
@@ -87,12 +119,7 @@ def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
 def request_reset(request: HttpRequest) -> HttpResponse:
     form = forms.ResetRequestForm(request.POST or None)
     if form.is_valid():
-        resets.request_reset(form.cleaned_data["name"])
-        by_mail = _(
-            "If the account has an e-mail address, a link is on its way. If not, ask an admin."
-        )
-        by_hand = _("This site sends no mail. Ask an admin, who now has a reset link for you.")
-        message = by_mail if settings.SENDS_MAIL else by_hand
+        message = resets.request_reset(form.cleaned_data["name"])
         context = {"title": _("Reset requested"), "message": message}
         return _done(request, render(request, "accounts/notice.html", context))
     intro = _("You will get a link with which to choose a new one.")
@@ -130,8 +157,20 @@ def account(request: HttpRequest) -> HttpResponse:
         secret = tokens.issue_token(user, form.cleaned_data["name"])[1]
         form = forms.TokenForm()
     context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
+    context["is_on_record"] = personal.is_on_record(user)
     page = render(request, "accounts/account.html", context)
     return _done(request, page) if secret else page
+
+
+@open_to(SignedIn)
+def change_details(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    form = forms.DetailsForm(request, user, request.POST or None)
+    if not form.is_valid():
+        return _form_page(request, form, _("Change your name or e-mail"), _("Save"), "")
+    personal.change_details(user, **form.cleaned_data)
+    messages.success(request, _("Your details are saved."))
+    return redirect("account")
 
 
 @open_to(SignedIn)

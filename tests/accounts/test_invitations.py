@@ -5,7 +5,15 @@ from rest_framework.test import APIClient
 from benchmarks.services import free_port
 from gameserver.accounts import invitations
 from gameserver.accounts.models import Invitation, User
-from tests.factories import PASSWORD, make_admin, make_clinic
+from gameserver.console.people import remove_clinician
+from tests.factories import (
+    PASSWORD,
+    client_for,
+    make_admin,
+    make_clinic,
+    make_clinician,
+    make_player,
+)
 
 pytestmark = pytest.mark.django_db
 
@@ -15,7 +23,11 @@ def invite():
 
 
 def accept(link, name="microscopist"):
-    return APIClient().post(link, {"username": name, "password": PASSWORD}, format="multipart")
+    return submit(APIClient(), link, username=name, password=PASSWORD, last_name="Okoye")
+
+
+def submit(client, link, **form):
+    return client.post(link, form, format="multipart")
 
 
 def test_an_invitation_makes_one_clinician_of_its_clinic():
@@ -25,6 +37,68 @@ def test_an_invitation_makes_one_clinician_of_its_clinic():
     user = User.objects.get(username="microscopist")
     assert (user.is_clinician, user.clinic) == (True, invitation.clinic)
     assert accept(link, "second").status_code == 404
+
+
+def test_the_page_asks_for_a_name():
+    link = invitations.invitation_link(invite())
+    page = submit(APIClient(), link, username="ada", password=PASSWORD, first_name=" \u200b")
+    assert "Enter your name." in page.text
+    assert not User.objects.filter(username="ada").exists()
+
+
+def test_a_second_click_signs_in_and_a_removed_clinician_cannot_rejoin():
+    link = invitations.invitation_link(invite())
+    assert accept(link).url == accept(link).url == "/accounts/start/"
+    remove_clinician(make_admin(), User.objects.get(username="microscopist"))
+    accept(link)
+    assert not User.objects.get(username="microscopist").is_clinician
+
+
+def test_a_player_joins_with_the_account_that_they_have():
+    invitation, player = invite(), make_player("ada", email="ada@example.org")
+    link, client = invitations.invitation_link(invitation), APIClient()
+    assert f"/accounts/login/?next={link}" in client.get(link).text
+    assert "nickname is taken" in submit(client, link, username="ada", password="a guess").text
+    assert submit(client, link, username="Ada", password=PASSWORD).url == link
+    assert "Join as ada" in client.get(link).text
+    assert "Enter your name." in submit(client, link, last_name="").text
+
+    for _ in range(2):
+        assert submit(client, link, last_name="Okoye").url == "/accounts/start/"
+
+    player.refresh_from_db()
+    assert (player.is_clinician, player.clinic) == (True, invitation.clinic)
+    assert (player.get_full_name(), player.email) == ("Okoye", "ada@example.org")
+    assert accept(link, "second").status_code == 404
+
+
+def test_a_clinician_is_told_that_joining_means_leaving():
+    invitation, user = invite(), make_clinician(make_clinic(name="Hill Post"))
+    link, client = invitations.invitation_link(invitation), client_for(user)
+    assert "You will leave Hill Post" in client.get(link).text
+    submit(client, link, last_name="Okoye")
+    user.refresh_from_db()
+    assert user.clinic == invitation.clinic
+
+
+def test_an_admin_or_a_member_leaves_the_link_unused():
+    invitation = invite()
+    link = invitations.invitation_link(invitation)
+    for user in (make_admin(), make_clinician(invitation.clinic)):
+        page = submit(client_for(user), link, last_name="Okoye")
+        assert "This link can make a separate account." in page.text
+        body = {"code": link.split("/")[-2], "username": user.username, "password": PASSWORD}
+        assert APIClient().post("/api/v1/auth/invitation/", body).json()["code"] == "already_staff"
+    assert list(invitations.open_invitations()) == [invitation]
+
+
+def test_an_existing_account_joins_through_the_api_with_its_password():
+    player = make_player("ada")
+    body = {"code": invitations.invitation_link(invite()).split("/")[-2], "username": "ada"}
+    guess = APIClient().post("/api/v1/auth/invitation/", body | {"password": "a long guess"})
+    assert guess.json() == {"username": ["That nickname is taken."]}
+    joined = APIClient().post("/api/v1/auth/invitation/", body | {"password": PASSWORD}).json()
+    assert (joined["account"]["id"], joined["account"]["role"]) == (player.pk, "clinician")
 
 
 def test_an_altered_or_expired_link_is_refused():

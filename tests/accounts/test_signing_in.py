@@ -6,6 +6,7 @@ from django.core.cache import cache
 from django.utils import timezone
 from rest_framework.test import APIClient
 
+from benchmarks.services import free_port
 from gameserver.accounts import registering, resets
 from gameserver.accounts.forms import RegisterForm
 from gameserver.accounts.models import ApiToken, Role, User
@@ -131,6 +132,18 @@ def test_without_mail_a_reset_waits_for_an_admin_and_lifts_the_lock(mailoutbox):
     assert sign_in("ring", "another long phrase").status_code == 302
     assert not resets.waiting_resets()
     assert not mailoutbox
+
+
+def test_a_reset_says_that_mail_is_failing_whether_or_not_the_account_exists(settings):
+    settings.SENDS_MAIL = True
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
+    user = make_user("ring", email="ring@example.org")
+    for name in ("ring@example.org", "nobody@example.org"):
+        assert "cannot send mail just now" in ask_for_reset(name).text
+        answer = APIClient().post("/api/v1/auth/reset/", {"name": name})
+        assert "cannot send mail just now" in answer.json()["detail"]
+    assert [waiting.user for waiting in resets.waiting_resets()] == [user]
 
 
 def test_a_form_sent_twice_at_once_makes_one_account_and_a_message(db):

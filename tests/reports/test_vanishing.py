@@ -30,8 +30,8 @@ def before_query(number, act):
 
 def statuses(client, address, act):
     found = []
-    for number in itertools.count(1):
-        with undone(), before_query(number, act) as acted:
+    while True:
+        with undone(), before_query(len(found) + 1, act) as acted:
             status = client.get(address).status_code
         if not acted:
             return found

@@ -39,10 +39,21 @@ class SiteSettingsSerializer(VersionedSerializer):
 
 class AuditEntrySerializer(serializers.ModelSerializer):
     nickname = serializers.CharField(source="actor.nickname", allow_null=True)
+    subject_name = serializers.SerializerMethodField(help_text="Empty for a slide, or if gone.")
+    reason = serializers.SerializerMethodField(help_text="As given for a sanction.")
 
     class Meta:
         model = AuditEntry
-        fields = ["id", "at", "actor", "nickname", "action", "subject", "details"]
+        fields = [
+            *("id", "at", "actor", "nickname", "action"),
+            *("subject", "subject_name", "reason", "details"),
+        ]
+
+    def get_subject_name(self, entry: AuditEntry) -> str:
+        return str(self.context["lines"][entry.pk].subject_name)
+
+    def get_reason(self, entry: AuditEntry) -> str:
+        return str(self.context["lines"][entry.pk].reason)
 
 
 class AccountsView(AdminList):
@@ -107,6 +118,9 @@ class SettingsView(AdminView):
 class TrailView(AdminList):
     @extend_schema(parameters=[TextSearchSerializer], responses=AuditEntrySerializer(many=True))
     def get(self, request: Request) -> Response:
-        """Who did what. `q` is a nickname, part of an action, or a subject such as `slide 12`."""
+        """Who did what. `q` is part of a name or an action, or a subject such as `slide 12`."""
         text = validated(TextSearchSerializer, request.query_params)["q"]
-        return self.listing(trail.find_entries(text), AuditEntrySerializer)
+        page = self.paginate_queryset(trail.find_entries(text)) or []
+        lines = {line.entry.pk: line for line in trail.lines_of(page)}
+        body = AuditEntrySerializer(page, many=True, context={"lines": lines}).data
+        return self.get_paginated_response(body)

@@ -70,4 +70,4 @@ def downloads(request: HttpRequest) -> HttpResponse:
 def audit(request: HttpRequest) -> HttpResponse:
     filters = forms.Search(request.GET)
     page = page_of(request, trail.find_entries(filters.chosen().get("q", "")))
-    return show(request, "audit", filters=filters, page=page)
+    return show(request, "audit", filters=filters, page=page, lines=trail.lines_of(page))

@@ -13,7 +13,8 @@ from django.utils.translation import gettext_lazy
 
 from gameserver.accounts import audit
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import Invitation, ResetRequest, Role, User
+from gameserver.accounts.models import Invitation, ResetRequest, User
+from gameserver.accounts.personal import is_on_record
 from gameserver.game import handover
 from gameserver.game.models import PracticeRecord
 from gameserver.game.players import locked_player
@@ -46,10 +47,10 @@ class ConfirmationForm(forms.Form):
 
 @transaction.atomic
 def delete_account(user: User) -> None:
-    if user.role != Role.PLAYER:
+    if is_on_record(user):
         message = _(
-            "Reports and the audit trail name clinicians and admins, "
-            "so their accounts cannot be deleted."
+            "Reviews, reports and the audit trail name those who work or have worked on slides, "
+            "so this account cannot be deleted."
         )
         raise Refused(message, "staff_account")
     player = locked_player(user)
