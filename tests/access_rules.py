@@ -35,7 +35,7 @@ RULES = [
     *_rules(
         SIGNED_IN,
         """
-        /accounts/  /accounts/start/  /accounts/password/  /accounts/delete/
+        /accounts/  /accounts/details/  /accounts/start/  /accounts/password/  /accounts/delete/
         /gate/  /play/  /leaderboard/  /leaderboard/teams/  /profile/  /teams/
         /practice/  /practice/cells/  /practice/exams/
         /api/v1/account/  /api/v1/account/tokens/  /api/v1/account/export/
