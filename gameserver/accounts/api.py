@@ -110,7 +110,7 @@ class AcceptInvitationView(_PublicView):
         """Join a clinic, with a new account or with the nickname and password of one's own."""
         data = validated(AcceptanceSerializer, request.data)
         invitation = invitations.find_invitation(data["code"])
-        if invitation is None or invitation.accepted_by_id:
+        if invitation is None:
             raise NotFound(_("This invitation is no longer valid"))
         if owner := forms.owner_of(request._request, data["username"], data["password"]):
             name = {part: data[part] for part in forms.NameForm.base_fields if data.get(part)}

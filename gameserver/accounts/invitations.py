@@ -23,13 +23,9 @@ def _signer() -> signing.Signer:
     return signing.Signer(salt="invitation", sep=".")
 
 
-def _unexpired() -> QuerySet[Invitation]:
-    fresh = Invitation.objects.filter(created_at__gt=timezone.now() - LIFETIME)
-    return fresh.select_related("clinic").order_by("-pk")
-
-
 def open_invitations() -> QuerySet[Invitation]:
-    return _unexpired().filter(accepted_by=None)
+    fresh = Invitation.objects.filter(accepted_by=None, created_at__gt=timezone.now() - LIFETIME)
+    return fresh.select_related("clinic").order_by("-pk")
 
 
 def invitation_link(invitation: Invitation) -> str:
@@ -37,9 +33,8 @@ def invitation_link(invitation: Invitation) -> str:
 
 
 def find_invitation(code: str) -> Invitation | None:
-    """It may have been accepted already."""
     try:
-        return _unexpired().filter(pk=_signer().unsign(code)).first()
+        return open_invitations().filter(pk=_signer().unsign(code)).first()
     except signing.BadSignature:
         return None
 
@@ -74,14 +69,11 @@ def obstacle_to(invitation: Invitation, user: User) -> str:
 
 @transaction.atomic
 def accept_invitation(invitation: Invitation, user: User, **name: str) -> User:
-    """Make `user`, who may be new, a clinician of the inviting clinic and of no other.
-
-    A link works once. For the account that used it, a repeat changes nothing.
-    """
-    found = Invitation.objects.select_for_update().filter(pk=invitation.pk).first()
-    if found and user.pk and found.accepted_by_id == user.pk:
-        return User.objects.get(pk=user.pk)
-    if found is None or found.accepted_by_id:
+    """Make `user`, who may be new, a clinician of the inviting clinic. A link works once."""
+    found = (
+        Invitation.objects.select_for_update().filter(pk=invitation.pk, accepted_by=None).first()
+    )
+    if found is None:
         raise Refused(_("This invitation has already been used."))
     if obstacle := obstacle_to(found, user):
         raise Refused(obstacle, "already_staff")

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from typing import Any, cast
 
 from django.conf import settings
@@ -6,9 +5,9 @@ from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth import views as auth_views
 from django.forms import ModelForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
-from django.urls import reverse_lazy
+from django.urls import reverse, reverse_lazy
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -35,17 +34,10 @@ def _done(request: HttpRequest, page: HttpResponse) -> HttpResponse:
     return page
 
 
-def _join(request: HttpRequest, form: ModelForm, save: Callable[[User], User]) -> bool:
-    """Make the form's account and sign in to it. If not, the form says why."""
-    if not form.is_valid():
-        return False
-    try:
-        user = save(form.save(commit=False))
-    except Refused as refusal:
-        form.add_error(None, str(refusal))
-        return False
-    login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
-    return True
+def _sign_in(request: HttpRequest, user: User, then: str) -> HttpResponse:
+    if user != request.user:
+        login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
+    return HttpResponseRedirect(then)
 
 
 @open_to(SignedIn)
@@ -58,9 +50,15 @@ def landing(request: HttpRequest) -> HttpResponse:
 @limited_to(SignUpRate)
 def register(request: HttpRequest) -> HttpResponse:
     form = forms.RegisterForm(request.POST or None)
-    if _join(request, form, registering.register):
-        wanted = request.GET.get("next", "")
-        return redirect(wanted if url_has_allowed_host_and_scheme(wanted, None) else "/gate/")
+    if form.is_valid():
+        try:
+            user = registering.register(form.save(commit=False))
+        except Refused as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            wanted = request.GET.get("next", "")
+            is_ours = url_has_allowed_host_and_scheme(wanted, None)
+            return _sign_in(request, user, wanted if is_ours else "/gate/")
     return render(request, "accounts/register.html", {"form": form})
 
 
@@ -68,11 +66,7 @@ def register(request: HttpRequest) -> HttpResponse:
 def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
     invitation = invitations.find_invitation(code)
     visitor = request.user if isinstance(request.user, User) else None
-    if invitation is None or invitation.accepted_by_id:
-        # A second click on the button comes after the first has used the link up.
-        user = invitation and (_owner_of_sent(request) or visitor)
-        if invitation and user and user.pk == invitation.accepted_by_id:
-            return _sign_in(request, user, "landing")
+    if invitation is None:
         context = {
             "title": _("This invitation is no longer valid"),
             "message": _("It has been used or has expired. Ask an admin for a new one."),
@@ -96,22 +90,12 @@ def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
         except Refused as refusal:
             form.add_error(None, str(refusal))
         else:
-            return _sign_in(request, user, "landing")
-    if owner := _owner_of_sent(request):  # They typed the account that they already have.
+            return _sign_in(request, user, reverse("landing"))
+    nickname, password = (request.POST.get(name, "") for name in ("username", "password"))
+    if owner := forms.owner_of(request, nickname, password):  # An account that they already have.
         return _sign_in(request, owner, request.path)
     details = {"form": form, "clinic": invitation.clinic, "joining": joining, "obstacle": obstacle}
     return render(request, "accounts/invitation.html", details)
-
-
-def _owner_of_sent(request: HttpRequest) -> User | None:
-    nickname, password = (request.POST.get(name, "") for name in ("username", "password"))
-    return forms.owner_of(request, nickname, password)
-
-
-def _sign_in(request: HttpRequest, user: User, then: str) -> HttpResponse:
-    if user != request.user:
-        login(request, user, backend=settings.AUTHENTICATION_BACKENDS[-1])
-    return redirect(then)
 
 
 @open_to(Anyone)

@@ -5,7 +5,6 @@ from rest_framework.test import APIClient
 from benchmarks.services import free_port
 from gameserver.accounts import invitations
 from gameserver.accounts.models import Invitation, User
-from gameserver.console.people import remove_clinician
 from tests.factories import (
     PASSWORD,
     client_for,
@@ -46,14 +45,6 @@ def test_the_page_asks_for_a_name():
     assert not User.objects.filter(username="ada").exists()
 
 
-def test_a_second_click_signs_in_and_a_removed_clinician_cannot_rejoin():
-    link = invitations.invitation_link(invite())
-    assert accept(link).url == accept(link).url == "/accounts/start/"
-    remove_clinician(make_admin(), User.objects.get(username="microscopist"))
-    accept(link)
-    assert not User.objects.get(username="microscopist").is_clinician
-
-
 def test_a_player_joins_with_the_account_that_they_have():
     invitation, player = invite(), make_player("ada", email="ada@example.org")
     link, client = invitations.invitation_link(invitation), APIClient()
@@ -63,8 +54,7 @@ def test_a_player_joins_with_the_account_that_they_have():
     assert "Join as ada" in client.get(link).text
     assert "Enter your name." in submit(client, link, last_name="").text
 
-    for _ in range(2):
-        assert submit(client, link, last_name="Okoye").url == "/accounts/start/"
+    assert submit(client, link, last_name="Okoye").url == "/accounts/start/"
 
     player.refresh_from_db()
     assert (player.is_clinician, player.clinic) == (True, invitation.clinic)
