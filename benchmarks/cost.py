@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import call_on_new_site
+from harness.sites import call_on_new_site
 
 _MOST_LOOKS = 0.5
 _MOST_POINTS_LOST = {"accuracy": 0.1, "sensitivity": 2.0}

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 
 from benchmarks import cohorts
-from benchmarks.data import LIBRARY, UNSEEN, disputed_names
 from fusion import prevalence, stopping
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.actions import review_cells
@@ -21,6 +20,7 @@ from gameserver.machine.queries import clearing
 from gameserver.simulation.client import serving
 from gameserver.simulation.scoring import score
 from gameserver.simulation.trial import Trial, UploadedSlide, labelled_crops
+from harness.data import LIBRARY, UNSEEN, disputed_names
 
 _PLAYERS = 20
 _INFECTED, _HEALTHY = 20, 1980

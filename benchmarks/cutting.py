@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from benchmarks.data import LIBRARY, SHARED, UNSEEN
 from benchmarks.report import Figure, print_figures, print_table
+from harness.data import LIBRARY, SHARED, UNSEEN
 from vision.arrays import Pixels
 from vision.extraction import FoundCell
 from vision.intake import extract

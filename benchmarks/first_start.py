@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import Site
+from harness.sites import Site
 
 _TARGET_SECONDS = 30
 

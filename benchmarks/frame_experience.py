@@ -13,9 +13,9 @@ from pathlib import Path
 
 from playwright.sync_api import CDPSession, Page, Request, sync_playwright
 
-from benchmarks.data import LIBRARY
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import Site
+from harness.data import LIBRARY
+from harness.sites import Site
 
 PHONE_WIDTH, PHONE_HEIGHT = 390, 844
 BITS_PER_SECOND = 400_000

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.data import SHARED
 from benchmarks.report import Figure, print_figures, print_table
 from fusion import planning, reliability, tables
 from fusion.calibration import fit_calibration
 from fusion.rules import DEFAULT_RULE, RULES, Votes, fuse
+from harness.data import SHARED
 
 REDRAWS = 10
 

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.cutting import marks_of
-from benchmarks.data import SHARED
 from benchmarks.report import print_table
+from harness.data import SHARED
 from vision.arrays import Pixels
 from vision.cutting.lettering import without_lettering
 from vision.cutting.view import find_view

@@ -15,8 +15,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
 from benchmarks.cutting import cut_laboratory
-from benchmarks.data import LIBRARY
 from benchmarks.report import print_table
+from harness.data import LIBRARY
 from vision.arrays import Floats
 from vision.extraction import FoundCell
 from vision.intake import extract

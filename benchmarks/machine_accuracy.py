@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.cutting import marks_of, match
-from benchmarks.data import LIBRARY, SHARED, UNSEEN, disputed_names
 from benchmarks.report import Figure, print_figures, print_table
-from benchmarks.sites import Site
+from harness.data import LIBRARY, SHARED, UNSEEN, disputed_names
+from harness.sites import Site
 from vision.classifiers import DEFAULT, PAPER
 from vision.trees import Labels, Scores
 

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.cutting import CutField, cut_laboratory
-from benchmarks.data import LIBRARY
 from benchmarks.report import print_table
+from harness.data import LIBRARY
 from vision import adaptation, clearing, features, training, vetting
 from vision.classifiers import DEFAULT, Classifier
 from vision.intake import extract

@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.data import LIBRARY, SHARED, UNSEEN
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import Site
+from harness.data import LIBRARY, SHARED, UNSEEN
+from harness.sites import Site
 from vision.classifiers import Classifier, describe
 from vision.intake import extract
 from vision.sources import walk

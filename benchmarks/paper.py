@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from benchmarks.report import print_table
-from benchmarks.sites import call_on_new_site
+from harness.sites import call_on_new_site
 
 _NOTICE = (
     "The cells are NLM's, not the paper's. The machine's figures are real. The crowd is\n"

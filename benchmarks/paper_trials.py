@@ -6,12 +6,12 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from benchmarks import cohorts
-from benchmarks.data import LIBRARY, UNSEEN, disputed_names
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.diagnosis.models import Status
 from gameserver.machine.training import train_library
 from gameserver.simulation.client import serving
 from gameserver.simulation.trial import Trial, UploadedSlide, labelled_crops, scores_of
+from harness.data import LIBRARY, UNSEEN, disputed_names
 
 Result = dict[str, Any]
 

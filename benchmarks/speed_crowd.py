@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import Figure
-from benchmarks.sites import Site
 from benchmarks.speed_sites import say, watching_lag
+from harness.sites import Site
 
 PACE_SECONDS = 9  # The paper's players read 24 cells in about this long.
 ARRIVAL_SECONDS = 10  # Players arrive during these. Only errors and lag count from them.

@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageOps
 
-from benchmarks.data import SHARED
 from benchmarks.report import Figure, print_figures
-from benchmarks.services import wait_for
-from benchmarks.sites import Site, loopback_session
 from benchmarks.speed_crowd import ARRIVAL_SECONDS, frames_for, run_crowd
 from benchmarks.speed_sites import family, load_library, parser_for, say, stock, wait_until_idle
+from harness.data import SHARED
+from harness.services import wait_for
+from harness.sites import Site, loopback_session
 
 _MOST_MS, _MOST_LAG, _MOST_MB = 300, 5, 350
 
@@ -29,8 +29,8 @@ def main() -> None:
     photographs = _photographs(options.photographs)
     with TemporaryDirectory(prefix="ringhunt-") as folder, Site(Path(folder)) as site:
         load_library(site, options.library)
-        tokens = site.call("benchmarks.seeding.add_people", options.players, "clearing")
-        sessions = site.call("benchmarks.seeding.sign_in_players")
+        tokens = site.call("harness.seeding.add_people", options.players, "clearing")
+        sessions = site.call("harness.seeding.sign_in_players")
         site.up()
         before = _megabytes_at_rest(site, options.rest_seconds)
         stock(site, frames_for(options.players, options.seconds))

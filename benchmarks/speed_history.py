@@ -11,7 +11,6 @@ from django.db import connection, transaction
 from django.db.models import Max, Model
 from django.utils import timezone
 
-from benchmarks.seeding import SLIDE_CELLS
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell, Pool
 from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Reading, Status
@@ -19,6 +18,7 @@ from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.game.models import Frame, FrameScore, Player, Stage, Team, Vote
 from gameserver.game.rewards.totals import update_totals
 from gameserver.slides.models import Image, Slide, SlideCell
+from harness.seeding import SLIDE_CELLS
 
 _VOTES_PER_CELL = 5
 _FRAME, _CONTROLS = 24, 5

@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.services import Process, find_program, free_port, is_listening, wait_for
-from benchmarks.sites import loopback_session
 from benchmarks.speed_sites import say
+from harness.services import Process, find_program, free_port, is_listening, wait_for
+from harness.sites import loopback_session
 
 VERSION = "1.23.2"
 _NOTHING_SENT_OUT = {

@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.report import Figure, print_figures, print_table
-from benchmarks.sites import Site, scaled_site
 from benchmarks.speed_crowd import Run, frames_for, run_crowd
 from benchmarks.speed_sites import cpu_seconds, family, load_library, parser_for, stock
+from harness.sites import Site, scaled_site
 
 _MOST_MS, _MOST_LAG = 150, 2
 _HALVINGS = 4
@@ -24,8 +24,8 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory(prefix="ringhunt-") as folder, scaled_site(Path(folder)) as (site, *_):
         load_library(site, options.library)
-        site.call("benchmarks.seeding.add_people", _REACH * options.players)
-        sessions = site.call("benchmarks.seeding.sign_in_players")
+        site.call("harness.seeding.add_people", _REACH * options.players)
+        sessions = site.call("harness.seeding.sign_in_players")
         site.compose()
         stock(site, frames_for(options.players, options.seconds))
         cpu, answered = _cpu_by_service(site), _frames_answered(site)

@@ -11,7 +11,6 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from benchmarks import seeding
 from benchmarks.speed_eyes import Eyes
 from benchmarks.speed_history import add_history
 from gameserver.accounts.models import User
@@ -20,6 +19,7 @@ from gameserver.game.models import Player, Vote
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.simulation.sample import load_drawn_library
+from harness import seeding
 
 _CELLS_PER_PLAYER = 200
 _PLAYING = 10

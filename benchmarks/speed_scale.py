@@ -8,9 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.report import Figure, print_figures
-from benchmarks.services import Postgres
-from benchmarks.sites import Site
 from benchmarks.speed_sites import say
+from harness.services import Postgres
+from harness.sites import Site
 
 _MOST_RATIO = 1.3
 _DATABASES = {"sqlite": "SQLite", "postgres": "PostgreSQL"}

@@ -12,7 +12,6 @@ from typing import Any
 
 from benchmarks import speed_label_studio
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import Site
 from benchmarks.speed_eyes import Eyes
 from benchmarks.speed_sites import (
     cpu_seconds,
@@ -24,6 +23,7 @@ from benchmarks.speed_sites import (
     wait_until_idle,
     watching_lag,
 )
+from harness.sites import Site
 
 _FRAME = 24
 _PLAYERS = 10  # The client is each in turn: a cell needs several people's votes to settle.
@@ -98,7 +98,7 @@ def main() -> None:
         folder = Path(name)
         program = speed_label_studio.install((options.label_studio or folder / "venv").resolve())
         load_library(site, options.library)
-        tokens = site.call("benchmarks.seeding.add_people", _PLAYERS)["players"]
+        tokens = site.call("harness.seeding.add_people", _PLAYERS)["players"]
         site.up()
         stock(site, options.frames * (_ROUNDS + 1))
         rows = site.sql(f"SELECT jpeg FROM cells_tile LIMIT {2 * options.labels * (_ROUNDS + 1)}")

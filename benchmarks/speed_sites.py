@@ -11,9 +11,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.data import LIBRARY
-from benchmarks.services import wait_for
-from benchmarks.sites import Site
+from harness.data import LIBRARY
+from harness.services import wait_for
+from harness.sites import Site
 
 CELLS_PER_FRAME = 9  # New slide cells that a frame uses up: 19 votes, at a little over two each.
 # Frames whose votes are stored and not yet fused. Those that are fused anew hold no cells.
@@ -38,12 +38,12 @@ def load_library(site: Site, library: Path) -> None:
 def stock(site: Site, frames: float) -> None:
     """Queue enough slides for so many frames, and wait until the running site has nothing to do."""
     say("Adding slides...")
-    site.call("benchmarks.seeding.keep_waiting", round(frames * CELLS_PER_FRAME))
+    site.call("harness.seeding.keep_waiting", round(frames * CELLS_PER_FRAME))
     wait_until_idle(site)
 
 
 def wait_until_idle(site: Site) -> None:
-    wait_for(lambda: site.call("benchmarks.seeding.is_idle"), "the workers", 900, pause=0.5)
+    wait_for(lambda: site.call("harness.seeding.is_idle"), "the workers", 900, pause=0.5)
 
 
 @contextmanager

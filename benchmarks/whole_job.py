@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.data import LIBRARY, UNSEEN
 from benchmarks.report import Figure, print_figures
-from benchmarks.sites import Site
+from harness.data import LIBRARY, UNSEEN
+from harness.sites import Site
 
 
 def main() -> None:

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from benchmarks.data import SHARED
+from harness.data import SHARED
 
 
 @pytest.hookimpl(wrapper=True)

@@ -2,9 +2,9 @@ import pytest
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from benchmarks.services import free_port
 from gameserver.accounts import invitations
 from gameserver.accounts.models import Invitation, User
+from harness.services import free_port
 from tests.factories import (
     PASSWORD,
     client_for,

@@ -6,12 +6,12 @@ from django.core.cache import cache
 from django.utils import timezone
 from rest_framework.test import APIClient
 
-from benchmarks.services import free_port
 from gameserver.accounts import registering, resets
 from gameserver.accounts.forms import RegisterForm
 from gameserver.accounts.models import ApiToken, Role, User
 from gameserver.accounts.rates import SignUpRate
 from gameserver.refusal import Refused
+from harness.services import free_port
 from tests.factories import PASSWORD, client_for, make_user
 
 pytestmark = pytest.mark.django_db

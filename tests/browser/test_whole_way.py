@@ -16,11 +16,11 @@ from urllib.parse import urljoin
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.data import LIBRARY, UNSEEN
-from benchmarks.services import Bucket, Missing, wait_for
-from benchmarks.sites import Site, scaled_site
 from gameserver.game.models import Part, Slot
 from gameserver.simulation.trial import zipped
+from harness.data import LIBRARY, UNSEEN
+from harness.services import Bucket, Missing, wait_for
+from harness.sites import Site, scaled_site
 from tests.browser.conftest import DESKTOP, PHONE
 from tests.browser.player import Seat
 from tests.reports.lab import field_file

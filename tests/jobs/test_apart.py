@@ -6,9 +6,9 @@ import time
 
 import pytest
 
-from benchmarks.services import Process, is_alive, wait_for
-from benchmarks.sites import PROJECT
 from gameserver.jobs.apart import Crashed, run_apart
+from harness.services import Process, is_alive, wait_for
+from harness.sites import PROJECT
 
 STOPPED_IN_MID_WORK = """
 import threading, time

@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.services import Missing, find_program
+from harness.services import Missing, find_program
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ def restore(folder, site, ledger):
     assert site.call(f"{_INSIDE}.fingerprints") == site.call(f"{_INSIDE}.fingerprints_of", folder)
     # What was owed at the moment of the backup gets done, and new rows find their ids free.
     site.call("gameserver.jobs.owed.run_owed")
-    assert site.call("benchmarks.fault_checks.work_left") == []
-    assert site.call("benchmarks.fault_checks.wrong_votes", ledger) == []
-    assert site.call("benchmarks.fault_checks.wrong_files", ledger) == []
+    assert site.call("harness.fault_checks.work_left") == []
+    assert site.call("harness.fault_checks.wrong_votes", ledger) == []
+    assert site.call("harness.fault_checks.wrong_files", ledger) == []
     assert site.call(f"{_INSIDE}.add_clinic") > 1

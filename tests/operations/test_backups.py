@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 from django.core.management import CommandError
 
-from benchmarks.sites import Site
+from harness.sites import Site
 from tests.operations.traces import files_holding
 
 KILLED_IN_MID_RESTORE = """

@@ -3,8 +3,8 @@
 import pytest
 import redis
 
-from benchmarks.services import Redis
-from benchmarks.sites import Site
+from harness.services import Redis
+from harness.sites import Site
 
 INSIDE = "tests.operations.inside"
 

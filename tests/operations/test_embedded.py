@@ -5,9 +5,9 @@ from contextlib import closing
 import psutil
 import pytest
 
-from benchmarks import faults
-from benchmarks.services import Missing, Postgres
-from benchmarks.sites import Site, loopback_session
+from harness import faults
+from harness.services import Missing, Postgres
+from harness.sites import Site, loopback_session
 from tests.operations.restoring import back_up_in_use, restore
 
 A_SLIDE_VOTE = "SELECT id FROM game_vote WHERE NOT is_control LIMIT 1"
@@ -69,7 +69,7 @@ def test_the_checks_notice_a_lost_vote_and_a_lost_image(bench):
     with closing(bench.site.connect()) as connection, connection:
         connection.execute(f"DELETE FROM game_vote WHERE id = ({A_SLIDE_VOTE})")
         connection.execute("UPDATE slides_image SET name = 'field.png' WHERE id = 1")
-    checks, ledger = "benchmarks.fault_checks", bench.traffic.ledger
+    checks, ledger = "harness.fault_checks", bench.traffic.ledger
     assert "not those that were sent" in bench.site.call(f"{checks}.wrong_votes", ledger)[0]
     assert "not those that were sent" in bench.site.call(f"{checks}.wrong_files", ledger)[0]
     assert bench.site.call(f"{checks}.changed_by_rebuild")

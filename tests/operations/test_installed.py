@@ -14,8 +14,8 @@ import venv
 
 import pytest
 
-from benchmarks.services import is_alive, wait_for
-from benchmarks.sites import PROJECT, Site, loopback_session
+from harness.services import is_alive, wait_for
+from harness.sites import PROJECT, Site, loopback_session
 
 
 def run(*command, **options):

@@ -11,8 +11,8 @@ import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from benchmarks.services import free_port, make_certificate
-from benchmarks.sites import PROJECT
+from harness.services import free_port, make_certificate
+from harness.sites import PROJECT
 from tests.factories import client_for, make_admin, make_clinic
 
 pytestmark = [

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from benchmarks.services import Process, free_port, is_listening, make_certificate, wait_for
-from benchmarks.sites import PROJECT, Site, loopback_session
+from harness.services import Process, free_port, is_listening, make_certificate, wait_for
+from harness.sites import PROJECT, Site, loopback_session
 
 SIGN_UPS = 3
 SURROUNDINGS = """
@@ -39,7 +39,7 @@ def site(tmp_path_factory, program):
         (folder / "nginx.conf").write_text(around.replace("DOCUMENTED", server))
         command = [nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
         site.processes["proxy"] = Process(command, folder / "proxy.log")
-        site.call("benchmarks.fault_checks.add_small_library")
+        site.call("harness.fault_checks.add_small_library")
         site.up()
         site.processes["proxy"].require_running()
         wait_for(lambda: is_listening(port), "nginx")
@@ -90,7 +90,7 @@ def test_an_admin_signs_in_with_secure_cookies_and_a_foreign_form_is_refused(sit
 
 
 def test_a_large_upload_passes_the_proxy(site, browser):
-    (token,) = site.call("benchmarks.seeding.add_people", 0)["clinician"]
+    (token,) = site.call("harness.seeding.add_people", 0)["clinician"]
     response = browser.post(
         f"{browser.address}/api/v1/slides/",
         {"accession": "A-1"},

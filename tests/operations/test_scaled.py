@@ -9,9 +9,9 @@ import pytest
 from celery import Celery
 from redis import Redis
 
-from benchmarks import faults
-from benchmarks.services import Missing, wait_for
-from benchmarks.sites import PROJECT, Site, loopback_session
+from harness import faults
+from harness.services import Missing, wait_for
+from harness.sites import PROJECT, Site, loopback_session
 from tests.operations.restoring import back_up_in_use, restore
 
 SERVICES = ["web", "fusion-worker", "vision-worker", "scheduler"]

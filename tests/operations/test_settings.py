@@ -9,9 +9,9 @@ import psutil
 import pytest
 from django.http.request import validate_host
 
-from benchmarks.services import free_port
-from benchmarks.sites import PROJECT, Site, compose_services
 from gameserver.operations import serving
+from harness.services import free_port
+from harness.sites import PROJECT, Site, compose_services
 
 
 @pytest.mark.parametrize(

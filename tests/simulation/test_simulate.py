@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
-from benchmarks.sites import Site
 from fixtures import sample
 from gameserver.simulation.scoring import score
 from gameserver.simulation.trial import zipped
+from harness.sites import Site
 from tests.factories import crop_png
 
 

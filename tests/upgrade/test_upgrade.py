@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.services import Missing, Postgres, Redis, wait_for
-from benchmarks.sites import PROJECT, Site, loopback_session
+from harness.services import Missing, Postgres, Redis, wait_for
+from harness.sites import PROJECT, Site, loopback_session
 
 RELEASE = "de0cd23"
 WORDING = {"headline", "text"}  # Sentences may be improved. Figures and codes may not change.

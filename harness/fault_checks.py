@@ -8,7 +8,6 @@ from typing import Any
 from django.core.management import call_command
 from django.db.models import Count
 
-from benchmarks.traffic import Ledger, drawn_crop
 from gameserver.cells import library
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.diagnosis.models import Diagnosis
@@ -16,6 +15,7 @@ from gameserver.game.models import Frame, FrameScore, Part, Player, Vote
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import backlog
 from gameserver.slides.models import Image, Slide, SlideCell, Upload
+from harness.traffic import Ledger, drawn_crop
 from vision.intake import extract
 
 _CELL_TALLY = ["votes", "infected_votes", "healthy_votes", "flags"]

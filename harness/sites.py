@@ -20,7 +20,7 @@ from django.db import connections
 from django.utils.module_loading import import_string
 from loky import ProcessPoolExecutor
 
-from benchmarks.services import Postgres, Process, Redis, free_port, wait_for
+from harness.services import Postgres, Process, Redis, free_port, wait_for
 
 PROJECT = Path(__file__).resolve().parents[1]
 _OUTSIDE_SERVICES = ["DATABASE_URL", "REDIS_URL", "S3_URL", "EMAIL_URL", "RINGHUNT_URL"]

@@ -17,9 +17,9 @@ import psycopg2
 import requests
 from PIL import Image, ImageDraw, ImageFilter
 
-from benchmarks.services import wait_for
-from benchmarks.sites import Site, loopback_session
 from fixtures.drawing import draw_cell
+from harness.services import wait_for
+from harness.sites import Site, loopback_session
 
 T = TypeVar("T")
 
