@@ -120,7 +120,7 @@ def _whole_bar(side: Mask, faint: Mask, thickest: int) -> Mask:
     joined = np.isin(pieces, pieces[np.pad(side, thickest) > 0]).view(np.uint8)
     sides = cv2.morphologyEx(faint, cv2.MORPH_OPEN, np.ones((1, thickest), np.uint8))
     body = cv2.morphologyEx(sides, cv2.MORPH_CLOSE, np.ones((thickest, 1), np.uint8))
-    return (joined | body)[thickest:-thickest, thickest:-thickest]
+    return cv2.bitwise_or(joined, body)[thickest:-thickest, thickest:-thickest]
 
 
 def _wider(box: tuple[slice, slice], sideways: int, upwards: int) -> tuple[slice, slice]:
@@ -154,5 +154,5 @@ def _with_flat_insides(ink: Mask, pixels: Pixels) -> Mask:
             window, hole = footprint(outline[:, 0], ink.shape)
             shown = pixels[window][hole > haloed[window]]
             if shown.size and np.ptp(shown, axis=0).max() < _FLAT:
-                filled[window] |= hole
+                filled[window] = cv2.bitwise_or(filled[window], hole)
     return filled
