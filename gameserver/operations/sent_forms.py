@@ -54,7 +54,7 @@ def _is_from_a_page(request: HttpRequest) -> bool:
     is_form = request.content_type == "application/x-www-form-urlencoded"
     if not (request.method == "POST" and is_form) or request.path.startswith("/api/"):
         return False
-    return len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH
+    return bool(len(request.POST.get("csrfmiddlewaretoken", "")) == CSRF_TOKEN_LENGTH)
 
 
 def _act(request: HttpRequest, digest: str, get_response: Handler) -> HttpResponseBase:

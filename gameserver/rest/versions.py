@@ -29,7 +29,7 @@ class VersionedSerializer(serializers.ModelSerializer):
 
 class ChangeSerializer(serializers.Serializer):
     name = serializers.CharField(help_text="A field's name, or a cell's id.")
-    label = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
     value = serializers.JSONField(allow_null=True, help_text="What it is now.")
     text = serializers.CharField(help_text="The same in words.")
     version = serializers.CharField()

@@ -20,7 +20,7 @@ class VersionedForm(forms.Form):
 
     def __init__(self, data: Any, facts: list[Fact], **options: Any) -> None:
         super().__init__(data, **options)
-        self.initial |= {fact.name: fact.value for fact in facts}
+        self.initial.update({fact.name: fact.value for fact in facts})
         self.initial["version"] = versions.version_of(facts)
 
     def save_with(self, action: Callable[..., Any], *first: Any) -> bool:

@@ -14,7 +14,7 @@ from gameserver.reports.findings import Caveat
 from gameserver.reports.results import Species
 from gameserver.slides.models import SlideCell
 from tests.factories import work
-from tests.reports.lab import Lab
+from tests.reports.lab import Lab, api
 
 HEALTHY = "IMG_20150614_124212.jpg"
 
@@ -133,6 +133,13 @@ def test_a_report_with_every_text_at_its_longest_prints_on_one_page(open_page, t
 
     page.goto(f"/slides/{slide.pk}/reports/2/")
     assert "not a certified medical device" in printed(page, tmp_path)
+
+    outdated = lab.signed(12, 18, accession="M" * 64, patient_reference="M" * 64, stain="M" * 40)
+    lab.sign(outdated, comment="M" * 500, **most)
+    corrected = {"accession": "W" * 64, "patient_reference": "W" * 64, "stain": "W" * 40}
+    lab.owner.patch(api(outdated), corrected | {"collected_at": "2020-01-01", "red_cell_count": 4})
+    page.goto(f"/slides/{outdated.pk}/reports/2/")
+    assert "Outdated report" in printed(page, tmp_path)
 
     lab.clinic.name, lab.user.first_name, lab.user.last_name = "M" * 25, "M" * 25, ""
     lab.clinic.save()

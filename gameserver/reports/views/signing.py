@@ -41,7 +41,7 @@ def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
         "report": signed,
         "standing": standing,
         "latest": entry.report,
-        "is_crowded": _free_text(signed) + len(standing.notice) > _ROOM_FOR_TEXT,
+        "is_crowded": _free_text(signed) + len(standing.changes_in_words) > _ROOM_FOR_TEXT,
     }
     return render(request, "clinic/report.html", context)
 
