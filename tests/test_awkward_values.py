@@ -4,6 +4,7 @@ The other fields hold something valid, so that a value which passes its own chec
 """
 
 import json
+from collections import Counter
 from html.parser import HTMLParser
 
 import pytest
@@ -34,7 +35,7 @@ def awkward(name, kind):
 @pytest.fixture
 def send(db):
     """Sends a request and undoes it. The test fails at its end if any gave a server error."""
-    faults = []
+    faults, statuses = [], Counter()
 
     def request(client, method, address, data, kind):
         client.raise_request_exception = False
@@ -43,12 +44,14 @@ def send(db):
                 answer = client.get(address, data)
             else:
                 answer = getattr(client, method.lower())(address, data, format=kind)
+        statuses[answer.status_code] += 1
         if answer.status_code >= 500:
             faults.append(f"{method} {address} {json.dumps(data):.300}: {answer.exc_info}"[:500])
 
     yield request
     cache.clear()  # The rate limits have been counting.
     assert not faults, "\n".join(faults)
+    assert statuses[200] + statuses[201] + statuses[302] > 50, statuses  # They reached the views.
 
 
 def test_no_value_breaks_the_api(send):

@@ -1,3 +1,4 @@
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 from django import forms
@@ -109,6 +110,12 @@ class WithdrawalForm(ReasonForm):
         self.fields["since"].help_text = (
             _("In the site's time zone, %(zone)s, where it is now %(now)s.") % clock
         )
+
+    def clean_since(self) -> datetime | None:
+        since: datetime | None = self.cleaned_data["since"]
+        if since and not MINYEAR < since.year < MAXYEAR:  # In UTC it could fall off the calendar.
+            raise forms.ValidationError(_("Write the year in full, such as 2026."))
+        return since
 
 
 class NewClinicForm(forms.ModelForm):
