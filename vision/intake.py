@@ -20,7 +20,7 @@ from vision.extraction import Extraction, FoundCell
 from vision.reading import read_image
 from vision.tiles import TILE, encode_tile, render_tile, stain
 
-__all__ = ["Extraction", "FoundCell", "cut_at", "extract"]
+__all__ = ["Extraction", "FoundCell", "cut_at", "extract", "picture_of"]
 
 # Images are spread over processes. OpenCV's own threads add a fifth to the work on a crop.
 cv2.setNumThreads(1)
@@ -95,6 +95,11 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
     cell = _outlined(pixels, outline)
     x, y, radius = (value / scale for value in (cell.x, cell.y, cell.radius))
     return FoundCell(round(x), round(y), round(radius), cell.tile, cell.stain)
+
+
+def picture_of(data: bytes) -> tuple[bytes, float]:
+    """Any image as `extract` keeps a field: an upright JPEG without metadata, and its scale."""
+    return _picture(read_image(data))
 
 
 def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:

@@ -1,0 +1,1 @@
+"""Recognising cells that another image has already shown."""
