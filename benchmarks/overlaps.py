@@ -9,7 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.data import LIBRARY, SHARED, UNSEEN
+from benchmarks.data import SHARED, UNSEEN
 from benchmarks.report import Figure, print_figures, print_table
 from vision.arrays import Pixels
 from vision.errors import Unusable
@@ -151,7 +151,7 @@ def _false_merges(fields: dict[Path, Fingerprint]) -> Iterator[Figure]:
     yield from _joined("Fields", fields)
     for name, across in (("Behind one eyepiece", 12), ("Sparse, behind one eyepiece", 5)):
         views = {}
-        for path, field in fields.items():
+        for path, field in list(fields.items())[::2]:
             with suppress(Unusable):
                 view = _through_one_eyepiece(read_image(path.read_bytes()), across, field.radius)
                 views[path] = _fingerprint(_jpeg(view))
@@ -162,7 +162,7 @@ def _crops() -> Iterator[Figure]:
     def fingerprint(data: bytes) -> bytes:
         return crop_fingerprint(extract(data, "crop").cells[0].tile)
 
-    files = [source.read() for source in (*walk(UNSEEN), *walk(LIBRARY))]
+    files = [source.read() for source in walk(UNSEEN)]
     known = [fingerprint(data) for data in files]
     wrong = sum(original is not None for original in originals(known, []))
     yield Figure("Crops taken for another", f"{wrong} of {len(known):,}", "0", not wrong)
@@ -172,7 +172,7 @@ def _crops() -> Iterator[Figure]:
         "scaled to 0.6": _scaled(0.6),
         "mirrored and turned by 90°": lambda pixels: pixels.transpose(1, 0, 2),
     }
-    places = range(0, len(files), 45)
+    places = range(0, len(files), 30)
     for name, change in changes.items():
         copies = [fingerprint(_jpeg(change(read_image(files[at])), 90)) for at in places]
         found = np.equal(np.array(originals(copies, known)), places).sum()

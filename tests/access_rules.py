@@ -73,7 +73,7 @@ RULES = [
         ITS_CLINIC,
         """
         /  /files/  /edit/  /delete/  /cells/  /cells/{cell}/  /fields/{field}/  /review/  /sign/
-        /reports/1/
+        /reports/1/  /images/  /images/{field}/remove/  /images/{field}/cut/
         """,
         under="/slides/{slide}",
     ),
@@ -83,7 +83,7 @@ RULES = [
         /  /files/  /images/  /images/{field}/picture/  /images/{field}/thumbnail/
         /images/{field}/marks/  /cells/  /cells/{cell}/  /cells/{cell}/tile/
         /cells/{cell}/surroundings/  /reviews/  /reports/  /reports/1/
-        /cells.csv  /export.json  /fhir.json
+        /images/{field}/  /images/{field}/cut/  /cells.csv  /export.json  /fhir.json
         """,
         under="/api/v1/slides/{slide}",
     ),
@@ -98,6 +98,10 @@ RULES = [
         /api/v1/slides/{other_slide}/images/{field}/picture/
         /api/v1/slides/{other_slide}/images/{field}/thumbnail/
         /api/v1/slides/{other_slide}/images/{field}/marks/
+        /api/v1/slides/{other_slide}/images/{field}/
+        /api/v1/slides/{other_slide}/images/{field}/cut/
+        GET:/slides/{other_slide}/images/{field}/remove/
+        GET:/slides/{other_slide}/images/{field}/cut/
         """,
     ),
     *_rules(ADMINS, "/metrics"),

@@ -11,18 +11,15 @@ from django.utils import timezone
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells.actions import append_labels, mark_audited
-from gameserver.cells.library import assign_pools
-from gameserver.cells.models import Cell, LabelSource, Pool
-from gameserver.diagnosis.admitting import admit_cells
+from gameserver.cells.models import LabelSource
 from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.ranking import worklist_rank
+from gameserver.diagnosis.removing import remove_cells, withdraw_cells
 from gameserver.game import handover
-from gameserver.machine import actions as machine_actions
 from gameserver.slides import actions as slide_actions
 from gameserver.slides.actions import Receipt, lock_slide
-from gameserver.slides.cutting import add_marked_cell
-from gameserver.slides.models import Image, Kind, ReportState, Slide
+from gameserver.slides.models import Kind, ReportState, Slide
 
 
 @transaction.atomic
@@ -39,10 +36,14 @@ def add_files(
 ) -> list[Receipt]:
     receipts = slide_actions.add_files(actor, slide, files, kind)
     if any(receipt.status == "accepted" for receipt in receipts):
-        with transaction.atomic():
-            lock_slide(slide.pk)
-            Reading.objects.filter(slide=slide).update(phase=Phase.CUTTING, check_at=timezone.now())
+        await_cutting(slide)
     return receipts
+
+
+@transaction.atomic
+def await_cutting(slide: Slide) -> None:
+    lock_slide(slide.pk)
+    Reading.objects.filter(slide=slide).update(phase=Phase.CUTTING, check_at=timezone.now())
 
 
 @transaction.atomic
@@ -63,13 +64,19 @@ def edit_slide(actor: User, slide: Slide, **details: Any) -> Slide:
 
 @transaction.atomic
 def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -> Reading | None:
-    """Record a person's reading of some of the slide's cells. None takes a review back."""
+    """Record a person's reading of some of the slide's cells. None takes a review back.
+
+    A cell that a mark added is on the slide only by its review, and so leaves with it.
+    """
     lock_slide(slide.pk)
     if slide.diagnoses.filter(cell__in=labels).count() != len(labels):
         raise Diagnosis.DoesNotExist
     append_labels(labels, LabelSource.REVIEW, actor)
     mark_audited(_missed_by_machine(slide, labels))
     handover.labels_changed(labels)
+    taken_back = [cell for cell, label in labels.items() if label is None]
+    unmarked = slide.cells.filter(cell__in=taken_back, is_marked=True)
+    remove_cells(slide, list(unmarked.values_list("cell", flat=True)))
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
     return judge_slide(slide.pk)
 
@@ -81,14 +88,6 @@ def _missed_by_machine(slide: Slide, labels: Mapping[int, bool | None]) -> list[
         cell__machine_evidence__lt=F("slide__reading__method__threshold"),
     )
     return list(missed.values_list("cell", flat=True))
-
-
-def mark_parasite(actor: User, image: Image, x: float, y: float) -> int:
-    """Add an infected cell that the cutter missed, at a point of a field. Returns its id."""
-    cell = add_marked_cell(image, x, y)
-    with transaction.atomic():
-        review_cells(actor, admit_cells(image.slide_id), {cell: True})
-    return cell
 
 
 @transaction.atomic
@@ -118,11 +117,7 @@ def recheck_slides() -> None:
 @transaction.atomic
 def delete_slide(actor: User, slide: Slide) -> None:
     lock_slide(slide.pk)
-    cell_ids = slide.cells.values_list("cell", flat=True)
-    in_library = Cell.objects.filter(pk__in=cell_ids).exclude(pool=Pool.NONE)
-    if retired := dict.fromkeys(in_library.values_list("pk", flat=True), Pool.RETIRED):
-        assign_pools(retired)
-    machine_actions.erase(cell_ids)
+    withdraw_cells(slide.cells.values_list("cell", flat=True))
     slide.diagnoses.all().delete()
     Reading.objects.filter(slide=slide).delete()
     slide_actions.erase_slide(actor, slide)

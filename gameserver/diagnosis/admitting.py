@@ -7,16 +7,18 @@ from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.actions import erase_cells
 from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.removing import remove_image
 from gameserver.machine import actions as machine_actions
 from gameserver.machine.queries import model_for
 from gameserver.slides.actions import lock_slide
-from gameserver.slides.models import Slide
+from gameserver.slides.models import Image, Slide
 from gameserver.slides.queries import cells_to_admit
 
 
 def slides_owed() -> set[int]:
     return {
         *cells_to_admit().values_list("slide", flat=True).distinct(),
+        *Image.objects.filter(is_replaced=True).values_list("slide", flat=True),
         *Reading.objects.filter(needs_scores=True).values_list("slide", flat=True),
     }
 
@@ -33,6 +35,8 @@ def admit_and_score(slide_id: int) -> None:
 @transaction.atomic
 def admit_cells(slide_id: int) -> Slide:
     slide = lock_slide(slide_id)
+    for image in slide.images.filter(is_replaced=True):
+        remove_image(slide, image)
     new = cells_to_admit().filter(slide=slide)
     created = Diagnosis.objects.bulk_create(
         [Diagnosis(cell_id=cell, slide=slide) for cell in new.values_list("cell", flat=True)],

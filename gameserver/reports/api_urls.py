@@ -1,11 +1,13 @@
 from django.urls import include, path
 
-from gameserver.reports.api import cells, clinics, pictures, reports, slides
+from gameserver.reports.api import cells, clinics, images, pictures, reports, slides
 
 _of_a_slide = [
     path("", slides.SlideView.as_view(), name="api-slide"),
     path("files/", slides.FilesView.as_view()),
-    path("images/", slides.ImagesView.as_view()),
+    path("images/", images.ImagesView.as_view()),
+    path("images/<int:image>/", images.ImageView.as_view()),
+    path("images/<int:image>/cut/", images.CutAgainView.as_view()),
     path("images/<int:image>/picture/", pictures.PictureView.as_view(), name="api-picture"),
     path("images/<int:image>/thumbnail/", pictures.ThumbnailView.as_view(), name="api-thumbnail"),
     path("images/<int:image>/marks/", cells.MarksView.as_view(), name="api-marks"),

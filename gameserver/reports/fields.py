@@ -3,12 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Q
 
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.reports import suspects
-from gameserver.slides.models import Image
-from gameserver.slides.queries import Box, fields_of, views_of
+from gameserver.slides.ground import Ground
+from gameserver.slides.models import HiddenCell, Image
+from gameserver.slides.queries import Box, fields_of, images_of, views_of
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class FieldSummary:
     image: Image
     view: Box
     cells: int
+    hidden: int  # Cells that another field counts.
     notable: list[Diagnosis]  # Taken for infected, or among the most suspect and not reviewed.
 
     @property
@@ -24,7 +26,7 @@ class FieldSummary:
 
 
 def summaries(reading: Reading) -> list[FieldSummary]:
-    fields = list(fields_of(reading.slide).annotate(cell_count=Count("cells")))
+    fields = list(images_of(reading.slide).filter(pk__in=fields_of(reading.slide)))
     if not fields:
         return []
     notable = defaultdict(list)
@@ -33,5 +35,15 @@ def summaries(reading: Reading) -> list[FieldSummary]:
         notable[cell.image].append(cell)  # type: ignore[attr-defined]
     views = views_of(fields_of(reading.slide))
     return [
-        FieldSummary(each, views[each.pk], each.cell_count, notable[each.pk]) for each in fields
+        FieldSummary(each, views[each.pk], each.cell_count, each.hidden_count, notable[each.pk])
+        for each in fields
     ]
+
+
+def counted_elsewhere(reading: Reading, field: Image) -> list[tuple[HiddenCell, Diagnosis]]:
+    """The field's cells that another field counts, each with its diagnosis there."""
+    hidden = list(field.hidden_cells.defer("tile"))
+    twins = Ground(field.slide_id, [field.pk]).cells_at(field.pk, hidden)
+    pairs = [(cell, twin.pk) for cell, twin in zip(hidden, twins, strict=True) if twin]
+    found = suspects.cells_of(reading).in_bulk([twin for _, twin in pairs])
+    return [(cell, found[twin]) for cell, twin in pairs if twin in found]

@@ -13,7 +13,7 @@ from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.game.queries import slide_votes
 from gameserver.reports import suspects
 from gameserver.reports.results import Result, result_of
-from gameserver.slides.models import Kind, Slide
+from gameserver.slides.models import HiddenCell, Kind, Slide
 
 
 class Caveat(StrEnum):
@@ -59,6 +59,7 @@ class Basis:
     machine_role: str
     is_calibrated: bool
     caveats: list[str]
+    overlapping_cells: int = 0
 
 
 @dataclass(frozen=True)
@@ -118,15 +119,17 @@ def specimen_of(slide: Slide) -> Specimen:
 
 def _basis(reading: Reading, result: Result) -> Basis:
     files = reading.slide.images.aggregate(
-        fields=Count("pk", filter=Q(kind=Kind.FIELD)),
-        crops=Count("pk", filter=Q(kind=Kind.CROP)),
+        fields=Count("pk", filter=Q(kind=Kind.FIELD, is_repeat=False)),
+        crops=Count("pk", filter=Q(kind=Kind.CROP, is_repeat=False)),
         repeats=Count("pk", filter=Q(is_repeat=True)),
         failed_files=Count("pk", filter=~Q(problem="")),
-        left_out=Sum("left_out", default=0),
+        left_out=Sum("left_out", filter=Q(is_repeat=False), default=0),
     )
+    hidden = HiddenCell.objects.filter(image__slide=reading.slide_id, image__is_repeat=False)
     method = reading.method
     return Basis(
         **files,
+        overlapping_cells=hidden.count(),
         votes=reading.votes,
         cells_by_machine=reading.cell_counts.get(Status.MACHINE, 0),
         rule=str(method.rule) if method else "",

@@ -17,16 +17,16 @@ from gameserver.rest.http import MAX_ID
 from gameserver.saving.forms import LinesField, VersionedForm
 from gameserver.slides.models import Slide
 
-# A clinic's clock may be in a time zone ahead of the site's.
-_CLOCK_ALLOWANCE = timedelta(days=1)
+# Further ahead than this, the year was mistyped. A nearer time only earns a warning.
+_LATEST = timedelta(days=366)
 _EARLIEST_YEAR = 1900
 
 
 def check_collection_time(time: datetime) -> None:
     if time.year < _EARLIEST_YEAR:
         raise ValidationError(_("Write the year in full, such as 2026."))
-    if time > timezone.now() + _CLOCK_ALLOWANCE:
-        raise ValidationError(_("The collection time is in the future."))
+    if time > timezone.now() + _LATEST:
+        raise ValidationError(_("The collection time is in the future. Check its year."))
 
 
 class SlideForm(forms.ModelForm):

@@ -1,10 +1,13 @@
 from django.urls import include, path
 
-from gameserver.reports.views import cells, clinics, signing, slides
+from gameserver.reports.views import cells, clinics, images, signing, slides
 
 _of_a_slide = [
     path("", slides.slide, name="slide"),
     path("files/", slides.add_files, name="slide-files"),
+    path("images/", images.image_list, name="slide-images"),
+    path("images/<int:image>/remove/", images.remove_image, name="remove-image"),
+    path("images/<int:image>/cut/", images.cut_again, name="cut-again"),
     path("edit/", slides.edit_slide, name="edit-slide"),
     path("delete/", slides.delete_slide, name="delete-slide"),
     path("cells/", cells.cell_list, name="slide-cells"),

@@ -7,16 +7,16 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
-from gameserver.cells.models import ReferenceLabel
+from gameserver.cells.models import Cell, ReferenceLabel
 from gameserver.diagnosis import actions as diagnosis
+from gameserver.diagnosis.admitting import admit_cells
 from gameserver.refusal import Refused
 from gameserver.reports import facts, news, sharing
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact
+from gameserver.slides import marking
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Image, Slide
-from gameserver.slides.queries import cell_at
-from vision.errors import Unusable
 
 
 @transaction.atomic
@@ -33,6 +33,10 @@ def review_cells(
     """
     slide = lock_live_slide(slide.pk)
     before = dict(slide.diagnoses.filter(cell__in=labels).values_list("cell", "cell__reference"))
+    # Taking a mark back removes its cell, so a repeat of that finds the cell gone.
+    gone = [cell for cell, label in labels.items() if label is None and cell not in before]
+    undone = set(Cell.objects.filter(pk__in=gone, batch=slide.pk).values_list("pk", flat=True))
+    labels = {cell: label for cell, label in labels.items() if cell not in undone}
     if unknown := labels.keys() - before.keys():
         message = _("Cell %(cell)s is not on this slide.") % {"cell": min(unknown)}
         raise Refused(message, "unknown_cell")
@@ -61,16 +65,13 @@ def _check_seen(seen: Mapping[int, str], reviews: Mapping[int, bool | None]) -> 
 
 def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:
     """Confirm the cell at a point, cutting it out first if the cutter missed it. Returns its id."""
-    if not (0 <= x <= field.width and 0 <= y <= field.height):
-        raise Refused(_("The marked point is outside the field."), "outside_field")
-    # A cell counts once however many parasites it holds, and however often it is marked.
-    if cell := cell_at(field, x, y):
-        review_cells(actor, field.slide, {cell: True})
-        return cell
-    try:
-        return diagnosis.mark_parasite(actor, field, x, y)
-    except Unusable as error:
-        raise Refused(error, "unusable_mark") from error
+    found = marking.find_cell(field, marking.Tap(x, y))
+    with transaction.atomic():
+        # A cell counts once however many parasites it holds, and however often it is marked.
+        cell = found if isinstance(found, int) else marking.add_marked_cell(field, found)
+        lock_live_slide(field.slide_id)
+        review_cells(actor, admit_cells(field.slide_id), {cell: True})
+    return cell
 
 
 @transaction.atomic

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import CharField, QuerySet, Value
+from django.db.models.functions import Cast, Concat
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -18,6 +21,7 @@ from gameserver.cells.actions import erase_cells
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
 from gameserver.slides.models import Image, Kind, Slide, Upload, storage_folder
+from gameserver.sql.erasing import erase_on_commit
 from vision.errors import Unusable
 from vision.limits import MAX_IMAGE_BYTES, MEGABYTE
 from vision.sources import check_archive, is_archive, walk
@@ -97,6 +101,56 @@ def erase_slide(actor: User, slide: Slide) -> None:
     slide.uploads.all().delete()
     audit.record(actor, "slide.deleted", slide)
     wake("slides.remove_files", slide.pk)
+
+
+def discard_images(images: QuerySet[Image]) -> None:
+    """Erase images whose cells have been taken off them. The caller holds the slide's lock."""
+    # The cutter deletes the file of every upload that is cut, and is woken until it has.
+    Upload.objects.bulk_create(
+        Upload(slide_id=slide, digest=f"image {pk}", file=picture, is_cut=True)
+        for pk, slide, picture in images.exclude(picture="").values_list("pk", "slide", "picture")
+    )
+    if images.delete()[0]:
+        erase_on_commit()
+
+
+def allow_again(uploads: QuerySet[Upload]) -> None:
+    """Let these files be sent again, where they would be taken for a retry."""
+    uploads.update(digest=Concat(Value("spent "), Cast("pk", CharField())))
+
+
+def forget_upload(image: Image) -> None:
+    """Let the file that brought an image be sent again, and drop a name that may be a patient's."""
+    uploads = Upload.objects.filter(slide=image.slide_id, is_cut=True)
+    # An entry of a zip is named ZIP/ENTRY.
+    sources = uploads.filter(name__in=[image.name, image.name.partition("/")[0]])
+    allow_again(sources)
+    if not image.slide.images.filter(name=image.name).exclude(pk=image.pk).exists():
+        uploads.filter(name=image.name).update(name="")
+
+
+def cut_again(actor: User, image: Image, kind: Kind) -> bool:
+    """Have an image's kept picture cut as `kind`, and say whether that is work for the cutter.
+
+    The image stays unless the new cut gives cells.
+    """
+    if image.kind == kind:
+        return False
+    if not image.picture:
+        message = _("This image was not kept whole. Send its file again, and choose the kind.")
+        raise Refused(message, "not_kept")
+    with image.picture.open("rb") as file:
+        picture = ContentFile(file.read())
+    upload = Upload(slide=image.slide, name=image.name, digest=f"again {image.pk}", kind=kind)
+    upload.stands_for = image.digest
+    upload.file.save("upload", picture, save=False)
+    try:
+        surplus = _register(actor, image.slide, [upload], [])
+    except BaseException:
+        _remove_files([upload])
+        raise
+    _remove_files(surplus)
+    return not surplus
 
 
 def remove_files(slide: Slide) -> None:

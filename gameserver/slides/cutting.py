@@ -7,22 +7,21 @@ goes on where it stopped and adds nothing twice.
 import hashlib
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, permutations
 
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from gameserver.cells.actions import create_cells
-from gameserver.cells.models import Cell
 from gameserver.jobs.apart import CannotStart, Crashed, run_apart
 from gameserver.jobs.owed import wake
-from gameserver.slides import extracting, queries
-from gameserver.slides.actions import lock_live_slide, lock_slide
-from gameserver.slides.models import Image, Slide, SlideCell, Upload
+from gameserver.slides import counting, extracting, queries, recognising
+from gameserver.slides.actions import allow_again, discard_images, lock_slide
+from gameserver.slides.models import Image, Kind, Slide, Upload
 from gameserver.sql.bulk import update_rows
 from vision.errors import Unusable
-from vision.extraction import Extraction, FoundCell
+from vision.extraction import Extraction
 from vision.sources import walk
 
 logger = logging.getLogger(__name__)
@@ -32,6 +31,7 @@ _BATCH_FILES = 250
 _BATCH_BYTES = 2_000_000
 _BATCH_SECONDS = 120
 _BATCHES_PER_TURN = 8  # Then other slides get their turn, and these cells go to the players.
+_LONGEST_SURE_CROP = 400  # Pixels. A larger image may be a field.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,8 @@ class _Item:
     @property
     def digest(self) -> str:
         """With the bytes, since a phone gives all its photographs one name."""
-        return hashlib.sha256(self.name.encode(errors="replace") + self.data).hexdigest()
+        named = self.name.encode(errors="replace") + self.data
+        return self.upload.stands_for or hashlib.sha256(named).hexdigest()
 
 
 def cut_some(slide: Slide) -> None:
@@ -63,18 +64,6 @@ def cut_some(slide: Slide) -> None:
     wake("diagnosis.admit", slide.pk)
     if uploads.exists():
         wake("slides.cut", slide.pk)
-
-
-def add_marked_cell(image: Image, x: float, y: float) -> int:
-    """Cut out a cell that the cutter missed, around a point of a field. Returns its id."""
-    radii = sorted(image.cells.values_list("radius", flat=True))
-    with image.picture.open("rb") as file:
-        place = (x, y, radii[len(radii) // 2], image.picture_scale)
-        found = run_apart(extracting.cut_marked, file.read(), *place, seconds=_BATCH_SECONDS)
-    with transaction.atomic():
-        slide = lock_live_slide(image.slide_id)
-        known = queries.cell_at(image, x, y)  # A retry or a colleague may have got in first.
-        return known or _add_cells(slide, [(image, found)], is_marked=True)[0].cell_id
 
 
 def _items(uploads: Sequence[Upload]) -> Iterator[_Item]:
@@ -129,33 +118,22 @@ def _extract(items: Sequence[_Item], *, is_retry: bool = False) -> list[Extracti
 
 
 def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> None:
-    extractions = [result for _, result in results if isinstance(result, Extraction)]
-    digests = [extraction.digest for extraction in extractions]
-    counted = slide.images.exclude(digest="").filter(digest__in=digests)
-    seen = set(counted.values_list("digest", flat=True))
-    images: list[Image] = []
+    cut: list[tuple[Image, Extraction]] = []
     failures: dict[str, Image] = {}
-    found: list[tuple[Image, FoundCell]] = []
+    images: list[Image] = []
     for item, result in results:
         if not item.name:
             item.upload.is_cut = True
             continue
         item.upload.images_cut += 1
-        image = Image(slide=slide, name=item.name.replace("\0", "")[-255:])
-        if isinstance(result, str):
-            image.problem, image.digest = result, item.digest
-            item.upload.digest = f"failed {item.upload.pk}"  # So that it may be sent again.
-            if failures.setdefault(image.digest, image) is image:
-                images.append(image)
-            continue
-        images.append(image)
-        if result.digest in seen:
-            image.is_repeat = True
-        else:
-            seen.add(result.digest)
-            _describe(image, result)
-            found += [(image, cell) for cell in result.cells]
+        if isinstance(result, Extraction):
+            images.append(_image_of(slide, item, result))
+            cut.append((images[-1], result))
+        elif item.digest not in failures:
+            failures[item.digest] = _image_of(slide, item, result)
+            images.append(failures[item.digest])
     uploads = {item.upload.pk: item.upload for item, _ in results}.values()
+    recognised = recognising.recognise(slide, cut)
     with transaction.atomic():
         slide = lock_slide(slide.pk)
         if slide.deleted_at:
@@ -163,49 +141,47 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
                 image.picture.delete(save=False)
             return
         tried_again = [item.digest for item, _ in results if item.name]
-        queries.failed_images().filter(slide=slide, digest__in=tried_again).delete()
+        discard_images(queries.failed_images().filter(slide=slide, digest__in=tried_again))
         Image.objects.bulk_create(images)
-        _add_cells(slide, found)
-        progress = ((each.pk, each.images_cut, each.is_cut, each.digest) for each in uploads)
-        update_rows(Upload, ["images_cut", "is_cut", "digest"], progress)
+        _replace_other_kind(slide, [image for image, _ in cut])
+        counting.add_images(slide, cut, recognising.store(recognised))
+        progress = ((each.pk, each.images_cut, each.is_cut) for each in uploads)
+        update_rows(Upload, ["images_cut", "is_cut"], progress)
+        failed = {item.upload.pk for item, _ in results if item.name and item.digest in failures}
+        allow_again(Upload.objects.filter(pk__in=failed))
 
 
-def _describe(image: Image, extraction: Extraction) -> None:
-    image.kind, image.digest = extraction.kind, extraction.digest
-    image.width, image.height = extraction.width, extraction.height
-    image.picture_scale, image.left_out = extraction.picture_scale, extraction.left_out
-    if extraction.picture:
-        image.picture.save("picture", ContentFile(extraction.picture), save=False)
+def _image_of(slide: Slide, item: _Item, result: Extraction | str) -> Image:
+    image = Image(slide=slide, name=item.name.replace("\0", "")[-255:])
+    if isinstance(result, str):
+        image.problem, image.digest = result, item.digest
+    else:
+        image.kind, image.digest = result.kind, item.upload.stands_for or result.digest
+        image.width, image.height = result.width, result.height
+        image.left_out = result.left_out
+    if kept := _picture_to_keep(item, result):
+        picture, image.picture_scale = kept
+        image.picture.save("picture", ContentFile(picture), save=False)
+    return image
 
 
-def _add_cells(
-    slide: Slide, found: Sequence[tuple[Image, FoundCell]], *, is_marked: bool = False
-) -> list[SlideCell]:
-    clinic, donor = slide.clinic, f"slide {_first_slide_of_patient(slide)}"
-    cells = [
-        Cell(
-            clinic=clinic, is_drawn=clinic.is_sample, donor=donor, batch=slide.pk, stain=each.stain
-        )
-        for _, each in found
-    ]
-    create_cells(cells, [each.tile for _, each in found])
-    return SlideCell.objects.bulk_create(
-        SlideCell(
-            cell=cell,
-            slide=slide,
-            image=image,
-            x=each.x,
-            y=each.y,
-            radius=each.radius,
-            is_marked=is_marked,
-        )
-        for cell, (image, each) in zip(cells, found, strict=True)
-    )
+def _picture_to_keep(item: _Item, result: Extraction | str) -> tuple[bytes, float] | None:
+    """A field's, and that of whatever may have been cut as the wrong kind, to cut it again."""
+    if isinstance(result, str):
+        may_be_wrong = bool(item.data) and item.upload.kind != Kind.AUTO
+    elif result.picture:
+        return result.picture, result.picture_scale
+    else:
+        may_be_wrong = max(result.width, result.height) > _LONGEST_SURE_CROP
+    if may_be_wrong:
+        with suppress(Unusable, Crashed):
+            return run_apart(extracting.picture_of, item.data, seconds=_BATCH_SECONDS)
+    return None
 
 
-def _first_slide_of_patient(slide: Slide) -> int:
-    """Stands for the patient wherever cells must be kept together, without naming anyone."""
-    if not slide.patient_key:
-        return slide.pk
-    same = slide.clinic.slides.filter(patient_key=slide.patient_key)
-    return min(same.values_list("pk", flat=True))
+def _replace_other_kind(slide: Slide, images: Sequence[Image]) -> None:
+    """Pixels that are cut as a crop and then as a field, or the reverse, count as the latter."""
+    for kind, other in permutations([Kind.CROP, Kind.FIELD]):
+        if digests := [image.digest for image in images if image.kind == kind]:
+            before = slide.images.filter(kind=other, digest__in=digests, pk__lt=images[0].pk)
+            before.update(is_replaced=True)

@@ -5,6 +5,7 @@ from typing import Any
 
 from vision.errors import Unusable
 from vision.extraction import Extraction, FoundCell
+from vision.matching.alignment import Link
 
 
 def extract_all(files: Sequence[tuple[bytes, Any]]) -> list[Extraction | str]:
@@ -20,7 +21,46 @@ def extract_all(files: Sequence[tuple[bytes, Any]]) -> list[Extraction | str]:
     return results
 
 
-def cut_marked(picture: bytes, x: float, y: float, radius: float, scale: float) -> FoundCell:
-    from vision.intake import cut_at
+def picture_of(data: bytes) -> tuple[bytes, float]:
+    from vision.intake import picture_of
 
-    return cut_at(picture, x, y, radius, scale=scale)
+    return picture_of(data)
+
+
+def cut_marked(picture: bytes, x: float, y: float, radius: float, scale: float) -> FoundCell:
+    from vision.marks import marked_cell
+
+    return marked_cell(picture, x, y, radius, scale=scale)
+
+
+def fingerprint_field(picture: bytes, places: Sequence[Sequence[int]], scale: float) -> bytes:
+    from vision.matching.fingerprints import fingerprint_of
+
+    return fingerprint_of(picture, places, scale).to_bytes()
+
+
+def fingerprint_crops(tiles: Sequence[bytes]) -> list[bytes]:
+    from vision.matching.crops import crop_fingerprint
+
+    return [crop_fingerprint(tile) for tile in tiles]
+
+
+def link_fields(
+    new: Sequence[bytes], own: Sequence[bytes], others: Sequence[bytes]
+) -> list[tuple[list[Link], list[Link]]]:
+    """For each new fingerprint, its links into `[*own, *new]` and its links into `others`."""
+    from vision.matching.fields import likeliest_links, links
+    from vision.matching.fingerprints import Fingerprint
+
+    ours = [Fingerprint.from_bytes(each) for each in (*own, *new)]
+    theirs = [Fingerprint.from_bytes(each) for each in others]
+    return [
+        (links(ours[place], ours[:place]), likeliest_links(ours[place], theirs))
+        for place in range(len(own), len(ours))
+    ]
+
+
+def link_crops(new: Sequence[bytes], own: Sequence[bytes]) -> list[int | None]:
+    from vision.matching.crops import originals
+
+    return originals(new, own)

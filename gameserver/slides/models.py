@@ -94,6 +94,9 @@ class Upload(models.Model):
     received_at = models.DateTimeField(auto_now_add=True)
     images_cut = models.PositiveIntegerField(default=0, help_text="Where to go on after a stop.")
     is_cut = models.BooleanField(default=False)
+    stands_for = models.CharField(
+        max_length=64, blank=True, help_text="The digest of an image whose kept picture this is."
+    )
 
     class Meta:
         constraints = [
@@ -108,14 +111,20 @@ class Image(models.Model):
     slide = models.ForeignKey(Slide, models.CASCADE, related_name="images")
     name = models.CharField(max_length=255)
     problem = models.TextField(blank=True)
-    is_repeat = models.BooleanField(default=False, help_text="Its pixels were already counted.")
+    is_repeat = models.BooleanField(default=False, help_text="Its cells were already counted.")
+    is_replaced = models.BooleanField(
+        default=False,
+        help_text="Cut again as the other kind, and about to go.",
+    )
     kind = models.CharField(max_length=5, choices=Kind, blank=True)
     # A failed file's is of its name and bytes, so that another try replaces its row.
     digest = models.CharField(max_length=64, blank=True, help_text="Of its upright pixels.")
     width = models.PositiveIntegerField(default=0)
     height = models.PositiveIntegerField(default=0)
     picture = models.FileField(
-        upload_to=storage_name, blank=True, help_text="A field, upright and without metadata."
+        upload_to=storage_name,
+        blank=True,
+        help_text="Upright and without metadata. Of a field, or of what may be cut again.",
     )
     picture_scale = models.FloatField(default=1)
     left_out = models.PositiveIntegerField(default=0, help_text="Objects that are not red cells.")
@@ -123,10 +132,44 @@ class Image(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["slide", "digest"], condition=~Q(digest=""), name="one_image_per_pixels"
+                fields=["slide", "digest"],
+                condition=~Q(digest="") & ~Q(problem=""),
+                name="one_image_per_failure",
             )
         ]
-        indexes = [models.Index(fields=["slide"], condition=~Q(problem=""), name="failed_images")]
+        indexes = [
+            models.Index(fields=["slide"], condition=~Q(problem=""), name="failed_images"),
+            models.Index(fields=["digest"], name="images_by_pixels"),
+            models.Index(fields=["slide"], condition=Q(is_replaced=True), name="replaced_images"),
+        ]
+
+
+class Fingerprint(models.Model):
+    """What `vision.matching` knows an image by. Derived from its pixels, and erased with them."""
+
+    image = models.OneToOneField(Image, models.CASCADE, primary_key=True)
+    data = models.BinaryField()
+
+
+class Overlap(models.Model):
+    """An image shows cells that an earlier one showed, of its own slide or of another."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="overlaps")
+    earlier = models.ForeignKey(Image, models.CASCADE, related_name="later_overlaps")
+    pairs = models.JSONField(help_text="Each shared cell as [x, y, x in the earlier, y in it].")
+    is_mirrored = models.BooleanField()
+    is_copy = models.BooleanField(help_text="It shows nothing that the earlier does not.")
+
+
+class HiddenCell(models.Model):
+    """A cell that another image counts. It is kept to count here if that image is removed."""
+
+    image = models.ForeignKey(Image, models.CASCADE, related_name="hidden_cells")
+    x = models.IntegerField()
+    y = models.IntegerField()
+    radius = models.PositiveIntegerField()
+    tile = models.BinaryField()
+    stain = models.FloatField()
 
 
 class SlideCell(models.Model):

@@ -4,7 +4,7 @@ from io import BytesIO
 
 import PIL.Image
 
-from gameserver.slides.models import Image, SlideCell
+from gameserver.slides.models import Image, Kind, SlideCell
 from gameserver.slides.queries import views_of
 
 _THUMBNAIL_SIDE = 480
@@ -23,11 +23,14 @@ def whole(field: Image) -> bytes:
 
 def thumbnail(field: Image) -> bytes:
     """Of the part that holds cells."""
-    left, top, width, height = views_of(Image.objects.filter(pk=field.pk))[field.pk]
-    picture = _open(field)
-    picture.draft(None, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))  # Decodes a large one far faster.
-    scale = picture.width / field.width
-    part = picture.crop((left * scale, top * scale, (left + width) * scale, (top + height) * scale))
+    part = _open(field)
+    part.draft(None, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))  # Decodes a large one far faster.
+    if field.kind == Kind.FIELD:
+        left, top, width, height = views_of(Image.objects.filter(pk=field.pk))[field.pk]
+        scale = part.width / field.width
+        part = part.crop(
+            (left * scale, top * scale, (left + width) * scale, (top + height) * scale)
+        )
     part.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     return _encode(part)
 

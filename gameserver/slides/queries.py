@@ -1,22 +1,38 @@
-import math
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Max, Min, QuerySet
+from django.db.models import Count, F, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
-from gameserver.slides.models import Image, Kind, Slide, SlideCell, Upload
+from gameserver.slides.models import HiddenCell, Image, Kind, Overlap, Slide, SlideCell, Upload
 
 
 def fields_of(slide: Slide) -> QuerySet[Image]:
-    return slide.images.filter(kind=Kind.FIELD).order_by("pk")
+    return slide.images.filter(kind=Kind.FIELD, is_repeat=False).order_by("pk")
 
 
-def cell_at(field: Image, x: float, y: float) -> int | None:
-    """The id of the cell that covers a point, if one does."""
-    places = field.cells.values_list("cell", "x", "y", "radius")
-    reach, cell = min(
-        (math.dist((x, y), centre) / max(radius, 1), cell) for cell, *centre, radius in places
-    )
-    return int(cell) if reach <= 1 else None
+def images_of(slide: Slide) -> QuerySet[Image]:
+    """Each with its `cell_count`, its `hidden_count` and the id of its `first_cell`."""
+    hidden = HiddenCell.objects.filter(image=OuterRef("pk")).values("image").annotate(n=Count("pk"))
+    return slide.images.annotate(
+        cell_count=Count("cells"),
+        first_cell=Min("cells"),
+        hidden_count=Coalesce(Subquery(hidden.values("n")), 0),
+    ).order_by("pk")
+
+
+def with_overlaps(images: Iterable[Image]) -> list[Image]:
+    """Gives each image, as `overlapped`, the others of its slide that share cells with it."""
+    by_id, others = {image.pk: image for image in images}, defaultdict(list)
+    touching = Q(image__in=by_id) | Q(earlier__in=by_id)
+    overlaps = Overlap.objects.filter(touching, image__slide=F("earlier__slide")).defer("pairs")
+    for each in overlaps.select_related("image", "earlier").order_by("earlier", "image"):
+        others[each.image_id].append(each.earlier)
+        others[each.earlier_id].append(each.image)
+    for pk, image in by_id.items():
+        image.overlapped = others[pk]  # type: ignore[attr-defined]
+    return list(by_id.values())
 
 
 class Box(NamedTuple):
@@ -28,10 +44,15 @@ class Box(NamedTuple):
 
 def views_of(fields: QuerySet[Image]) -> dict[int, Box]:
     """The part of each field that holds cells. Much of a picture through an eyepiece is black."""
-    ends = (Min("cells__x"), Min("cells__y"), Max("cells__x"), Max("cells__y"))
-    rows = fields.values_list("pk", "width", "height").annotate(*ends, Max("cells__radius"))
+    ends = (Min("x"), Min("y"), Max("x"), Max("y"), Max("radius"))
+    found = defaultdict(list)
+    for cells in (SlideCell.objects, HiddenCell.objects):
+        for image, *row in cells.filter(image__in=fields).values_list("image").annotate(*ends):
+            found[image].append(row)
     views = {}
-    for pk, width, height, left, top, right, bottom, radius in rows:
+    for pk, width, height in fields.values_list("pk", "width", "height"):
+        columns = list(zip(*found[pk] or [(0, 0, width, height, 0)], strict=True))
+        (left, top), (right, bottom, radius) = map(min, columns[:2]), map(max, columns[2:])
         left, top = max(left - radius, 0), max(top - radius, 0)
         right, bottom = min(right + radius, width), min(bottom + radius, height)
         views[pk] = Box(left, top, right - left, bottom - top)

@@ -7,6 +7,7 @@ from gameserver.slides.models import Slide
 from tests.browser.conftest import PHONE, STILL
 from tests.factories import crop_png, work
 from tests.reports.lab import Lab, field_file
+from tests.slides.photographs import overlook
 
 pytestmark = pytest.mark.once
 PATIENT = {"timeout": 30_000}
@@ -122,42 +123,56 @@ def test_taps_made_without_a_connection_are_saved_before_signing_is_offered(lab,
 
 def test_a_parasite_is_marked_where_the_zoomed_field_was_clicked(lab, open_page):
     slide = lab.upload(field_file())
+    missed = overlook(slide, slide.cells.order_by("pk")[17])
     page = open_page(lab.user)
     page.goto(f"/slides/{slide.pk}/")
     page.get_by_role("link", name="Field 1").click()
     page.get_by_role("button", name="Zoom in").click()
+    scale = page.locator(".canvas").bounding_box()["width"] / 480
 
     page.click("#mark")
-    scale = page.locator(".canvas").bounding_box()["width"] / 480
     page.click(".canvas", position={"x": 240 * scale, "y": 420 * scale})
+    page.get_by_text("There is no red cell at that point").wait_for()
+    page.click("#mark")
+    page.click(".canvas", position={"x": missed.x * scale, "y": missed.y * scale})
     page.locator("#rings .confirmed").wait_for()
 
     marked = slide.cells.get(is_marked=True)
-    assert (marked.x, marked.y) == pytest.approx((240, 420), abs=3)
-    page.click("#rings .confirmed")
-    page.get_by_text("The cutter missed this cell").wait_for()
-    page.get_by_role("button", name="Undo").click()
+    assert (marked.x, marked.y) == pytest.approx((missed.x, missed.y), abs=3)
+    page.reload()
+    page.get_by_role("button", name="Undo this mark").click()
     page.locator("#rings .confirmed").wait_for(state="detached")
-    assert lab.get(slide)["result"]["confirmed"] == 0
+    assert (lab.get(slide)["result"]["confirmed"], slide.cells.count()) == (0, 34)
 
 
 def test_a_parasite_is_marked_by_keyboard_alone(lab, open_page):
     slide = lab.upload(field_file())
+    missed = overlook(slide, slide.cells.order_by("pk")[17])
     page = open_page(lab.user)
     page.goto(f"/slides/{slide.pk}/fields/{slide.images.get().pk}/")
     page.press("#mark", "Enter")
-    for key in ["Shift+ArrowDown"] * 20 + ["Shift+ArrowUp", "ArrowLeft"]:
+    for key in ["Shift+ArrowDown", "Shift+ArrowUp", "ArrowLeft"]:
         page.keyboard.press(key)
     expect(page.locator("#sight")).to_have_css("opacity", "1")
     expect(page.locator("#sight")).to_be_in_viewport()
-    sight, field = (page.locator(part).bounding_box() for part in ("#sight", ".canvas"))
-    aimed = [(sight[way] + sight["width"] / 2 - field[way]) * 480 / field["width"] for way in "xy"]
 
     page.keyboard.press("Enter")
     page.locator("#rings .confirmed").wait_for()
 
     marked = slide.cells.get(is_marked=True)
-    assert [marked.x, marked.y] == pytest.approx(aimed, abs=3)
+    assert (marked.x, marked.y) == pytest.approx((missed.x, missed.y), abs=3)
+
+
+def test_cells_whose_tiles_have_not_come_cannot_be_rejected_together(lab, open_page):
+    slide, page = lab.slide(0, 3), open_page(lab.user)
+    page.route("**/tile/", lambda route: route.abort())
+    page.goto(f"/slides/{slide.pk}/review/")
+    expect(page.locator("#board [aria-busy]")).to_have_count(3)
+    expect(page.locator("#reject-rest")).to_be_disabled()
+
+    page.unroute("**/tile/")
+
+    expect(page.locator("#reject-rest")).to_be_enabled(timeout=30_000)
 
 
 def test_the_pages_fit_a_phone_and_have_no_serious_accessibility_fault(

@@ -12,7 +12,6 @@ from gameserver.reports.api.base import ClinicView
 from gameserver.rest.http import JPEG, FileView, image_response
 from gameserver.slides import pictures
 from gameserver.slides.models import Kind
-from gameserver.slides.queries import fields_of
 
 
 class TileView(FileView, ClinicView):
@@ -35,7 +34,7 @@ class PictureView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
         """A field, upright and without metadata. A very large one is scaled down."""
-        field = get_object_or_404(fields_of(self.reading().slide), pk=image)
+        field = get_object_or_404(self.reading().slide.images.exclude(picture=""), pk=image)
         return image_response(pictures.whole(field))
 
 
@@ -43,5 +42,5 @@ class ThumbnailView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
         """A small picture of a field."""
-        field = get_object_or_404(fields_of(self.reading().slide), pk=image)
+        field = get_object_or_404(self.reading().slide.images.exclude(picture=""), pk=image)
         return image_response(pictures.thumbnail(field))

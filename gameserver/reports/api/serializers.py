@@ -21,6 +21,7 @@ from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
 from gameserver.reports import reviewing, suspects, wording
 from gameserver.reports.findings import Caveat, Findings, MachineRole
+from gameserver.reports.mix_ups import Sign, mix_ups_of
 from gameserver.reports.models import Gametocytes, Report
 from gameserver.reports.results import Outcome, Result, Severity, Species
 from gameserver.reports.standing import State
@@ -69,7 +70,8 @@ class ResultSerializer(Serializer):
 class BasisSerializer(Serializer):
     field_images = IntegerField(source="fields")
     crop_images = IntegerField(source="crops")
-    repeated_images = IntegerField(source="repeats")
+    repeated_images = IntegerField(source="repeats", help_text="They add no cells.")
+    overlapping_cells = IntegerField(help_text="Seen again where fields overlap, and counted once.")
     failed_files = IntegerField()
     left_out = IntegerField(help_text="Objects in the fields that are not whole red cells.")
     votes = IntegerField()
@@ -139,6 +141,13 @@ class ProblemSerializer(Serializer):
     problem = CharField()
 
 
+class WarningSerializer(Serializer):
+    code = ChoiceField(_values(Sign))
+    text = CharField()
+    slides = ListField(child=IntegerField(), help_text="Up to five others that it concerns.")
+    images = ListField(child=IntegerField(), help_text="This slide's images that it concerns.")
+
+
 class SlideSerializer(SlideSummarySerializer):
     """Takes an overview."""
 
@@ -146,6 +155,11 @@ class SlideSerializer(SlideSummarySerializer):
     caveats = CaveatsField(source="findings")
     advice = ChoiceField(_values(suspects.Advice), help_text="Whether to review more cells.")
     problems = ProblemSerializer(many=True, help_text="The first 100 files that gave no cells.")
+    warnings = SerializerMethodField(help_text="Signs that the slide was entered wrongly.")
+
+    @extend_schema_field(WarningSerializer(many=True))
+    def get_warnings(self, entry: Entry) -> Any:
+        return WarningSerializer(mix_ups_of(entry.slide), many=True).data
 
 
 class ReviewedSlideSerializer(SlideSerializer):
@@ -229,12 +243,17 @@ class ImageSerializer(Serializer):
     file = CharField(source="name")
     kind = ChoiceField([Kind.CROP.value, Kind.FIELD.value], allow_blank=True)
     problem = CharField(allow_blank=True, help_text="Why it gave no cells.")
-    is_repeat = BooleanField(help_text="The same pixels were already counted.")
+    is_repeat = BooleanField(help_text="Other images already count its cells.")
+    overlaps = SerializerMethodField(help_text="The slide's images that share cells with it.")
     width = IntegerField()
     height = IntegerField()
     cells = IntegerField(source="cell_count")
+    overlapping_cells = IntegerField(source="hidden_count", help_text="Counted in those instead.")
     left_out = IntegerField()
-    picture = SerializerMethodField(help_text="Only a field has one.")
+    picture = SerializerMethodField(help_text="Of a field, or of what may be cut again.")
+
+    def get_overlaps(self, image: Any) -> list[int]:
+        return [other.pk for other in image.overlapped]
 
     def get_picture(self, image: Image) -> str | None:
         return reverse("api-picture", args=[image.slide_id, image.pk]) if image.picture else None

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, status
@@ -174,14 +173,3 @@ class FilesView(ClinicView):
         slide, sent = self.reading().slide, validated(FilesSerializer, request.data)
         receipts = add_files(user_of(request), slide, sent["files"], sent["kind"])
         return Response(out.ReceiptsSerializer({"files": receipts}).data, status.HTTP_202_ACCEPTED)
-
-
-class ImagesView(ClinicView):
-    pagination_class = Pages
-
-    @extend_schema(responses=out.ImageSerializer(many=True))
-    def get(self, request: Request, **_: Any) -> Response:
-        """What became of each image, those inside zips included."""
-        images = self.reading().slide.images.annotate(cell_count=Count("cells")).order_by("pk")
-        page = self.paginate_queryset(images)
-        return self.get_paginated_response(out.ImageSerializer(page, many=True).data)

@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404, render
 
 from gameserver.diagnosis.models import Status
 from gameserver.reports import suspects
+from gameserver.reports.fields import counted_elsewhere
 from gameserver.reports.findings import machine_role
 from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
@@ -69,6 +70,7 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
         "previous": ids[place - 1] if place else None,
         "next": ids[place + 1] if place + 1 < len(ids) else None,
         "cells": suspects.cells_of(reading).filter(cell__place__image=shown),
+        "elsewhere": counted_elsewhere(reading, shown),
         "leading": suspects.leading(reading),
     }
     return render(request, "clinic/field.html", context)

@@ -3,7 +3,7 @@
 import { post } from "../api.js";
 import { find } from "../dom.js";
 import { refresh } from "./live.js";
-import { explain } from "./reviews.js";
+import { explain, postReviews } from "./reviews.js";
 
 const MAX_ZOOM = 16;
 const CELL_PIXELS = 110;
@@ -102,14 +102,32 @@ async function mark(left, top) {
   setMarking(false);
   say(gettext("Saving…"));
   try {
-    await post(viewer.dataset.marks ?? "", { x, y });
+    const cell = await post(viewer.dataset.marks ?? "", { x, y });
     await refresh();
-    say(gettext("Confirmed as a parasite. Choose the cell to take that back."), "text-good");
+    const words = cell.is_marked
+      ? gettext("Added as a parasite. You can undo that below the field.")
+      : gettext("That cell was already counted, and is now confirmed as a parasite. Choose it to take that back.");
+    say(words, "text-good");
   } catch (error) {
     say(explain(error), "text-bad");
   }
 }
 
+/** @param {HTMLElement} button It has the marked cell's id and version. */
+async function unmark(button) {
+  try {
+    await postReviews(new Map([[button, null]]));
+    say(gettext("The mark and its cell are gone."), "text-good");
+  } catch (error) {
+    say(explain(error), "text-bad");
+  }
+  await refresh();
+}
+
+document.addEventListener("click", (event) => {
+  const button = event.target instanceof Element && event.target.closest("[data-unmark]");
+  if (button instanceof HTMLElement) unmark(button);
+});
 canvas.addEventListener("click", (event) => {
   const wasDrag = event.detail > 0 && dragged > DRAG_PIXELS;
   if (wasDrag || isMarking()) event.preventDefault();

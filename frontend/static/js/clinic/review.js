@@ -4,6 +4,7 @@ import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { follow, refresh } from "./live.js";
 import { changesIn, explain, labelOf, postReviews } from "./reviews.js";
+import { awaitTiles } from "./tiles.js";
 import { explainCells } from "./why.js";
 
 /** @typedef {import("./reviews.js").Label} Label */
@@ -146,6 +147,8 @@ function render() {
   rejectRest.textContent = interpolate(words, { count }, true);
   confirmRest.textContent = interpolate(gettext("Confirm %(count)s"), { count }, true);
   find(".the-rest").hidden = !count;
+  const isLoading = open().some((suspect) => suspect.ariaBusy);
+  for (const button of [rejectRest, confirmRest]) button.toggleAttribute("disabled", isLoading);
   const panel = find(".review-panel");
   const wasDone = panel.classList.contains("done");
   const isDone = !count && !isSaving && !contested.size;
@@ -193,7 +196,8 @@ function reviewAndMove(label) {
 /** @param {boolean} label */
 function reviewTheRest(label) {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-  if (open().length) review(open(), label);
+  const shown = open().filter((suspect) => !suspect.ariaBusy); // The others have not been seen.
+  if (shown.length) review(shown, label);
 }
 
 const columns = () => suspects.filter((each) => each.offsetTop === suspects[0].offsetTop).length;
@@ -237,6 +241,7 @@ find("#use-mine").addEventListener("click", () => {
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 explainCells((cell, label) => review([suspectOf(cell.dataset.cell)], label));
 
+awaitTiles(suspects, render);
 choose(current);
 render();
 const ownCells = new URL(location.href);

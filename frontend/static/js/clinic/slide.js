@@ -7,6 +7,8 @@ import { explainCells } from "./why.js";
 keepFresh();
 explainCells(async (cell, label) => {
   await postReviews(new Map([[cell, label]]));
-  await refresh();
+  // Undoing a mark removes its cell, and so that cell's own page.
+  if (label === null && cell.dataset.field && !cell.closest("dialog")) location.assign(cell.dataset.field);
+  else await refresh();
 });
 document.querySelector("#print")?.addEventListener("click", () => print());

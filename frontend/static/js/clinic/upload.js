@@ -3,6 +3,7 @@
 import { ApiError, request } from "../api.js";
 import { element, find } from "../dom.js";
 import { onFiles } from "./choosing.js";
+import { follow, keepFresh, refresh } from "./live.js";
 import { send } from "./sending.js";
 
 /**
@@ -148,9 +149,11 @@ form.addEventListener("submit", async (event) => {
   button.textContent = gettext("Uploading…");
   try {
     slide ??= await openSlide();
+    follow(`${pages}${slide}/files/`, () => {}); // For its count of cells.
     while (waiting().length) {
       render();
       await sendBatch(nextBatch());
+      if (waiting().length) refresh();
     }
     location.assign(`${pages}${slide}/`);
   } catch (error) {
@@ -168,3 +171,4 @@ find("#clear").addEventListener("click", () => {
 });
 addEventListener("beforeunload", (event) => slide && waiting().length && event.preventDefault());
 onFiles(find(".dropzone"), add);
+if (slide) keepFresh();

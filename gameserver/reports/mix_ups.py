@@ -1,0 +1,73 @@
+"""Signs that a slide was entered wrongly. Each may have a good reason, so none is refused."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from enum import StrEnum
+
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from gameserver.slides.models import Image, Overlap, Slide
+
+_FAST_CLOCK = timedelta(minutes=5)
+_SLIDES_NAMED = 5
+
+
+class Sign(StrEnum):
+    ACCESSION_REUSED = "accession_reused"
+    PICTURE_ON_ANOTHER_SLIDE = "picture_on_another_slide"
+    COLLECTED_IN_FUTURE = "collected_in_future"
+
+
+@dataclass(frozen=True)
+class MixUp:
+    code: Sign
+    text: str
+    slides: list[int]  # The latest few of the others that it concerns.
+    images: list[int]  # This slide's.
+
+
+def mix_ups_of(slide: Slide) -> list[MixUp]:
+    found = []
+    if namesakes := _latest(_with_accession_of_another_patient(slide)):
+        text = _("The clinic has used this accession for another patient.")
+        found.append(MixUp(Sign.ACCESSION_REUSED, text, namesakes, []))
+    if shared := shared_pictures(slide):
+        text = _("A picture on this slide is also on another of the clinic's slides.")
+        others = _latest(other for each in shared.values() for other in each)
+        found.append(MixUp(Sign.PICTURE_ON_ANOTHER_SLIDE, text, others, sorted(shared)))
+    if slide.collected_at and slide.collected_at > timezone.now() + _FAST_CLOCK:
+        text = _("The collection time is in the future. Check its date and time zone.")
+        found.append(MixUp(Sign.COLLECTED_IN_FUTURE, text, [], []))
+    return found
+
+
+def shared_pictures(slide: Slide) -> dict[int, set[int]]:
+    """For each of the slide's images whose pixels or view other slides have too, those slides."""
+    own = slide.images.filter(problem="").exclude(digest="")
+    equal = Image.objects.filter(slide__clinic=slide.clinic_id, digest__in=own.values("digest"))
+    slides_with: dict[str, set[int]] = {}
+    for digest, other in equal.exclude(slide=slide).values_list("digest", "slide"):
+        slides_with.setdefault(digest, set()).add(other)
+    images = own.values_list("pk", "digest") if slides_with else []
+    shared = {pk: set(slides_with[digest]) for pk, digest in images if digest in slides_with}
+    for ours, theirs in (("image", "earlier"), ("earlier", "image")):
+        across = Overlap.objects.filter(
+            Q((f"{ours}__slide", slide)), ~Q((f"{theirs}__slide", slide))
+        )
+        for image, other in across.values_list(ours, f"{theirs}__slide"):
+            shared.setdefault(image, set()).add(other)
+    return shared
+
+
+def _with_accession_of_another_patient(slide: Slide) -> Iterable[int]:
+    if not slide.patient_key:
+        return []
+    same = Slide.objects.filter(clinic=slide.clinic_id, accession_key=slide.accession_key)
+    return same.exclude(patient_key__in=["", slide.patient_key]).values_list("pk", flat=True)
+
+
+def _latest(slide_ids: Iterable[int]) -> list[int]:
+    return sorted(set(slide_ids))[-_SLIDES_NAMED:]

@@ -1,0 +1,39 @@
+"""What the slide's pages say of its upload."""
+
+import math
+from typing import Any
+
+from django import template
+
+from gameserver.accounts.models import SiteSettings
+from gameserver.cells.models import Tile
+from gameserver.diagnosis.models import Status
+from gameserver.reports.findings import Findings
+from gameserver.reports.mix_ups import mix_ups_of
+from gameserver.slides.models import Slide
+from gameserver.slides.queries import fields_of, is_being_cut
+
+register = template.Library()
+register.simple_tag(mix_ups_of)
+
+
+@register.inclusion_tag("clinic/parts/cell_count.html")
+def cell_count(slide: Slide, is_always_shown: bool = True) -> dict[str, Any]:
+    """How many cells the slide has, against how many a count needs."""
+    cells = slide.cells.exclude(cell__diagnosis__status=Status.REJECTED).count()
+    needed, fields = SiteSettings.current().min_cells, fields_of(slide).count()
+    return {
+        "slide": slide,
+        "cells": cells,
+        "needed": needed,
+        "more_fields": math.ceil(max(needed - cells, 0) * fields / cells) if cells else 0,
+        "is_cutting": is_being_cut(slide),
+        "is_always_shown": is_always_shown,
+    }
+
+
+@register.simple_tag
+def cells_with_pixels(findings: Findings) -> set[int]:
+    """Those of a report's cells whose image has not been removed since."""
+    tiles = Tile.objects.filter(cell__in=[cell.id for cell in findings.cells])
+    return set(tiles.values_list("cell", flat=True))

@@ -1,0 +1,63 @@
+"""From a reviewer's tap on a field to the cell that they mean."""
+
+from statistics import median
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from gameserver.jobs.apart import run_apart
+from gameserver.refusal import Refused
+from gameserver.slides import counting, extracting
+from gameserver.slides.actions import lock_live_slide
+from gameserver.slides.ground import Ground, Point
+from gameserver.slides.models import Image
+from vision.errors import Unusable
+from vision.extraction import FoundCell
+
+# In radii from a counted cell's centre.
+_IN_RING = 1.25  # The page draws its ring at 1.18.
+_NEAR_RING = 1.6  # A finger that lands this near on bare glass meant the cell.
+_APART = 1.2  # A missed cell's own centre is at least this far, even if the two overlap.
+_SECONDS = 120
+
+
+class Tap(NamedTuple):
+    x: float
+    y: float
+
+
+def find_cell(field: Image, tap: Tap) -> int | FoundCell:
+    """The id of the counted cell that a tap means, or else the one that the cutter missed there."""
+    if not (0 <= tap.x <= field.width and 0 <= tap.y <= field.height):
+        raise Refused(_("The marked point is outside the field."), "outside_field")
+    if known := _counted_at(field, tap, _IN_RING):
+        return known
+    cells = (field.cells.all(), field.hidden_cells.all())
+    radius = median(radius for each in cells for radius in each.values_list("radius", flat=True))
+    with field.picture.open("rb") as file:
+        job = (extracting.cut_marked, file.read(), *tap, radius, field.picture_scale)
+    try:
+        return run_apart(*job, seconds=_SECONDS)
+    except Unusable as error:
+        if known := _counted_at(field, tap, _NEAR_RING):
+            return known
+        raise Refused(error, "unusable_mark") from error
+
+
+@transaction.atomic
+def add_marked_cell(field: Image, found: FoundCell) -> int:
+    """Count a cell that the cutter missed, unless it proves to be a counted one. Returns its id."""
+    slide = lock_live_slide(field.slide_id)
+    if not slide.images.filter(pk=field.pk).exists():
+        raise Refused(_("This image has been removed."), "deleted")
+    if known := _counted_at(field, found, _APART):  # Or a retry or a colleague got in first.
+        return known
+    placed = counting.place(field.pk, found, is_marked=True)
+    counting.add_cells(slide, [placed])
+    return placed[0].pk
+
+
+def _counted_at(field: Image, point: Point, reach: float) -> int | None:
+    (cell,) = Ground(field.slide_id, [field.pk]).cells_at(field.pk, [point], reach)
+    return cell.pk if cell else None
