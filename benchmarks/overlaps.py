@@ -9,8 +9,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchmarks.data import SHARED, UNSEEN
 from benchmarks.report import Figure, print_figures, print_table
+from harness.data import SHARED, UNSEEN
 from vision.arrays import Pixels
 from vision.errors import Unusable
 from vision.intake import extract
