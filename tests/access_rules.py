@@ -114,7 +114,7 @@ RULES = [
         /players/{expert}/unmark-expert/  /players/{player}/suspend/
         /players/{player}/reinstate/  /players/{player}/withdraw/
         /machine/  /machine/train/  /machine/{model}/activate/  /machine/{model}/roll-back/
-        /library/  /library/settle/
+        /library/  /library/settle/  /library/nlm/
         /clinics/  /clinics/{clinic}/  /clinics/{clinic}/invite/  /clinics/{clinic}/webhook/
         /clinics/{clinic}/webhook/renew/  /clinics/{clinic}/webhook/remove/
         /invitations/{invitation}/cancel/  /clinicians/{signer}/remove/
@@ -132,7 +132,7 @@ RULES = [
         /experts/  /accuracy/  /planner/  /surveillance/  /surveillance.csv
         /machine/versions/  /machine/versions/{model}/activate/
         /machine/versions/{model}/roll-back/  /machine/train/  /machine/audits/
-        /library/  /library/doubtful/  /library/{doubtful}/tile/
+        /library/  /library/nlm/  /library/doubtful/  /library/{doubtful}/tile/
         /clinics/  /clinics/{clinic}/  /clinics/{clinic}/webhook/  /clinics/{clinic}/webhook/secret/
         /invitations/  /invitations/{invitation}/
         /accounts/  /accounts/{player}/reset/  /accounts/{signer}/clinic/

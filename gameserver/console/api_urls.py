@@ -24,6 +24,7 @@ _console = [
     path("machine/train/", machine.TrainView.as_view()),
     path("machine/audits/", machine.AuditsView.as_view()),
     path("library/", machine.PoolsView.as_view()),
+    path("library/nlm/", machine.FetchView.as_view()),
     path("library/doubtful/", machine.DoubtsView.as_view()),
     path("library/<int:id>/tile/", machine.LibraryTileView.as_view(), name="api-library-tile"),
     path("surveillance/", exports.PositivityView.as_view()),

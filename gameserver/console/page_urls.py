@@ -28,6 +28,7 @@ urlpatterns = [
     _page("machine/<int:id>/activate/", machine.activate, "activate"),
     _page("machine/<int:id>/roll-back/", machine.roll_back, "roll-back"),
     _page("library/", machine.pools, "library"),
+    _page("library/nlm/", machine.fetch_library, "fetch-library"),
     _page("library/settle/", machine.settle_doubts, "settle"),
     _page("clinics/", clinics.index, "clinics"),
     _page("clinics/<int:id>/", clinics.clinic, "clinic"),

@@ -91,6 +91,10 @@ def erase(cell_ids: Iterable[int]) -> None:
 
 @transaction.atomic
 def request_training(actor: User) -> None:
+    if not lessons.can_train_site():
+        raise Refused(
+            "There are no real cells to train on yet. Load a library first.", "nothing_to_learn"
+        )
     schedule.request(None)
     audit.record(actor, "model.training_requested", SiteSettings.current())
     wake("machine.train")

@@ -41,6 +41,12 @@ def count(cells: QuerySet[Cell]) -> tuple[int, int]:
     return counts.get(True, 0), counts.get(False, 0)
 
 
+def can_train_site() -> bool:
+    """Training takes two real cells of each class."""
+    cells = material(None, drawn=False)
+    return all(cells.filter(reference=label)[:2].count() == 2 for label in (True, False))
+
+
 def sample(clinic: Clinic | None, *, drawn: bool) -> Lessons:
     """The material, or as much as is worth the time: reviewed cells first, then any."""
     most = _MOST_FOR_A_CLINIC if clinic else _MOST_FOR_THE_SITE

@@ -3,13 +3,13 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from uuid import NAMESPACE_URL, uuid5
 
 from django.db import transaction
+from django.utils import timezone
 from tqdm import tqdm
 
 from fusion.identifiers import key_of
@@ -17,6 +17,7 @@ from gameserver.cells.library import Crop, add_crops, assign_pools, pool_sizes
 from gameserver.cells.models import Pool
 from gameserver.machine import actions, evidence, images, lessons, nlm, schedule
 from gameserver.machine.child import Features
+from gameserver.machine.models import LibraryFetch
 from gameserver.refusal import Refused
 from gameserver.sql.bulk import batches
 from vision.classifiers import DEFAULT
@@ -27,6 +28,9 @@ _LABELS = {"parasitized": True, "infected": True, "uninfected": False, "healthy"
 _FOLDERS = "Parasitized, Uninfected, infected or healthy"
 _NLM_PATIENT = re.compile(r"C\d+", re.IGNORECASE)
 _BATCH = 1000
+
+Report = Callable[[str, int, int], None]
+"""Is told a `LibraryFetch.Stage`, how much of it is done, and of how much."""
 
 
 @dataclass
@@ -68,19 +72,19 @@ def load_library(
     exclude: Collection[str] = (),
     *,
     progress: bool = False,
+    report: Report = lambda *_: None,
 ) -> Summary:
     """Store the crops that the library lacks, vet it, and ask for training.
 
-    The path "nlm" is NLM's full set, downloaded. A crop whose file name is in `exclude` is left
-    out, and retired if it was loaded before. `progress` draws bars on standard error.
+    The path "nlm" is NLM's full set, downloaded once. A crop whose file name is in `exclude` is
+    left out, and retired if it was loaded before. `progress` draws bars on standard error.
     """
     summary = Summary()
     unwanted = {_file_name(name) for name in exclude}
-    with ExitStack() as downloads:
-        sources = [source for path in paths for source in walk(_locate(path, downloads, progress))]
-        wanted = [source for source in sources if _file_name(source.name) not in unwanted]
-        summary.excluded = len(sources) - len(wanted)
-        crops = _read(wanted, summary, progress)
+    sources = [source for path in paths for source in walk(_locate(path, progress, report))]
+    wanted = [source for source in sources if _file_name(source.name) not in unwanted]
+    summary.excluded = len(sources) - len(wanted)
+    crops = _read(wanted, summary, progress, report)
     if not crops and not summary.excluded:
         problems = summary.notices[:10]
         advice = f"No labelled crops were found. They belong in folders named {_FOLDERS}."
@@ -88,6 +92,7 @@ def load_library(
     if unwanted and not summary.excluded:
         summary.notices.append("None of the names to exclude is among these files.")
 
+    report(LibraryFetch.Stage.VETTING, 0, 0)
     # All at once, or a worker might vet half a library: the infected half, say.
     with transaction.atomic():
         for batch in batches(crops, _BATCH):
@@ -95,17 +100,32 @@ def load_library(
         _retire(unwanted, summary)
     if schedule.has_unvetted_cells():
         summary.notices += actions.vet_library()
+    if "nlm" in paths:
+        loaded = {"loaded_at": timezone.now(), "problem": ""}
+        LibraryFetch.objects.update_or_create(pk=1, defaults=loaded)
     summary.pools = pool_sizes(drawn=False)
     return summary
 
 
-def _locate(path: str | os.PathLike[str], downloads: ExitStack, progress: bool) -> Path:
+def _locate(path: str | os.PathLike[str], progress: bool, report: Report) -> Path:
     if path == "nlm":
-        return downloads.enter_context(nlm.downloaded(progress=progress))
+        return _download(progress, report)
     if not Path(path).exists():
         raise Refused(f"{path} does not exist.", "no_such_path")
     # In full, because the label may be the name of the current folder.
     return Path(os.path.abspath(path))  # noqa: PTH100 (resolving would drop a link's name)
+
+
+def _download(progress: bool, report: Report) -> Path:
+    with tqdm(
+        desc="Downloading", total=nlm.SIZE, unit="B", unit_scale=True, disable=not progress
+    ) as bar:
+
+        def advance(done: int) -> None:
+            bar.update(done - bar.n)
+            report(LibraryFetch.Stage.DOWNLOADING, done, nlm.SIZE)
+
+        return nlm.download(advance)
 
 
 def _file_name(path: str) -> str:
@@ -127,7 +147,9 @@ def label_and_donor(path: str) -> tuple[bool, str] | None:
     return None
 
 
-def _read(sources: list[Source], summary: Summary, progress: bool) -> list[tuple[Crop, Features]]:
+def _read(
+    sources: list[Source], summary: Summary, progress: bool, report: Report
+) -> list[tuple[Crop, Features]]:
     labels = {}
     for source in sources:
         if label := label_and_donor(source.name):
@@ -137,7 +159,9 @@ def _read(sources: list[Source], summary: Summary, progress: bool) -> list[tuple
 
     copies: dict[str, list[tuple[Crop, Features]]] = {}
     results = images.look_at(labels, DEFAULT)
-    for source, seen in tqdm(results, "Reading", len(labels), unit=" cells", disable=not progress):
+    bar = tqdm(results, "Reading", len(labels), unit=" cells", disable=not progress)
+    for done, (source, seen) in enumerate(bar, start=1):
+        report(LibraryFetch.Stage.READING, done, len(labels))
         if isinstance(seen, Unusable):
             summary.leave_out(source.name, seen)
         elif seen.extraction.kind != "crop":
@@ -182,9 +206,7 @@ def _store(batch: list[tuple[Crop, Features]], summary: Summary) -> None:
 
 def _retire(names: set[str], summary: Summary) -> None:
     loaded = lessons.library(drawn=False).values_list("pk", "name")
-    if names and (
-        pools := {cell: Pool.RETIRED for cell, name in loaded if key_of(name) in names}
-    ):
+    if names and (pools := {cell: Pool.RETIRED for cell, name in loaded if key_of(name) in names}):
         assign_pools(pools)
         schedule.request(None)
         summary.notices.append(f"Retired {len(pools):,} excluded cells that were loaded before.")

@@ -84,3 +84,24 @@ class Census(models.Model):
 
     taken_at = models.DateTimeField()
     last_label = models.BigIntegerField()
+
+
+class LibraryFetch(models.Model):
+    """How far the site is with getting NLM's library. At most one row."""
+
+    class Stage(models.TextChoices):
+        WAITING = "waiting", "Waiting for a worker"
+        DOWNLOADING = "downloading", "Downloading"
+        READING = "reading", "Reading the cells"
+        VETTING = "vetting", "Checking their labels"
+
+    is_owed = models.BooleanField(default=False, help_text="Asked for, and not yet ended.")
+    stage = models.CharField(max_length=11, choices=Stage, default=Stage.WAITING)
+    done = models.PositiveBigIntegerField(default=0, help_text="Bytes or cells, by the stage.")
+    total = models.PositiveBigIntegerField(default=0, help_text="0 if the stage has no measure.")
+    problem = models.TextField(blank=True, help_text="Why the last attempt failed.")
+    loaded_at = models.DateTimeField(null=True)
+
+    @classmethod
+    def current(cls) -> "LibraryFetch":
+        return cls.objects.first() or cls()

@@ -3,8 +3,18 @@ from django.db.models import QuerySet
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
 from gameserver.jobs.owed import SITE, owed_task, wake
-from gameserver.machine import actions, evidence, queries, schedule, training
-from gameserver.machine.models import TrainedModel
+from gameserver.machine import actions, evidence, fetching, queries, schedule, training
+from gameserver.machine.models import LibraryFetch, TrainedModel
+
+
+def _fetch_owed() -> list[int]:
+    return [SITE] if LibraryFetch.current().is_owed else []
+
+
+@owed_task("machine.fetch_library", queue="vision", owed=_fetch_owed)
+def fetch_library(_: int) -> None:
+    if _fetch_owed():
+        fetching.fetch()
 
 
 def _site_owes() -> list[int]:

@@ -84,6 +84,7 @@ def test_every_page_fits_a_phone_and_has_no_serious_fault(open_page, serious_fau
 
 
 def test_the_api_reference_sends_a_signed_in_admins_request(open_page):
+    make_controls(2, 2)
     page = open_page(make_admin())
     page.goto("/api/docs/")
     operation = page.locator("#operations-console-console_machine_train_create")

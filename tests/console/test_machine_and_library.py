@@ -2,8 +2,9 @@ import pytest
 
 from gameserver.cells.actions import mark_audited, set_settled
 from gameserver.cells.models import Cell, LabelSource, Pool
-from gameserver.diagnosis.actions import review_cells
+from gameserver.diagnosis.actions import delete_slide, review_cells
 from gameserver.machine import schedule
+from gameserver.machine.queries import clearing
 from tests.console.makers import make_controls, make_model, told
 from tests.factories import make_admin, make_clinic, make_slide
 
@@ -35,7 +36,32 @@ def test_a_version_is_rolled_back_and_put_in_use_again(admin):
     assert states() == ["active", "replaced"]
 
 
+def test_training_is_neither_offered_nor_promised_with_no_real_cells(admin):
+    make_controls(2, 2)
+    Cell.objects.update(is_drawn=True)
+    assert "Train again" not in admin.get("/console/machine/").text
+    assert "no real cells" in told(admin.post("/console/machine/train/", follow=True))
+    assert admin.post(f"{API}machine/train/").json()["code"] == "nothing_to_learn"
+    assert not schedule.due().exists()
+
+
+def test_a_deleted_slides_parasites_stop_counting(admin):
+    clinic = make_clinic()
+    slide = make_slide(clinic, infected=3, healthy=1)
+    review_cells(make_admin(), slide, slide.truth)
+    mark_audited(list(slide.truth)[:1])
+
+    def counts():
+        (row,) = admin.get(f"{API}machine/audits/").json()["results"]
+        return row["confirmed"], clearing(clinic).confirmed, clearing(clinic).missed
+
+    assert counts() == (3, 3, 1)
+    delete_slide(make_admin(), slide)
+    assert counts() == (0, 0, 1)
+
+
 def test_training_can_be_asked_for(admin):
+    make_controls(2, 2)
     assert not schedule.due().exists()
     assert "under way" in admin.post("/console/machine/train/", follow=True).text
     assert schedule.due().get().clinic is None

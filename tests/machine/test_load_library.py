@@ -1,11 +1,8 @@
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
-
 import pytest
 from django.core.management import CommandError
 
 from gameserver.cells.models import Cell, Pool
-from gameserver.machine import nlm, schedule
+from gameserver.machine import schedule
 from gameserver.machine.library import label_and_donor
 from tests.factories import crop_png
 from tests.machine.making import crops, run, written, zipped
@@ -106,41 +103,3 @@ def test_excluding_a_cell_that_was_loaded_before_retires_it(tmp_path):
     (tmp_path / "list.txt").write_text("C2P0_cell_1.png")
     run("load_library", cells, "--exclude", tmp_path / "list.txt")
     assert Cell.objects.get(pool=Pool.RETIRED).name == "C2P0_cell_1.png"
-
-
-@pytest.fixture
-def mirror(monkeypatch):
-    """A server on loopback in NLM's place. The path asked for says how it behaves."""
-    body = zipped({f"cell_images/{name}": content for name, content in FEW.items()})
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(404 if self.path == "/gone" else 200)
-            self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body[:1000] if self.path == "/dropped" else body)
-
-        def log_message(self, *_):
-            pass
-
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        address = f"http://127.0.0.1:{server.server_port}"
-        yield lambda path: monkeypatch.setattr(nlm, "URL", address + path)
-        server.shutdown()
-
-
-def test_nlms_set_is_downloaded_loaded_and_not_left_on_disk(mirror, settings):
-    mirror("/cell_images.zip")
-    run("load_library", "nlm")
-    assert sorted(library().values()) == [False, False, False, True]
-    assert not list(settings.DATA_DIR.rglob("cell_images.zip"))
-
-
-@pytest.mark.parametrize("path", ["/gone", "/dropped"])
-def test_a_failed_download_says_so_and_loads_nothing(mirror, path):
-    mirror(path)
-    with pytest.raises(CommandError, match="Could not download"):
-        run("load_library", "nlm")
-    assert not library()

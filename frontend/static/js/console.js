@@ -1,4 +1,6 @@
-/** The console's pages work without this. It adds Copy buttons, and asks before drastic steps. */
+/** The console's pages work without this. It adds Copy buttons, asks before drastic steps, and follows progress. */
+
+import { keepFresh } from "./clinic/live.js";
 
 for (const holder of document.querySelectorAll(".copy")) {
   const field = holder.querySelector("input");
@@ -17,4 +19,4 @@ document.addEventListener("submit", (event) => {
   if (question && !window.confirm(question)) event.preventDefault();
 });
 
-export {};
+if (document.querySelector("[data-refresh]")) keepFresh();

@@ -13,8 +13,8 @@ from gameserver.cells.models import Cell, Pool
 from gameserver.cells.queries import tiles_of
 from gameserver.console import library, machine_audits
 from gameserver.console.api.base import AdminList, AdminView, ShareSerializer
-from gameserver.machine import actions
-from gameserver.machine.models import TrainedModel
+from gameserver.machine import actions, fetching
+from gameserver.machine.models import LibraryFetch, TrainedModel
 from gameserver.machine.queries import versions
 from gameserver.rest.http import JPEG, MAX_ID, REFUSED, FileView, image_response, validated
 
@@ -43,6 +43,12 @@ class PoolSizeSerializer(serializers.Serializer):
     infected = serializers.IntegerField()
     healthy = serializers.IntegerField()
     drawn = serializers.IntegerField(help_text="Apart from the real cells.")
+
+
+class LibraryFetchSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = LibraryFetch
+        fields = ["is_owed", "stage", "done", "total", "problem", "loaded_at"]
 
 
 class DoubtfulCellSerializer(serializers.ModelSerializer):
@@ -76,7 +82,7 @@ class VersionsView(AdminList):
 
 
 class TrainView(AdminView):
-    @extend_schema(request=None, responses={202: None})
+    @extend_schema(request=None, responses={202: None, **REFUSED})
     def post(self, request: Request) -> Response:
         """Ask the workers to train the site's model again."""
         actions.request_training(user_of(request))
@@ -113,6 +119,20 @@ class PoolsView(AdminView):
     def get(self, request: Request) -> Response:
         """The size of each of the library's pools."""
         return Response(PoolSizeSerializer(library.pools(), many=True).data)
+
+
+class FetchView(AdminView):
+    @extend_schema(responses=LibraryFetchSerializer)
+    def get(self, request: Request) -> Response:
+        """How far the site is with getting NLM's library."""
+        return Response(LibraryFetchSerializer(LibraryFetch.current()).data)
+
+    @extend_schema(request=None, responses={202: LibraryFetchSerializer, **REFUSED})
+    def post(self, request: Request) -> Response:
+        """Ask a worker to download and load it, or to try again."""
+        fetching.request(user_of(request))
+        fetch = LibraryFetchSerializer(LibraryFetch.current())
+        return Response(fetch.data, status=status.HTTP_202_ACCEPTED)
 
 
 class DoubtsView(AdminList):

@@ -1,5 +1,6 @@
 """The machine's versions, and the library that it and the players learn from."""
 
+from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -9,10 +10,13 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.access import user_of
 from gameserver.console import forms, library, machine_audits
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
-from gameserver.machine import actions, schedule
+from gameserver.jobs.models import Failure
+from gameserver.machine import actions, fetching, lessons, nlm, schedule
+from gameserver.machine.models import LibraryFetch
 from gameserver.machine.queries import versions
 from gameserver.refusal import Refused
 from vision.clearing import PARASITES_NEEDED
+from vision.limits import MEGABYTE
 
 _CELLS_PER_PAGE = 24
 
@@ -26,6 +30,7 @@ def machine(request: HttpRequest) -> HttpResponse:
         audits=machine_audits.audits(),
         needed=PARASITES_NEEDED,
         is_training=schedule.due().exists(),
+        can_train=lessons.can_train_site(),
     )
 
 
@@ -61,7 +66,21 @@ def pools(request: HttpRequest) -> HttpResponse:
         page=page,
         choices=choices,
         cells=list(zip(page, choices, strict=True)),
+        fetch=LibraryFetch.current(),
+        failure=Failure.objects.filter(task="machine.fetch_library").first(),
+        megabytes=round(nlm.SIZE / MEGABYTE),
+        can_train=lessons.can_train_site(),
+        is_training=schedule.due().filter(clinic=None).exists(),
     )
+
+
+@admin_action
+def fetch_library(request: HttpRequest) -> HttpResponse:
+    try:
+        fetching.request(user_of(request))
+    except Refused as refusal:
+        messages.info(request, str(refusal))
+    return redirect("console-library")
 
 
 @admin_action

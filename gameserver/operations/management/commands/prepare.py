@@ -12,6 +12,8 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import Role, User
 from gameserver.cells.models import Cell
 from gameserver.operations.static import publish_static_files
+from gameserver.machine import fetching
+from gameserver.machine.models import LibraryFetch
 from gameserver.simulation.sample import create_sample
 
 
@@ -25,14 +27,26 @@ class Command(BaseCommand):
         self._notice(f"Data folder: {settings.DATA_DIR}")
         call_command("migrate", verbosity=0)
         publish_static_files()
-        if library:
+        if library == "nlm":
+            self._fetch_nlm()
+        elif library:
             call_command("load_library", library, stdout=sys.stderr)
-        elif not Cell.objects.exists():
+        if not Cell.objects.exists():
             self._notice("First start: drawing practice cells and a sample clinic...")
             create_sample()
         # Last, so that a start that fails cannot leave an admin whose password nobody saw.
         if not User.objects.filter(role=Role.ADMIN).exists():
             self._create_admin()
+
+    def _fetch_nlm(self) -> None:
+        """A site is of use without it, so a bad connection must not keep the site from starting."""
+        if LibraryFetch.current().loaded_at:
+            self._notice("NLM's library is already loaded.")
+        elif problem := fetching.fetch(progress=True):
+            self._notice(problem)
+            self._notice("Starting without it. Try again on the console's Library page.")
+        else:
+            self._notice("NLM's library is loaded.")
 
     @transaction.atomic
     def _create_admin(self) -> None:
