@@ -15,6 +15,7 @@ pytestmark = pytest.mark.django_db
 # Where input is checked before ownership, an empty body would be refused for the wrong reason.
 _BODIES = {
     "api/v1/frames/<uuid:key>/answer/": {"answers": ["healthy"] * 24},
+    "api/v1/frames/<uuid:key>/marks/": {"answers": ["healthy"] * 24},
     "api/v1/slides/<int:id>/images/<int:image>/marks/": {"x": 64, "y": 64},
 }
 
