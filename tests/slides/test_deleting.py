@@ -69,9 +69,9 @@ def test_a_slide_deleted_while_it_is_cut_keeps_nothing(lab, monkeypatch, tmp_pat
 
 
 def test_a_second_click_that_overtakes_a_deletion_is_told_so(lab, monkeypatch):
-    def twice(*arguments):
-        delete_slide(*arguments)
-        delete_slide(*arguments)
+    def twice(*arguments, **seen):
+        delete_slide(*arguments, **seen)
+        delete_slide(*arguments, **seen)
 
     monkeypatch.setattr("gameserver.reports.deleting.delete_slide", twice)
     answer = lab.owner.post(f"/slides/{lab.slide().pk}/delete/", follow=True)
