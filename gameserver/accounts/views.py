@@ -140,8 +140,12 @@ def account(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         secret = tokens.issue_token(user, form.cleaned_data["name"])[1]
         form = forms.TokenForm()
-    context = {"form": form, "secret": secret, "tokens": user.tokens.order_by("-pk")}
-    context["is_on_record"] = personal.is_on_record(user)
+    context = {
+        "form": form,
+        "secret": secret,
+        "tokens": user.tokens.order_by("-pk"),
+        "is_on_record": personal.is_on_record(user),
+    }
     page = render(request, "accounts/account.html", context)
     return _done(request, page) if secret else page
 

@@ -46,7 +46,7 @@ def _slide_in(request: HttpRequest) -> int | None:
 
 def _names_a_deleted_slide(request: HttpRequest) -> bool:
     slide = _slide_in(request)
-    return bool(slide) and Slide.objects.filter(pk=slide, deleted_at__isnull=False).exists()
+    return slide is not None and Slide.objects.filter(pk=slide, deleted_at__isnull=False).exists()
 
 
 def _not_found(request: HttpRequest) -> HttpResponseBase:

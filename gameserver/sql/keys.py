@@ -21,9 +21,9 @@ _BATCH = 200
 class KeyField(models.TextField):
     """The key of the fields named in `of`, worked out whenever its row is written."""
 
-    def __init__(self, *, of: Sequence[str], **options: Any) -> None:
+    def __init__(self, *, of: Sequence[str]) -> None:
         self.of = list(of)
-        super().__init__(**options | {"default": "", "editable": False})
+        super().__init__(default="", editable=False)
 
     def deconstruct(self) -> Any:
         name, path, _arguments, _options = super().deconstruct()
@@ -62,7 +62,7 @@ class Keyed(models.Model):
     class Meta:
         abstract = True
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         if names := options.get("update_fields"):
             options["update_fields"] = [*names, *_keys_of(type(self), names)]
         super().save(**options)
@@ -74,8 +74,8 @@ class NamesakeField(models.PositiveSmallIntegerField):
     A constraint on the key and this number keeps those rows and admits no more.
     """
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"default": 0, "editable": False})
+    def __init__(self) -> None:
+        super().__init__(default=0, editable=False)
 
     def deconstruct(self) -> Any:
         name, path, _arguments, _options = super().deconstruct()
