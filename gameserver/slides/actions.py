@@ -97,7 +97,7 @@ def erase_slide(actor: User, slide: Slide) -> None:
     slide.collected_at = slide.red_cell_count = None
     slide.deleted_at, slide.has_files_to_remove = timezone.now(), True
     slide.save()
-    slide.images.all().delete()
+    _delete_images(slide.images.all())
     slide.uploads.all().delete()
     audit.record(actor, "slide.deleted", slide)
     wake("slides.remove_files", slide.pk)
@@ -110,7 +110,13 @@ def discard_images(images: QuerySet[Image]) -> None:
         Upload(slide_id=slide, digest=f"image {pk}", file=picture, is_cut=True)
         for pk, slide, picture in images.exclude(picture="").values_list("pk", "slide", "picture")
     )
-    if images.delete()[0]:
+    _delete_images(images)
+
+
+def _delete_images(images: QuerySet[Image]) -> None:
+    # Locked first, since another slide's cutter may be recording an overlap with one of them.
+    if list(images.select_for_update().order_by("pk").values_list("pk")):
+        images.delete()
         erase_on_commit()
 
 

@@ -18,7 +18,7 @@ const confirmRest = find("#confirm-rest");
 const status = find("#saving");
 const closer = /** @type {HTMLImageElement} */ (find("#closer img"));
 const suspects = /** @type {HTMLElement[]} */ ([...board.children]);
-const open = () => suspects.filter((suspect) => !suspect.dataset.state);
+const open = () => suspects.filter((suspect) => !suspect.dataset.state && !suspect.inert);
 const suspectOf = (/** @type {string | undefined} */ cell) => find(`[data-cell="${cell}"]`, board);
 
 /** @type {Map<HTMLElement, Label>} */
@@ -43,7 +43,7 @@ function show(suspect, label) {
  * @param {Label} label
  */
 function review(chosen, label) {
-  for (const suspect of chosen) {
+  for (const suspect of chosen.filter((each) => !each.inert)) {
     show(suspect, label);
     unsaved.set(suspect, label);
     contested.delete(suspect);
@@ -105,12 +105,14 @@ function catchUp(page) {
   let changed = 0;
   for (const suspect of suspects) {
     const fresh = page.querySelector(`#board [data-cell="${suspect.dataset.cell}"]`);
+    // Its mark was undone or its image removed. It keeps its place, so that no other cell moves.
+    if (!fresh && page.querySelector("#board")) suspect.inert = true;
     if (!(fresh instanceof HTMLElement) || fresh.dataset.version === suspect.dataset.version) continue;
     suspect.dataset.version = fresh.dataset.version;
     show(suspect, labelOf(fresh.dataset.state));
     changed++;
   }
-  if (!changed) return;
+  if (!changed) return render();
   const words = ngettext("A colleague reviewed one of these cells.", "A colleague reviewed %(changed)s of these cells.", changed);
   say(interpolate(words, { changed }, true));
   render();
