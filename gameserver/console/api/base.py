@@ -1,6 +1,5 @@
 """What the console's endpoints share."""
 
-from collections.abc import Callable
 from typing import Any
 
 from rest_framework import serializers
@@ -18,13 +17,8 @@ class AdminView(Endpoint):
 class AdminList(AdminView):
     pagination_class = Pages
 
-    def listing(
-        self,
-        rows: Any,
-        serializer: type[serializers.Serializer],
-        shape: Callable[[Any], Any] = lambda row: row,
-    ) -> Response:
-        page = [shape(row) for row in self.paginate_queryset(rows) or []]
+    def listing(self, rows: Any, serializer: type[serializers.Serializer]) -> Response:
+        page = self.paginate_queryset(rows) or []
         context = {"request": self.request}
         return self.get_paginated_response(serializer(page, many=True, context=context).data)
 
