@@ -37,6 +37,15 @@ def test_a_deleted_slide_is_in_no_file_when_the_answer_comes(folder):
     assert [files_holding(trace, folder) for trace in traces] == [[], []]
 
 
+def test_a_deleted_image_is_in_no_file(folder):
+    lab = Lab()
+    slide = lab.upload(field_file("CANARY-4.png"))
+    traces = [b"CANARY-4", bytes(Tile.objects.first().jpeg)[-200:-150]]
+    assert all(files_holding(trace, folder) for trace in traces)
+    assert lab.owner.delete(api(slide, f"images/{slide.images.get().pk}/")).status_code == 204
+    assert [files_holding(trace, folder) for trace in traces] == [[], []]
+
+
 def test_a_deleted_account_is_in_no_file(folder):
     user = make_player()
     user.email = "canary-2@example.org"
