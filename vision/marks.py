@@ -37,7 +37,7 @@ def _filled(pixels: Pixels) -> tuple[Mask, Mask]:
     stained = (flatten(pixels, inside, _RADIUS).opacity > _PALEST).astype(np.uint8) & inside
     _, patches, sizes, _ = cv2.connectedComponentsWithStats(1 - stained, connectivity=4)
     is_pallor = sizes[:, cv2.CC_STAT_AREA] < np.pi * (0.7 * _RADIUS) ** 2
-    whole = (stained | is_pallor[patches]).astype(np.uint8)
+    whole = (stained | is_pallor[patches.astype(np.intp)]).astype(np.uint8)
     return inside, cv2.morphologyEx(whole, cv2.MORPH_OPEN, disc(0.3 * _RADIUS))
 
 
