@@ -141,8 +141,10 @@ def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_a_report(
     player.get_by_role("button", name="Start").tap()
     read_frame(seat, site, mistakes=3)
     player.get_by_role("button", name="Start again").tap()
-    for _ in range(11):
+    for _ in range(10):
         read_frame(seat, site)
+        player.get_by_role("button", name="Continue").tap()
+    read_frame(seat, site)
     player.locator("#passed").get_by_role("link", name="Play").tap()
     for _ in range(4):
         read_frame(seat, site)
