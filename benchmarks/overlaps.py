@@ -62,9 +62,9 @@ def _shot_again(pixels: Pixels) -> Pixels:
     at = at * (1 + 0.04 * np.abs(at) ** 2) / (1 + 0.04 * at.real) * np.exp(0.2j) + 0.08
     at = (at * max(width, height) / 2 + complex(width, height) / 2).astype(np.complex64)
     moved = cv2.remap(pixels, at.real.copy(), at.imag.copy(), cv2.INTER_LINEAR)
-    soft = cv2.GaussianBlur(moved, (0, 0), width / 800) * np.float32((0.8, 0.85, 0.95))
+    soft = np.multiply(cv2.GaussianBlur(moved, (0, 0), width / 800), (0.8, 0.85, 0.95))
     noise = 4 * np.random.default_rng(0).standard_normal(soft.shape, np.float32)
-    return np.clip(soft + noise * (soft > 0), 0, 255).astype(np.uint8)
+    return np.asarray(np.clip(soft + noise * (soft > 0), 0, 255), np.uint8)
 
 
 _CHANGES: dict[str, Change] = {

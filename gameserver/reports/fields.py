@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Q
 
@@ -26,7 +27,7 @@ class FieldSummary:
 
 
 def summaries(reading: Reading) -> list[FieldSummary]:
-    fields = list(images_of(reading.slide).filter(pk__in=fields_of(reading.slide)))
+    fields: list[Any] = list(images_of(reading.slide).filter(pk__in=fields_of(reading.slide)))
     if not fields:
         return []
     notable = defaultdict(list)

@@ -55,7 +55,7 @@ def add_marked_cell(field: Image, found: FoundCell) -> int:
         return known
     placed = counting.place(field.pk, found, is_marked=True)
     counting.add_cells(slide, [placed])
-    return placed[0].pk
+    return placed[0].cell_id
 
 
 def _counted_at(field: Image, point: Point, reach: float) -> int | None:

@@ -51,7 +51,7 @@ def views_of(fields: QuerySet[Image]) -> dict[int, Box]:
             found[image].append(row)
     views = {}
     for pk, width, height in fields.values_list("pk", "width", "height"):
-        columns = list(zip(*found[pk] or [(0, 0, width, height, 0)], strict=True))
+        columns = list(zip(*found[pk] or [[0, 0, width, height, 0]], strict=True))
         (left, top), (right, bottom, radius) = map(min, columns[:2]), map(max, columns[2:])
         left, top = max(left - radius, 0), max(top - radius, 0)
         right, bottom = min(right + radius, width), min(bottom + radius, height)

@@ -123,7 +123,7 @@ def test_taps_made_without_a_connection_are_saved_before_signing_is_offered(lab,
 
 def test_a_parasite_is_marked_where_the_zoomed_field_was_clicked(lab, open_page):
     slide = lab.upload(field_file())
-    missed = overlook(slide, slide.cells.order_by("pk")[17])
+    missed = overlook(slide, slide.cells.get(x__range=(220, 260), y__range=(160, 200)))
     page = open_page(lab.user)
     page.goto(f"/slides/{slide.pk}/")
     page.get_by_role("link", name="Field 1").click()
@@ -147,7 +147,7 @@ def test_a_parasite_is_marked_where_the_zoomed_field_was_clicked(lab, open_page)
 
 def test_a_parasite_is_marked_by_keyboard_alone(lab, open_page):
     slide = lab.upload(field_file())
-    missed = overlook(slide, slide.cells.order_by("pk")[17])
+    missed = overlook(slide, slide.cells.get(x__range=(220, 260), y__range=(160, 200)))
     page = open_page(lab.user)
     page.goto(f"/slides/{slide.pk}/fields/{slide.images.get().pk}/")
     page.press("#mark", "Enter")
