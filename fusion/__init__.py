@@ -11,6 +11,7 @@ log P(what was seen | positive) − log P(what was seen | negative), with no pri
 | `calibration` | How much do several votes prove, when voters err on the same tasks? |
 | `stopping` | Does this task need another vote? |
 | `prevalence` | How many tasks of this batch are positive? |
+| `screening` | How many, if a machine ranks them all and a person checks only the highest? |
 | `error_rates`, `planning` | How often does a crowd err, and how large must it be? |
 | `tables` | What do these CSV files say? |
 | `identifiers` | Are these two spellings one name? |

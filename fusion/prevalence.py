@@ -11,6 +11,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betaincinv
 
 from fusion._arrays import Floats, binary, require_columns
 from fusion._posterior import CHANCE_CLEAN, MAX_EVIDENCE, Posterior
@@ -68,6 +69,7 @@ def estimate(
     known: ArrayLike | None = None,
     *,
     ranking: ArrayLike | None = None,
+    picked: ArrayLike | None = None,
     calibrated: bool = False,
     min_count: int = 1000,
     policy: Policy = DEFAULT_POLICY,
@@ -81,6 +83,9 @@ def estimate(
     The tasks read must be a fair sample, unless they were chosen by `ranking`: an untrusted
     log-likelihood ratio for each task, NaN where there is none. It serves only to extend the count
     to unread tasks. It never makes a batch suspected, and has no effect once all are read.
+
+    `picked` marks known tasks that someone singled out by their looks. Such a positive counts as
+    one, and is no sample of the unread tasks.
     """
     found = np.asarray(evidence, dtype=np.float64)
     labels, scores = (
@@ -90,6 +95,18 @@ def estimate(
     require_columns(evidence=found, known=labels, ranking=scores)
     is_known = ~np.isnan(labels)
     is_read = is_known | (~np.isnan(found) & (found != 0))
+    picks = np.zeros_like(is_known) if picked is None else np.asarray(picked, bool) & (labels == 1)
+    if picks.any() and not is_read.all():
+        without = estimate(
+            np.where(picks, np.nan, found),
+            np.where(picks, np.nan, labels),
+            ranking=scores,
+            calibrated=calibrated,
+            min_count=min_count,
+            policy=policy,
+        )
+        figures = _with_picks(without, int(picks.sum()), int(np.nansum(labels)))
+        return _conclude(figures, len(found), int(is_read.sum()), min_count, policy)
     positives = int(binary(labels[is_known], "known").sum())
     reading = _Reading(
         found[is_read & ~is_known],
@@ -183,6 +200,23 @@ class _Reading:
             p_any,
             seen.suspected,
         )
+
+
+def _with_picks(without: Estimate, picks: int, known: int) -> _Figures:
+    """The estimate that took the picks for unread already expects the unread share of them."""
+    tasks = without.tasks
+    more = round(picks * without.read / tasks)
+    low, count, high = (
+        min(max(each + more, known), tasks)
+        for each in (without.count_low, without.count, without.count_high)
+    )
+    least, bound, most = betaincinv(
+        [known, known + 1, known + 1], np.array([1, 0, 0]) + tasks - known, [0.025, 0.95, 0.975]
+    ).tolist()
+    shift = more / tasks
+    rates = max(without.rate_low, least), min(max(without.rate_high + shift, most), 1.0)
+    upper_bound = min(max(without.upper_bound + shift, bound), 1.0)
+    return _Figures((low, count, high), rates, upper_bound, 1.0, suspected=True)
 
 
 def _conclude(figures: _Figures, tasks: int, read: int, min_count: int, policy: Policy) -> Estimate:

@@ -5,6 +5,9 @@ from typing import Literal
 
 Kind = Literal["crop", "field"]
 
+SHARE_CUT = 0.97
+"""Of a field's infected cells, how many are found. `benchmarks.cutting` measures it."""
+
 
 @dataclass(frozen=True)
 class FoundCell:

@@ -16,6 +16,7 @@ from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.removing import remove_cells, withdraw_cells
+from gameserver.diagnosis.screening import plan_next_page
 from gameserver.game import handover
 from gameserver.slides import actions as slide_actions
 from gameserver.slides.actions import Receipt, lock_slide
@@ -78,7 +79,9 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     unmarked = slide.cells.filter(cell__in=taken_back, is_marked=True)
     remove_cells(slide, list(unmarked.values_list("cell", flat=True)))
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
-    return judge_slide(slide.pk)
+    if reading := judge_slide(slide.pk):
+        plan_next_page(reading)
+    return reading
 
 
 def _missed_by_machine(slide: Slide, labels: Mapping[int, bool | None]) -> list[int]:

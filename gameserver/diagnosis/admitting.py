@@ -8,6 +8,7 @@ from gameserver.cells.actions import erase_cells
 from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
 from gameserver.diagnosis.removing import remove_image
+from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import actions as machine_actions
 from gameserver.machine.queries import model_for
 from gameserver.slides.actions import lock_slide
@@ -25,11 +26,14 @@ def slides_owed() -> set[int]:
 
 def admit_and_score(slide_id: int) -> None:
     slide = admit_cells(slide_id)
+    is_judged = False
     try:
         if Reading.objects.filter(slide=slide, needs_scores=True).exists():
-            _score(slide)
+            _score_and_judge(slide)
+            is_judged = True
     finally:
-        judge_slide(slide_id)  # People can read the cells even if the machine has failed.
+        if not is_judged:
+            judge_slide(slide_id)  # People can read the cells even if the machine has failed.
 
 
 @transaction.atomic
@@ -53,7 +57,7 @@ def admit_cells(slide_id: int) -> Slide:
     return slide
 
 
-def _score(slide: Slide) -> None:
+def _score_and_judge(slide: Slide) -> None:
     model = model_for(slide.clinic) if SiteSettings.current().hybrid != Hybrid.OFF else None
     cell_ids = list(slide.diagnoses.values_list("cell", flat=True))
     if model:
@@ -62,5 +66,10 @@ def _score(slide: Slide) -> None:
         if lock_slide(slide.pk).deleted_at:  # Deleted while the machine worked.
             machine_actions.erase(cell_ids)
             erase_cells(cell_ids)
-        scored_with = model.pk if model else None
-        Reading.objects.filter(slide=slide).update(needs_scores=False, scored_with=scored_with)
+        Reading.objects.filter(slide=slide).update(
+            needs_scores=not set(slide.diagnoses.values_list("cell", flat=True)) <= set(cell_ids),
+            scored_with=model.pk if model else None,
+        )
+        # In one transaction, so that no page calls the cells ranked before they are in order.
+        take_machine_order(slide.pk)
+        judge_slide(slide.pk)

@@ -1,19 +1,24 @@
 """From a slide's tallies and scores to its estimate and each cell's fate. Arrays only."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fusion import prevalence, stopping
+from fusion import prevalence, screening, stopping
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.models import Method, Status
 from vision.clearing import unsure_by_paper
+from vision.extraction import SHARE_CUT
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 _FLAGS_TO_REJECT = 3
+_FIRST = 100.0  # Above any log-likelihood ratio.
+
+History = Callable[[], Sequence[screening.Record]]
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Facts:
     experts_infected: Floats
     experts_healthy: Floats
     machine: Floats
+    ranking: Floats
+    sample: Floats
     review: Floats
     shuffle: Floats
 
@@ -37,6 +44,8 @@ class Decisions:
     """The slide's estimate, then one entry for each cell. Labels are 1, 0 or NaN."""
 
     estimate: prevalence.Estimate
+    screening: screening.Screening | None
+    is_screened: bool  # The result is the screening's, and not the estimate's.
     status: NDArray[np.str_]
     infected: Floats
     evidence: Floats
@@ -47,8 +56,16 @@ class Decisions:
     audited: Bools
 
 
-def decide(facts: Facts, method: Method, estimate: prevalence.Estimate | None = None) -> Decisions:
-    """For a whole slide or, given its `estimate`, for some of its cells."""
+def decide(
+    facts: Facts,
+    method: Method,
+    estimate: prevalence.Estimate | None = None,
+    history: History = tuple,
+) -> Decisions:
+    """For a whole slide or, given its `estimate`, for some cells of one that is not being screened.
+
+    `history` gives the records of the clinic's earlier screenings, and is called only if needed.
+    """
     policy, calibration = method.policy, method.calibration
     voted = facts.informative_votes > 0
     reviewed = ~np.isnan(facts.review)
@@ -60,14 +77,13 @@ def decide(facts: Facts, method: Method, estimate: prevalence.Estimate | None = 
     evidence = np.where(voted | ~np.isnan(machine), evidence, np.nan)
 
     rejected = _is_rejected(facts) & ~reviewed
-    estimate = estimate or prevalence.estimate(
-        evidence[~rejected],
-        facts.review[~rejected],
-        ranking=None if method.trusts_machine else scores[~rejected],
-        calibrated=method.is_calibrated,
-        min_count=method.min_cells,
-        policy=policy,
-    )
+    screened = None
+    if estimate is None:
+        counted = Facts(*(column[~rejected] for column in vars(facts).values()))
+        is_read = _people_have_read(counted, (cleared | audited)[~rejected], method)
+        estimate = _estimate(counted, evidence[~rejected], method, is_read)
+        is_settled = is_read and (estimate.verdict == "none_seen" or (facts.review == 1).any())
+        screened = None if is_settled else _screen(counted, history)
     prior = estimate.prior
     likely = np.where(
         np.isnan(evidence), np.nan, stopping.p_positive(evidence, prior, policy) > 0.5
@@ -105,18 +121,66 @@ def decide(facts: Facts, method: Method, estimate: prevalence.Estimate | None = 
     alone = calibration.evidence(facts.weight_sum, facts.informative_votes)
     firm = stopping.is_sure(alone, facts.informative_votes, prior, policy) & ~disputed & ~rejected
     ranked_with = np.where(audited & voted, np.nan, scores)
+    suspicion = calibration.evidence(facts.weight_sum, facts.informative_votes, ranked_with)
+    if screened:
+        # Screening goes down the machine's ranking, whatever players made of those cells. But no
+        # slide is clean while a cell that they take for infected waits for the reviewer.
+        accused = voted & (likely == 1) & ~reviewed & ~rejected & (screened.positives == 0)
+        in_order = np.where(np.isnan(facts.ranking), suspicion, facts.ranking)
+        suspicion = np.where(accused, suspicion + _FIRST, in_order)
+        screened = replace(screened, is_enough=screened.is_enough and not accused.any())
     return Decisions(
         estimate=estimate,
+        screening=screened,
+        is_screened=bool(screened and (screened.is_enough or not voted.any())),
         status=np.select(list(outcomes.values()), list(outcomes), Status.WAITING),
         infected=np.select(
             [reviewed, rejected, by_experts], [facts.review, np.nan, experts], likely
         ),
         evidence=evidence,
-        suspicion=calibration.evidence(facts.weight_sum, facts.informative_votes, ranked_with),
+        suspicion=suspicion,
         settled=np.select([firm, by_experts], [alone > 0, experts], np.nan),
         wanted=np.select([spared, for_experts], [0, 1], wanted),
         for_experts=for_experts,
         audited=audited,
+    )
+
+
+def _people_have_read(facts: Facts, easy: Bools, method: Method) -> bool:
+    """As many cells as a count needs, or all that the machine leaves to them."""
+    seen = (facts.votes > 0) | ~np.isnan(facts.review)
+    return bool(seen.sum() >= method.min_cells or (seen.any() and (seen | easy).all()))
+
+
+def _estimate(facts: Facts, evidence: Floats, method: Method, is_read: bool) -> prevalence.Estimate:
+    # With no ranking, a reviewer is shown the cells in the order found.
+    order = np.zeros(len(evidence)) if np.isnan(facts.ranking).all() else facts.ranking
+    in_turn = screening.in_turn(order, facts.review, facts.sample)
+    estimate = prevalence.estimate(
+        evidence,
+        facts.review,
+        ranking=None if method.trusts_machine else facts.machine,
+        picked=~in_turn & (facts.informative_votes == 0),
+        calibrated=method.is_calibrated,
+        min_count=method.min_cells,
+        policy=method.policy,
+    )
+    # A trusted machine reads every cell, but on its word alone nothing is ruled out.
+    is_early = not is_read and estimate.verdict != "suspected"
+    return replace(estimate, verdict="too_few") if is_early else estimate
+
+
+def _screen(facts: Facts, history: History) -> screening.Screening | None:
+    """None unless some cells are reviewed, and all the others are ranked."""
+    unreviewed = np.isnan(facts.review)
+    if unreviewed.all() or not unreviewed.any() or np.isnan(facts.ranking[unreviewed]).any():
+        return None
+    return screening.screen(
+        facts.ranking,
+        facts.review,
+        sampled=facts.sample,
+        history=history(),
+        ranked_share=SHARE_CUT,
     )
 
 

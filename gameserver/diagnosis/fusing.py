@@ -56,7 +56,7 @@ def _judge_alone(slide_id: int, cell_ids: Collection[int], site: SiteSettings) -
     """Judge some cells by their slide's last method and estimate. False if that will not do."""
     being_read = Reading.objects.filter(slide=slide_id, phase=Phase.READING)
     reading = being_read.select_related("slide__clinic", "method__fit").first()
-    if reading is None or is_closed(reading, site):
+    if reading is None or reading.screening_values or is_closed(reading, site):
         return False
     method, estimate = reading.method, reading.estimate
     # The paper's rule compares each cell's score with all the others.

@@ -16,6 +16,7 @@ from gameserver.diagnosis.deciding import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
+from gameserver.diagnosis.screening import history_of
 from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
 from gameserver.diagnosis.tallying import CellTally, tally_votes
 from gameserver.slides.actions import lock_slide
@@ -77,7 +78,8 @@ def _keep_closed(reading: Reading) -> None:
 
 
 def _news(reading: Reading) -> tuple[object, ...]:
-    count = (reading.estimate_values or {}).get("count")
+    figures = reading.screening_values if reading.is_screened else reading.estimate_values
+    count = (figures or {}).get("count")
     return reading.phase, reading.verdict, reading.confirmed, count
 
 
@@ -93,7 +95,7 @@ def _judge_cells(
     if cells.has_lost_votes(facts) and reading.slide.report_state == ReportState.UNSIGNED:
         reading.reads_until = deadline_from_now(reading.slide, site)
         reading.ending = ""
-    decisions = decide(facts, method)
+    decisions = decide(facts, method, history=lambda: history_of(reading))
 
     if is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
@@ -107,11 +109,23 @@ def _judge_cells(
         reading.cell_counts = Counter(status.tolist())
 
     store_changes(cells, tallies, decisions, method)
-    reading.verdict = decisions.estimate.verdict
+    reading.verdict = _verdict(decisions, method)
+    reading.screening_values = asdict(decisions.screening) if decisions.screening else None
+    reading.is_screened = decisions.is_screened
+    reading.cells_seen = int(((facts.votes > 0) | ~np.isnan(facts.review)).sum())
     reading.estimate_values = asdict(decisions.estimate)
     reading.votes = int(facts.votes.sum())
     reading.votes_wanted = int(decisions.wanted.sum())
     reading.confirmed = int(np.nansum(facts.review))
+
+
+def _verdict(decisions: Decisions, method: Method) -> str:
+    found = decisions.screening
+    if not (found and decisions.is_screened):
+        return decisions.estimate.verdict
+    if found.positives:
+        return "suspected"
+    return "none_seen" if found.is_enough and found.tasks >= method.min_cells else "too_few"
 
 
 def is_closed(reading: Reading, site: SiteSettings) -> bool:

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from fusion.calibration import Calibration
 from fusion.prevalence import Estimate
+from fusion.screening import Record, Screening
 from fusion.stopping import Policy
 from gameserver.accounts.models import Clinic, Hybrid
 from gameserver.cells.models import Cell
@@ -77,6 +78,14 @@ class Reading(models.Model):
     method = models.ForeignKey(Method, models.PROTECT, null=True, related_name="+")
     verdict = models.CharField(max_length=12, default="too_few")
     estimate_values = models.JSONField(null=True)
+    screening_values = models.JSONField(
+        null=True, help_text="Empty before the first review, and once the crowd has its own result."
+    )
+    is_screened = models.BooleanField(default=False, help_text="The result is the screening's.")
+    planned_at = models.PositiveIntegerField(
+        default=0, help_text="How many cells had been checked when the next page was last chosen."
+    )
+    cells_seen = models.PositiveIntegerField(default=0, help_text="By a player or a reviewer.")
     cell_counts = models.JSONField(default=dict, help_text="By the cells' status.")
     votes = models.PositiveIntegerField(default=0)
     votes_wanted = models.PositiveIntegerField(default=0, help_text="At least this many more.")
@@ -105,6 +114,12 @@ class Reading(models.Model):
     @property
     def estimate(self) -> Estimate | None:
         return Estimate(**self.estimate_values) if self.estimate_values else None
+
+    @property
+    def screening(self) -> Screening | None:
+        if not (values := self.screening_values):
+            return None
+        return Screening(**values | {"record": Record(**values["record"])})
 
 
 class Status(models.TextChoices):
@@ -143,5 +158,11 @@ class Diagnosis(models.Model):
     evidence = models.FloatField(null=True, help_text="The calibrated log-likelihood ratio.")
     suspicion = models.FloatField(
         default=0, help_text="For ranking only: the evidence, with an untrusted machine's too."
+    )
+    ranking = models.FloatField(
+        null=True, help_text="Orders the screening. Empty for a cell that a reviewer marked."
+    )
+    sample = models.PositiveSmallIntegerField(
+        default=0, help_text="The page of a heavy slide's sample that it is on, or 0."
     )
     method = models.ForeignKey(Method, models.PROTECT, null=True, related_name="+", db_index=False)

@@ -25,4 +25,4 @@ def diagnoses_of(reading: Reading) -> QuerySet[Diagnosis]:
         default=1,
     )
     cells = Diagnosis.objects.filter(slide=reading.slide_id).annotate(probability=probability)
-    return cells.order_by(reviewed, "-suspicion", "cell")
+    return cells.order_by(reviewed, "-sample", "-suspicion", "cell")

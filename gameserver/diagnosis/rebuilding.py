@@ -10,6 +10,7 @@ from django.db.models import OuterRef, Subquery
 from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
 from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.screening import take_machine_order
 from gameserver.game import rebuilding as game
 from gameserver.game.models import Frame
 from gameserver.slides.models import Slide, SlideCell
@@ -42,9 +43,10 @@ def _restore_references() -> None:
 def _restore_rows(slide: Slide) -> None:
     Reading.objects.get_or_create(slide=slide, defaults={"clinic_id": slide.clinic_id})
     missing = SlideCell.objects.filter(slide=slide, is_admitted=True, cell__diagnosis=None)
-    Diagnosis.objects.bulk_create(
+    if Diagnosis.objects.bulk_create(
         Diagnosis(cell_id=cell, slide=slide) for cell in missing.values_list("cell", flat=True)
-    )
+    ):
+        take_machine_order(slide.pk)
 
 
 @transaction.atomic

@@ -14,7 +14,8 @@ from gameserver.slides.models import Image, ReportState, Slide, SlideCell
 
 _SUMMARY = (
     *("ending", "verdict", "estimate_values", "cell_counts"),
-    *("votes", "votes_wanted", "confirmed"),
+    *("votes", "votes_wanted", "confirmed", "cells_seen"),
+    *("screening_values", "is_screened", "planned_at"),
 )
 
 

@@ -50,7 +50,7 @@ class Snapshot:
             counted[name] = getattr(self.facts, name).copy()
             counted[name][places] = [getattr(tally, name) for tally in tallies.values()]
         if method.hybrid == Hybrid.OFF:
-            counted["machine"] = np.full(len(self.ids), np.nan)
+            counted["machine"] = counted["ranking"] = np.full(len(self.ids), np.nan)
         return replace(self.facts, **counted)
 
     def has_lost_votes(self, facts: Facts) -> bool:

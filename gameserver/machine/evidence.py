@@ -74,18 +74,23 @@ def features_of(cell_ids: Sequence[int], classifier: str = DEFAULT) -> Features:
     """A row for each of one or more cells. The default classifier's are made once, and stored."""
     if classifier != DEFAULT:
         return np.concatenate([_describe(batch, classifier) for batch in batches(cell_ids)])
-    return np.concatenate([_stored_features(batch) for batch in batches(cell_ids)])
+    return np.concatenate([_default_features(batch) for batch in batches(cell_ids)])
 
 
 def _describe(cell_ids: Sequence[int], classifier: str) -> Features:
     return run_apart(classifiers.describe, classifier, tiles_in_order(cell_ids), seconds=_SECONDS)
 
 
-def _stored_features(cell_ids: Sequence[int]) -> Features:
+def stored_features(cell_ids: Sequence[int]) -> dict[int, Features]:
+    """Of those of one batch of cells that have them."""
     stored = Analysis.objects.filter(cell__in=cell_ids, format=FORMAT)
-    rows = {
+    return {
         cell: np.frombuffer(data, _FLOAT) for cell, data in stored.values_list("cell", "features")
     }
+
+
+def _default_features(cell_ids: Sequence[int]) -> Features:
+    rows = stored_features(cell_ids)
     if missing := [cell for cell in cell_ids if cell not in rows]:
         described = dict(zip(missing, _describe(missing, DEFAULT), strict=True))
         store_features(described)

@@ -126,6 +126,7 @@ class _Builder:
             f"{wording.headline(result)}.",
             wording.statement(result),
             wording.parasitemia(result),
+            wording.screening(self._findings),
             wording.severity(result),
             wording.guidance(result),
             *wording.caveats(self._findings),

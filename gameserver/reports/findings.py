@@ -1,7 +1,7 @@
 """All that a report states: the specimen, the result, what it rests on, and the cells to show."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Any
@@ -26,6 +26,7 @@ class Caveat(StrEnum):
     DRAWN_CONTROLS = "drawn_controls"
     UNCALIBRATED = "uncalibrated"
     FAILED_FILES = "failed_files"
+    DOUBTED_RANKING = "doubted_ranking"
 
 
 class MachineRole(StrEnum):
@@ -60,6 +61,7 @@ class Basis:
     is_calibrated: bool
     caveats: list[str]
     overlapping_cells: int = 0
+    reviewers: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -130,6 +132,7 @@ def _basis(reading: Reading, result: Result) -> Basis:
     return Basis(
         **files,
         overlapping_cells=hidden.count(),
+        reviewers=sorted(set(suspects.reviewers_of(reading).values())),
         votes=reading.votes,
         cells_by_machine=reading.cell_counts.get(Status.MACHINE, 0),
         rule=str(method.rule) if method else "",
@@ -148,17 +151,21 @@ def machine_role(reading: Reading) -> MachineRole:
 
 def _caveats(reading: Reading, result: Result, failed_files: int) -> list[str]:
     method, role = reading.method, machine_role(reading)
-    # Once a person has reviewed every cell, neither the votes nor the machine count for anything.
-    is_inferred = result.cells_reviewed < result.cells
+    found = reading.screening if result.rests_on_screening else None
+    # A screening, like a review of every cell, takes no probability from votes or the machine.
+    is_inferred = result.cells_reviewed < result.cells and not found
     uses_votes = is_inferred and reading.votes > 0
     uses_probabilities = uses_votes or (is_inferred and role == MachineRole.EVIDENCE)
     applies = {
         Caveat.DRAWN_SLIDE: reading.slide.clinic.is_sample,
         Caveat.SIMULATED_VOTES: uses_votes and _has_simulated_votes(reading),
         Caveat.STILL_CUTTING: reading.phase == Phase.CUTTING,
-        Caveat.FEW_CELLS: 0 < result.cells_read < result.min_cells,
-        Caveat.UNREVIEWED_SUSPECTS: suspects.leading(reading),
-        Caveat.UNVALIDATED_MACHINE: role == MachineRole.RANKING
+        Caveat.FEW_CELLS: 0 < (found.tasks if found else result.cells_read) < result.min_cells,
+        Caveat.UNREVIEWED_SUSPECTS: suspects.leading(reading)
+        or (reading.screening and not reading.screening.is_enough),
+        Caveat.DOUBTED_RANKING: found and found.is_doubted,
+        Caveat.UNVALIDATED_MACHINE: is_inferred
+        and role == MachineRole.RANKING
         and result.cells_read < result.cells,
         Caveat.DRAWN_CONTROLS: uses_votes and method and method.drawn_controls,
         Caveat.UNCALIBRATED: uses_probabilities and method and not method.is_calibrated,

@@ -1,12 +1,14 @@
 """Everything that is said of one slide."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from gameserver.accounts.models import SiteSettings
+from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.diagnosis.models import Reading
+from gameserver.machine import lessons
 from gameserver.reports import suspects
-from gameserver.reports.findings import Findings, findings_of
-from gameserver.reports.worklist import Entry, entries_of
+from gameserver.reports.findings import Findings, MachineRole, findings_of
+from gameserver.reports.worklist import Entry, entries_of, is_being_ranked
 from gameserver.slides.models import Image, ReportState
 from gameserver.slides.queries import failed_images
 
@@ -22,6 +24,23 @@ class Overview(Entry):
     @property
     def is_reviewed_enough(self) -> bool:
         return self.advice in (suspects.Advice.ENOUGH, suspects.Advice.COMPLETE)
+
+    @cached_property
+    def is_being_ranked(self) -> bool:
+        return is_being_ranked(self.reading)
+
+    @cached_property
+    def why_unranked(self) -> str:
+        """Why the machine has not screened the slide's cells, or nothing if it has or will."""
+        if self.is_being_ranked:
+            return ""
+        if self.is_stuck and self.reading.needs_scores:
+            return "failed"
+        if self.findings.basis.machine_role != MachineRole.NONE or not self.result.cells:
+            return ""
+        if SiteSettings.current().hybrid == Hybrid.OFF:
+            return "off"
+        return "untrained" if lessons.library(drawn=False).exists() else "drawn"
 
     @property
     def has_changed_since_signing(self) -> bool:

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from gameserver.reports.views import cells, clinics, images, signing, slides
+from gameserver.reports.views import cells, clinics, images, review, signing, slides
 
 _of_a_slide = [
     path("", slides.slide, name="slide"),
@@ -13,7 +13,7 @@ _of_a_slide = [
     path("cells/", cells.cell_list, name="slide-cells"),
     path("cells/<int:cell>/", cells.cell, name="slide-cell"),
     path("fields/<int:image>/", cells.field, name="slide-field"),
-    path("review/", cells.review, name="review"),
+    path("review/", review.review, name="review"),
     path("sign/", signing.sign, name="sign"),
     path("reports/<int:version>/", signing.report, name="report"),
 ]

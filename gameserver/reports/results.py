@@ -8,6 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from fusion.prevalence import Estimate
+from fusion.screening import Screening
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading, Status
 
@@ -55,6 +56,9 @@ class Result:
 
     A positive result has a `percent` with its 95% interval or, if `is_minimum`, with none. Any
     other result has only `upper_percent`, the one-sided 95% bound.
+
+    The machine *screens* cells and a person *sees* them. Where the figures rest on a reviewer's
+    check of the machine's most suspect cells, `cells_checked` says how many those were.
     """
 
     outcome: str
@@ -74,6 +78,15 @@ class Result:
     upper_percent: float | None = None
     species: list[str] = field(default_factory=list)
     edition: int = EDITION
+    cells_screened: int | None = None
+    cells_seen: int | None = None
+    cells_checked: int | None = None
+    cells_sampled: int | None = None  # Those of them that were spread over the ranks below.
+    chance_shown: float | None = None  # That a given parasite was among the cells checked.
+
+    @property
+    def rests_on_screening(self) -> bool:
+        return self.cells_checked is not None
 
     def naming(self, species: Collection[str]) -> "Result":
         """With the species that a signer identified. Only a confirmed parasite has one."""
@@ -141,39 +154,57 @@ class Result:
 
 def result_of(reading: Reading, site: SiteSettings) -> Result:
     """The result as things stand. Select the reading's `slide` and `method` with it."""
-    estimate = reading.estimate
+    estimate, method = reading.estimate, reading.method
+    cells = estimate.tasks if estimate else 0
     result = Result(
         outcome=_outcome(reading, estimate).value,
-        cells=estimate.tasks if estimate else 0,
+        cells=cells,
         cells_read=estimate.read if estimate else 0,
         cells_reviewed=reading.cell_counts.get(Status.REVIEWED, 0),
         cells_rejected=reading.cell_counts.get(Status.REJECTED, 0),
         confirmed=reading.confirmed,
-        min_cells=reading.method.min_cells if reading.method else site.min_cells,
+        min_cells=method.min_cells if method else site.min_cells,
         severe_percent=site.severe_percent,
         red_cell_count=reading.slide.red_cell_count,
+        cells_screened=cells if method and method.machine_version is not None else 0,
+        cells_seen=reading.cells_seen,
     )
     if estimate is None or result.outcome == Outcome.PENDING:
         return result
+    figures: Estimate | Screening = estimate
+    is_counted = _is_counted(reading, result)
+    if reading.is_screened and (found := reading.screening):
+        figures = found
+        is_counted = (
+            found.is_enough or found.checked - found.positives >= _HEALTHY_CELLS_FOR_A_COUNT
+        )
+        result = replace(
+            result,
+            cells_checked=found.checked,
+            cells_sampled=found.sampled,
+            chance_shown=round(found.shown, 3),
+        )
     if not result.is_positive:
-        return replace(result, upper_percent=_percent(estimate.upper_bound))
-    if not _is_counted(reading, result):
-        least = reading.confirmed or estimate.count_low
+        return replace(result, upper_percent=_percent(figures.upper_bound))
+    if not is_counted:
+        least = reading.confirmed or figures.count_low
         percent = _percent(least / result.cells)
         return replace(result, infected=least, percent=percent, is_minimum=True)
     return replace(
         result,
-        infected=estimate.count,
-        percent=_percent(estimate.prevalence),
-        percent_low=_percent(estimate.rate_low),
-        percent_high=_percent(estimate.rate_high),
+        infected=figures.count,
+        percent=_percent(figures.count / cells),
+        percent_low=_percent(figures.rate_low),
+        percent_high=_percent(figures.rate_high),
     )
 
 
 def _outcome(reading: Reading, estimate: Estimate | None) -> Outcome:
     if reading.confirmed:
         return Outcome.DETECTED
-    return Outcome(estimate.verdict) if estimate and estimate.read else Outcome.PENDING
+    # A trusted machine alone may raise a suspicion, and no more.
+    is_read = estimate and estimate.read and (reading.cells_seen or reading.verdict == "suspected")
+    return Outcome(reading.verdict) if is_read else Outcome.PENDING
 
 
 def _is_counted(reading: Reading, result: Result) -> bool:

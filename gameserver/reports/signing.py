@@ -14,6 +14,7 @@ from gameserver.reports.findings import findings_of
 from gameserver.reports.models import Event, Gametocytes, Report
 from gameserver.reports.results import Outcome, Result
 from gameserver.reports.standing import is_near
+from gameserver.reports.worklist import is_being_ranked
 from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
@@ -42,6 +43,9 @@ def sign(
     lock_live_slide(slide.pk)
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
+    if not reading.confirmed and is_being_ranked(reading):
+        message = _("The machine is still ranking the cells. Review its suspects before you sign.")
+        raise Refused(message, "still_ranking")
     findings = findings_of(reading, SiteSettings.current(), species)
     previous = queries.latest_report(slide)
     report = Report(

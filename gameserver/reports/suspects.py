@@ -6,12 +6,12 @@ from enum import StrEnum
 from django.db.models import F, Q, QuerySet
 
 from gameserver.accounts.models import User
+from gameserver.cells.models import ReferenceLabel
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading, Status
 from gameserver.diagnosis.queries import diagnoses_of
+from gameserver.diagnosis.screening import PAGE as PAGE
 from gameserver.game.models import Answer
 from gameserver.reports.results import Outcome, Result
-
-PAGE = 24
 
 # A top-level microscopist has half of all counts within this share of the true one.
 _GOOD_COUNT = 0.25
@@ -65,15 +65,26 @@ def confirmed_then_ranked(reading: Reading) -> list[tuple[int, bool | None]]:
 
 def leading(reading: Reading) -> set[int]:
     """Those of the most suspect cells that are still to be reviewed."""
-    top = ranked(reading).values_list("cell", "status")[:PAGE]
+    top = ranked(reading).exclude(status=Status.REJECTED).values_list("cell", "status")[:PAGE]
     return {cell for cell, status in top if status != Status.REVIEWED}
 
 
-def first_open_page(reading: Reading) -> int:
-    """The first page of the ranking that has a cell still to review, or else the first."""
-    statuses = ranked(reading).values_list("status", flat=True)
-    place = next((place for place, status in enumerate(statuses) if status != Status.REVIEWED), 0)
-    return place // PAGE + 1
+def to_review(reading: Reading) -> QuerySet[Diagnosis]:
+    """The cells that nobody has reviewed, in the order in which they are best shown."""
+    return cells_of(reading).exclude(status__in=[Status.REVIEWED, Status.REJECTED])
+
+
+def reviewers_of(reading: Reading) -> dict[int, str]:
+    """For each reviewed cell, the name of the person whose review stands."""
+    labels = ReferenceLabel.objects.filter(
+        cell__diagnosis__slide=reading.slide_id, cell__reference__isnull=False, author__isnull=False
+    )
+    authors = dict(labels.order_by("pk").values_list("cell", "author"))
+    people = User.objects.in_bulk(set(authors.values()))
+    return {
+        cell: people[author].get_full_name() or people[author].nickname
+        for cell, author in authors.items()
+    }
 
 
 def advice_for(reading: Reading, result: Result) -> Advice:
@@ -84,9 +95,12 @@ def advice_for(reading: Reading, result: Result) -> Advice:
         return Advice.CONTINUE
     if result.cells_reviewed == result.cells:
         return Advice.COMPLETE
+    if found := reading.screening:
+        return Advice.ENOUGH if found.is_enough else Advice.CONTINUE
     if result.outcome == Outcome.NONE_SEEN:
         return Advice.ENOUGH
-    if result.outcome != Outcome.DETECTED or result.is_minimum:
+    is_short = result.cells_read < result.min_cells <= result.cells
+    if result.outcome != Outcome.DETECTED or result.is_minimum or is_short:
         return Advice.CONTINUE
     # Review narrows the doubt about these cells. It cannot narrow the error of sampling them.
     doubt = max(estimate.count_high - estimate.count, estimate.count - estimate.count_low)

@@ -70,6 +70,12 @@ def probability(chance: float) -> str:
 
 
 def headline(result: Result) -> str:
+    if result.rests_on_screening and not result.is_positive:
+        if result.outcome == Outcome.NONE_SEEN:
+            return _("No parasites seen in %(cells)s cells screened") % _counts(result)
+        if result.cells < result.min_cells:
+            return _("Too few cells: no parasites seen in %(cells)s screened") % _counts(result)
+        return _("Too few cells checked: no parasites seen in %(seen)s") % _counts(result)
     if result.outcome == Outcome.NONE_SEEN:
         return _("No parasites seen in %(cells)s cells") % {"cells": count(result.cells_read)}
     if result.outcome == Outcome.TOO_FEW and result.cells_reviewed == result.cells_read:
@@ -78,13 +84,20 @@ def headline(result: Result) -> str:
     return result.label
 
 
+def _counts(result: Result) -> dict[str, str]:
+    counts = {
+        "confirmed": result.confirmed,
+        "infected": result.infected or 0,
+        "cells": result.cells,
+        "read": result.cells_read,
+        "seen": result.cells_read if result.cells_seen is None else result.cells_seen,
+        "needed": result.min_cells,
+    }
+    return {name: count(number) for name, number in counts.items()}
+
+
 def statement(result: Result) -> str:
     """The sentence under the headline."""
-    values = {
-        "confirmed": count(result.confirmed),
-        "cells": count(result.cells),
-        "read": count(result.cells_read),
-    }
     sentences = {
         Outcome.DETECTED: ngettext(
             "A reviewer confirmed %(confirmed)s infected cell among %(cells)s red cells.",
@@ -95,12 +108,42 @@ def statement(result: Result) -> str:
         Outcome.NONE_SEEN: _("This does not rule malaria out."),
         Outcome.INCONCLUSIVE: _("The reading neither shows parasites nor makes them unlikely."),
         Outcome.TOO_FEW: _(
-            "No parasite is confirmed. Cells read: %(read)s of %(cells)s. "
+            "No parasite is confirmed. Cells read: %(seen)s of %(cells)s. "
             "This does not rule malaria out."
         ),
         Outcome.PENDING: _("Red cells found: %(cells)s. No person has read any of them yet."),
     }
-    return sentences[Outcome(result.outcome)] % values
+    sentence = sentences[Outcome(result.outcome)]
+    if result.infected is not None and not result.is_minimum and result.edition > 1:
+        sentence += " " + _("Estimated infected cells: %(infected)s of %(cells)s.")
+    return sentence % _counts(result)
+
+
+def screening(findings: Findings) -> str:
+    """What a result that rests on screening was made from, and what it assumes."""
+    result = findings.result
+    if result.cells_checked is None:
+        return ""
+    sampled = result.cells_sampled or 0
+    values = {
+        "cells": count(result.cells),
+        "who": ", ".join(findings.basis.reviewers) or _("A reviewer"),
+        "top": count(result.cells_checked - sampled),
+        "sampled": count(sampled),
+        "others": count(result.cells_reviewed - result.cells_checked),
+        "chance": probability(result.chance_shown or 0),
+    }
+    sentences = [
+        _("The machine screened %(cells)s red cells. %(who)s checked the %(top)s most suspect."),
+        sampled and _("A sample of %(sampled)s more was checked from further down the ranking."),
+        result.cells_reviewed > result.cells_checked
+        and _("Cells reviewed out of turn, which count only for themselves: %(others)s."),
+        _(
+            "The figures assume that the machine ranks parasites on this slide much as it has on "
+            "others. A given parasite then had a %(chance)s chance of being checked."
+        ),
+    ]
+    return " ".join(sentence % values for sentence in sentences if sentence)
 
 
 def parasitemia(result: Result) -> str:
@@ -179,7 +222,15 @@ def caveats(findings: Findings) -> list[str]:
         Caveat.DRAWN_SLIDE: _("This is the sample clinic: its cells are drawn, not a patient's."),
         Caveat.SIMULATED_VOTES: _("The result rests on the votes of simulated players."),
         Caveat.STILL_CUTTING: _("Some files are not yet cut into cells, and are not counted."),
-        Caveat.FEW_CELLS: _("Only %(read)s of the %(needed)s cells that a count needs were read."),
+        Caveat.FEW_CELLS: (
+            _("The images hold only %(cells)s of the %(needed)s red cells that a count needs.")
+            if result.cells < result.min_cells and result.rests_on_screening
+            else _("Only %(read)s of the %(needed)s cells that a count needs were read.")
+        ),
+        Caveat.DOUBTED_RANKING: _(
+            "The machine ranked parasites unusually low, on this slide or on the clinic's earlier "
+            "ones. The figures allow for that, but look through the fields yourself."
+        ),
         Caveat.UNREVIEWED_SUSPECTS: _("Not all of the most suspect cells have been reviewed."),
         Caveat.UNVALIDATED_MACHINE: _(
             "Unread cells are estimated from the machine's ranking, which is not yet validated "
@@ -195,20 +246,23 @@ def caveats(findings: Findings) -> list[str]:
             basis.failed_files,
         ),
     }
-    values = {
-        "read": count(result.cells_read),
-        "needed": count(result.min_cells),
-        "failed": count(basis.failed_files),
-    }
+    values = _counts(result) | {"failed": count(basis.failed_files)}
     return [sentences[Caveat(caveat)] % values for caveat in basis.caveats]
 
 
 def advice(advised: Advice, result: Result) -> str:
+    if advised in (Advice.ENOUGH, Advice.COMPLETE) and result.cells < result.min_cells:
+        return _(
+            "These cells need no more review, but a count needs %(needed)s and the images hold "
+            "%(cells)s. Add images, or sign with a warning."
+        ) % _counts(result)
+    if advised == Advice.CONTINUE and result.rests_on_screening and not result.is_positive:
+        return _("No parasite so far, but one could still be among the next cells. Review on.")
     if advised == Advice.CONTINUE and result.outcome == Outcome.TOO_FEW:
         return _(
             "None of the most suspect cells is a parasite, but a result needs %(needed)s cells "
             "read. Wait for the players, review on, or sign with a warning."
-        ) % {"needed": count(result.min_cells)}
+        ) % _counts(result)
     return {
         Advice.START: _("Review the most suspect cells before you sign."),
         Advice.CONTINUE: _("More review may still change the result."),
@@ -225,6 +279,7 @@ def method(findings: Findings) -> str:
         "votes": count(basis.votes),
         "rule": dict(Rule.choices).get(basis.rule, basis.rule),
         "reviewed": count(findings.result.cells_reviewed),
+        "who": ", ".join(basis.reviewers),
     }
     machine = {
         MachineRole.NONE: _("No machine took part."),
@@ -239,7 +294,9 @@ def method(findings: Findings) -> str:
         _("Players' votes: %(votes)s, fused by the rule “%(rule)s”.")
         if basis.votes
         else _("No players voted."),
-        _("Cells reviewed by the clinic: %(reviewed)s."),
+        _("Cells reviewed by %(who)s: %(reviewed)s.")
+        if basis.reviewers
+        else _("Cells reviewed by the clinic: %(reviewed)s."),
     ]
     return " ".join(sentence % values for sentence in sentences)
 

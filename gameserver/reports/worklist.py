@@ -13,6 +13,7 @@ from fusion.identifiers import search_key_of
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.ranking import FIRST_SIGNED
+from gameserver.diagnosis.screening import awaits_ranking
 from gameserver.jobs.models import Failure
 from gameserver.reports import facts, queries
 from gameserver.reports.models import Report
@@ -122,9 +123,8 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
     ids = [reading.slide_id for reading in readings]
     reports, waits = queries.latest_reports(ids), waits_of(readings, site)
     failed = dict(failed_images().filter(slide__in=ids).values_list("slide").annotate(Count("pk")))
-    stopped = Failure.objects.filter(task__in=_SLIDE_TASKS, key__in=ids, retry_at=None)
     species = {slide: report.species for slide, report in reports.items()}
-    stuck = set(stopped.values_list("key", flat=True))
+    stuck = _stuck(ids)
     return [
         Entry(
             reading=reading,
@@ -136,6 +136,16 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
         )
         for slide, reading in zip(ids, readings, strict=True)
     ]
+
+
+def is_being_ranked(reading: Reading) -> bool:
+    """Until then its cells are in no useful order. A machine that has failed is not waited for."""
+    return awaits_ranking(reading) and not _stuck([reading.slide_id])
+
+
+def _stuck(slide_ids: Sequence[int]) -> set[int]:
+    stopped = Failure.objects.filter(task__in=_SLIDE_TASKS, key__in=slide_ids, retry_at=None)
+    return set(stopped.values_list("key", flat=True))
 
 
 def _is_number(text: str) -> bool:

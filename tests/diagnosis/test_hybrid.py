@@ -33,7 +33,8 @@ def slide(suspects=40):
     rng = np.random.default_rng(0)
     blank = Facts(*(np.zeros(CELLS) for _ in fields(Facts)))
     machine = np.where(np.arange(CELLS) < suspects, 5.0, -5.0) + rng.normal(0, 0.5, CELLS)
-    return replace(blank, machine=machine, review=np.full(CELLS, np.nan), shuffle=rng.random(CELLS))
+    review, shuffle = np.full(CELLS, np.nan), rng.random(CELLS)
+    return replace(blank, machine=machine, ranking=machine, review=review, shuffle=shuffle)
 
 
 def vote(facts, cells, infected, count=4):
@@ -102,3 +103,10 @@ def test_a_large_slide_stops_once_its_count_is_precise_enough():
     decisions = decide(facts, method())
     assert set(decisions.status[order[1200:]]) == {Status.UNREAD}
     assert decisions.estimate.count_low <= 200 <= decisions.estimate.count_high
+
+
+def test_a_trusted_machine_alone_rules_nothing_out():
+    facts = slide(suspects=0)
+    assert decide(facts, method(threshold=0.0)).estimate.verdict == "too_few"
+    vote(facts, np.arange(10), infected=False)
+    assert decide(facts, method(threshold=0.0)).estimate.verdict == "none_seen"

@@ -77,15 +77,15 @@ def test_the_advice_says_when_more_review_is_unlikely_to_matter(lab):
     assert advice == ["start", "continue", "enough", "complete"]
 
 
-def test_the_review_page_opens_at_the_first_24_with_a_cell_to_review(lab):
+def test_the_review_page_shows_the_next_24_cells_and_can_go_back(lab):
     slide = lab.slide(0, 60)
     cells = list(slide.truth)
     lab.review(slide, dict.fromkeys(cells[:30], False))
 
     page = lab.page(slide, "review/")
 
-    assert [cell for cell in cells if f'data-cell="{cell}"' in page] == cells[24:48]
-    assert page.count('data-state="healthy"') == 6
+    assert [cell for cell in cells if f'data-cell="{cell}"' in page] == cells[30:54]
+    assert lab.page(slide, "review/?page=2").count('data-state="healthy"') == 6
 
 
 def test_cells_that_players_left_unsure_can_be_reviewed_alone(lab):

@@ -101,8 +101,12 @@ class CsvView(FileView, ClinicView):
         """One row for each cell, suspects first. It is safe to open in a spreadsheet."""
         reading = self.reading()
         cells = out.CellSerializer(suspects.cells_of(reading), many=True).data
-        rows = ([cell[column] for column in _CSV_COLUMNS] for cell in cells)
-        return csv_response(f"slide-{reading.slide_id}-cells.csv", _CSV_COLUMNS, rows)
+        reviewers = suspects.reviewers_of(reading)
+        rows = (
+            [*(cell[name] for name in _CSV_COLUMNS), reviewers.get(cell["id"])] for cell in cells
+        )
+        header = (*_CSV_COLUMNS, "reviewed_by")
+        return csv_response(f"slide-{reading.slide_id}-cells.csv", header, rows)
 
 
 class ExportView(ClinicView):

@@ -38,6 +38,14 @@ class ResultSerializer(Serializer):
     headline = SerializerMethodField()
     cells = IntegerField(help_text="Red cells on the slide, without the rejected ones.")
     cells_read = IntegerField(help_text="By players, a reviewer or a validated machine.")
+    cells_screened = IntegerField(allow_null=True, help_text="Scored by the machine.")
+    cells_seen = IntegerField(allow_null=True, help_text="Looked at by a player or a reviewer.")
+    cells_checked = IntegerField(
+        allow_null=True,
+        help_text="Reviewed in the machine's order. Null unless the figures rest on those.",
+    )
+    cells_sampled = IntegerField(allow_null=True, help_text="Of those, from further down.")
+    chance_shown = FloatField(allow_null=True, help_text="That a given parasite was among those.")
     cells_reviewed = IntegerField()
     cells_rejected = IntegerField(help_text="Flagged by players as bad crops or not red cells.")
     confirmed = IntegerField(help_text="Infected cells that a reviewer confirmed.")
@@ -80,6 +88,7 @@ class BasisSerializer(Serializer):
     machine_version = IntegerField(allow_null=True)
     machine_role = ChoiceField(_values(MachineRole))
     is_calibrated = BooleanField()
+    reviewers = ListField(child=CharField(), help_text="The people whose reviews stand.")
 
 
 class CaveatSerializer(Serializer):
@@ -92,6 +101,15 @@ class CaveatsField(serializers.Field):
     def to_representation(self, value: Findings) -> list[dict[str, str]]:
         pairs = zip(value.basis.caveats, wording.caveats(value), strict=True)
         return [{"code": code, "text": text} for code, text in pairs]
+
+
+class ScreeningField(CharField):
+    def __init__(self) -> None:
+        meaning = "What figures that rest on screening were made from and assume. Else empty."
+        super().__init__(source="findings", allow_blank=True, help_text=meaning)
+
+    def to_representation(self, value: Any) -> str:
+        return wording.screening(value)
 
 
 class SlideSummarySerializer(Serializer):
@@ -152,6 +170,7 @@ class SlideSerializer(SlideSummarySerializer):
     """Takes an overview."""
 
     basis = BasisSerializer(source="findings.basis")
+    screening = ScreeningField()
     caveats = CaveatsField(source="findings")
     advice = ChoiceField(_values(suspects.Advice), help_text="Whether to review more cells.")
     problems = ProblemSerializer(many=True, help_text="The first 100 files that gave no cells.")
@@ -286,6 +305,7 @@ class ReportSerializer(Serializer):
     specimen = SpecimenSerializer(source="findings.specimen")
     result = ResultSerializer(source="findings.result")
     basis = BasisSerializer(source="findings.basis")
+    screening = ScreeningField()
     caveats = CaveatsField(source="findings")
     cells = ShownCellSerializer(source="findings.cells", many=True)
     species = ListField(child=ChoiceField(Species.choices))

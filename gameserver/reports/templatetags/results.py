@@ -16,7 +16,7 @@ register = template.Library()
 for _words in (
     *(wording.count, wording.figures, wording.status, wording.headline, wording.statement),
     *(wording.parasitemia, wording.red_cells, wording.severity, wording.guidance),
-    *(wording.caveats, wording.method, wording.advice),
+    *(wording.caveats, wording.method, wording.advice, wording.screening),
 ):
     register.filter(_words)
 register.simple_tag(wording.disclaimer)

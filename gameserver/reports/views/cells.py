@@ -1,9 +1,4 @@
-"""Looking at cells: all in a table, one with its reasons, in their field, and 24 to review.
-
-Reviews themselves go to the API.
-"""
-
-import re
+"""Looking at cells: all in a table, one with its reasons, and in their field."""
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +8,6 @@ from gameserver.diagnosis.models import Status
 from gameserver.reports import suspects
 from gameserver.reports.fields import counted_elsewhere
 from gameserver.reports.findings import machine_role
-from gameserver.reports.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.slides.queries import fields_of, views_of
 
@@ -74,26 +68,3 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
         "leading": suspects.leading(reading),
     }
     return render(request, "clinic/field.html", context)
-
-
-@clinic_page
-def review(request: HttpRequest, id: int) -> HttpResponse:
-    reading = reading_for(request, id)
-    cells, unsure = suspects.ranked(reading), reading.cell_counts.get(Status.UNSURE, 0)
-    # On a heavy infection, the cells that players could not settle lie far down the ranking.
-    only_unsure = bool(unsure) and "unsure" in request.GET
-    if on_board := re.findall(r"[0-9]{1,18}", request.GET.get("cells", ""))[: suspects.PAGE]:
-        # An open board asks again for its own cells, wherever they rank by now.
-        cells, number = cells.filter(cell__in=on_board), "1"
-    elif only_unsure:
-        cells, number = cells.filter(status=Status.UNSURE), "1"
-    else:
-        number = request.GET.get("page") or str(suspects.first_open_page(reading))
-    context = {
-        "slide": reading.slide,
-        "overview": overview_of(reading),
-        "page": Paginator(cells, suspects.PAGE).get_page(number),
-        "unsure": unsure,
-        "only_unsure": only_unsure,
-    }
-    return render(request, "clinic/review.html", context)

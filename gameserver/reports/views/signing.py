@@ -49,4 +49,5 @@ def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
 def _free_text(report: Report) -> int:
     specimen = report.findings.specimen
     names = (specimen.clinic, specimen.accession, specimen.patient_reference, report.signer)
-    return sum(map(len, (*names, report.comment, report.reason, *wording.caveats(report.findings))))
+    notes = (wording.screening(report.findings), *wording.caveats(report.findings))
+    return sum(map(len, (*names, report.comment, report.reason, *notes)))

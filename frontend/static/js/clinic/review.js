@@ -127,7 +127,7 @@ function renderContested() {
     "Your choices for the %(count)s outlined cells are not saved. They changed first: %(theirs)s.",
     count,
   );
-  find("#contested p").textContent = interpolate(words, { count, theirs }, true);
+  find("#contested p").textContent = count ? interpolate(words, { count, theirs }, true) : "";
   find("#contested").hidden = !count;
 }
 
@@ -248,4 +248,6 @@ choose(current);
 render();
 const ownCells = new URL(location.href);
 ownCells.searchParams.set("cells", suspects.map((suspect) => suspect.dataset.cell).join());
+// Reviews change the ranking, and a reload must still show the same cells.
+if (!ownCells.searchParams.has("page")) history.replaceState(null, "", ownCells);
 follow(ownCells.href, catchUp);

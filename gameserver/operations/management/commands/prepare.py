@@ -11,9 +11,9 @@ from django.db import transaction
 from gameserver.accounts import audit
 from gameserver.accounts.models import Role, User
 from gameserver.cells.models import Cell
-from gameserver.operations.static import publish_static_files
 from gameserver.machine import fetching
 from gameserver.machine.models import LibraryFetch
+from gameserver.operations.static import publish_static_files
 from gameserver.simulation.sample import create_sample
 
 

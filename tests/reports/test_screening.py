@@ -1,0 +1,194 @@
+"""A clinic with no crowd: the machine ranks a slide, and a reviewer checks the most suspect."""
+
+import re
+
+import numpy as np
+import pytest
+
+from gameserver.accounts.models import SiteSettings
+from gameserver.cells.actions import set_machine_evidence
+from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.screening import take_machine_order
+from gameserver.machine import evidence
+from gameserver.machine.queries import model_for
+from tests.console.makers import make_model
+from tests.factories import client_for, make_admin
+from tests.reports.lab import api, cells_of
+
+CELLS = 1000
+
+
+def score(slide, order):
+    """As if the machine had put the slide's cells in this order."""
+    scores = np.linspace(4, -6, len(order)).tolist()
+    set_machine_evidence((cell, each, 0.5) for cell, each in zip(order, scores, strict=True))
+    model = model_for(slide.clinic) or make_model()
+    Reading.objects.filter(slide=slide).update(scored_with=model.pk, needs_scores=False)
+    take_machine_order(slide.pk)
+    judge_slide(slide.pk)
+
+
+def ranked(lab, infected=0, cells=CELLS):
+    """Its parasites are the machine's first suspects, though not the first cells found."""
+    slide = lab.slide(infected, cells - infected)
+    slide.order = cells_of(slide, infected=True) + cells_of(slide, infected=False)[::-1]
+    score(slide, slide.order)
+    return slide
+
+
+def board(lab, slide, query=""):
+    return [
+        int(cell) for cell in re.findall(r'data-cell="(\d+)"', lab.page(slide, f"review/{query}"))
+    ]
+
+
+def review_page(lab, slide):
+    return lab.review(slide, {cell: slide.truth[cell] for cell in board(lab, slide)})
+
+
+def follow_the_advice(lab, slide):
+    while (shown := review_page(lab, slide))["advice"] not in ("enough", "complete"):
+        assert "unreviewed_suspects" in [caveat["code"] for caveat in shown["caveats"]]
+    return shown
+
+
+def test_a_clean_slide_is_signed_after_three_pages_and_every_export_says_how(lab):
+    lab.user.first_name, lab.user.last_name = "Duty", "Scientist"
+    lab.user.save()
+    slide = ranked(lab)
+    assert lab.get(slide)["result"]["outcome"] == "pending"
+
+    shown = follow_the_advice(lab, slide)
+
+    result = shown["result"]
+    assert result["headline"] == "No parasites seen in 1,000 cells screened"
+    assert (result["cells_screened"], result["cells_seen"], result["cells_checked"]) == (
+        1000,
+        72,
+        72,
+    )
+    assert 0.3 < result["upper_percent"] < 0.4
+    assert shown["caveats"] == []
+    assert lab.sign(slide).status_code == 201
+    said = "The machine screened 1,000 red cells. Duty Scientist checked the 72 most suspect."
+    for text in (
+        lab.page(slide),
+        lab.page(slide, "reports/1/"),
+        *(lab.owner.get(api(slide, route)).text for route in ("export.json", "fhir.json")),
+    ):
+        assert said in text
+        assert "The figures assume" in text
+    assert lab.owner.get(api(slide, "cells.csv")).text.count("Duty Scientist") == 72
+
+
+def test_a_later_model_moves_nothing_under_a_review(lab):
+    slide = ranked(lab)
+    follow_the_advice(lab, slide)
+
+    score(slide, slide.order[::-1])
+
+    assert lab.get(slide)["result"]["outcome"] == "none_seen"
+
+
+def test_a_heavy_slide_is_counted_from_a_sample(lab):
+    slide = ranked(lab, infected=200)
+
+    result = follow_the_advice(lab, slide)["result"]
+
+    assert result["cells_reviewed"] <= 120
+    assert result["cells_sampled"] >= 24
+    assert result["infected"] == pytest.approx(200, rel=0.15)
+    assert f"Estimated infected cells: {result['infected']} of 1,000." in lab.page(slide)
+
+
+def test_too_few_cells_are_named_as_such_by_advice_and_caveat_alike(lab):
+    slide = ranked(lab, cells=200)
+
+    shown = follow_the_advice(lab, slide)
+
+    assert (shown["result"]["outcome"], shown["result"]["cells_checked"]) == ("too_few", 24)
+    assert [caveat["code"] for caveat in shown["caveats"]] == ["few_cells"]
+    assert "Add images" in lab.page(slide, "review/")
+
+
+@pytest.mark.parametrize("has_machine", [True, False])
+def test_parasites_picked_by_hand_count_only_for_themselves(lab, has_machine):
+    slide = ranked(lab, cells=309) if has_machine else lab.slide(0, 309)
+    lab.review(slide, dict.fromkeys(list(slide.truth)[200:202], True))
+
+    for _ in range(1 if has_machine else 7):
+        shown = review_page(lab, slide)
+
+    result = shown["result"]
+    assert (result["infected"], result["is_minimum"]) == (2, False)
+    assert result["severity"] != "above"
+    assert ("doubted_ranking" in [caveat["code"] for caveat in shown["caveats"]]) == has_machine
+
+
+def test_a_few_votes_do_not_hold_up_a_reviewer_but_a_cell_that_they_accuse_does(lab):
+    slide = ranked(lab)
+    votes = {"votes": 6, "informative_votes": 6}
+    accused = slide.order[800]
+    Diagnosis.objects.filter(cell__in=slide.order[:100]).update(weight_sum=-12, **votes)
+    judge_slide(slide.pk)
+    for _ in range(4):
+        shown = review_page(lab, slide)
+    assert (shown["result"]["outcome"], shown["advice"], shown["caveats"]) == (
+        "none_seen",
+        "enough",
+        [],
+    )
+
+    Diagnosis.objects.filter(cell=accused).update(weight_sum=30, infected_votes=6, **votes)
+    judge_slide(slide.pk)
+
+    assert lab.get(slide)["advice"] != "enough"
+    assert lab.get(slide)["result"]["outcome"] != "none_seen"
+    assert board(lab, slide)[0] == accused
+
+
+def test_a_page_of_reviews_ranks_the_rest_again_and_the_open_page_stays(lab):
+    slide = ranked(lab, infected=9, cells=300)
+    hidden = slide.order.pop(0)
+    slide.order.insert(52, hidden)
+    score(slide, slide.order)
+    rows = np.random.default_rng(0).normal(size=(300, 8)).astype(np.float32)
+    evidence.store_features(
+        {cell: row + 6 * slide.truth[cell] for cell, row in zip(slide.order, rows, strict=True)}
+    )
+    first = board(lab, slide)
+
+    review_page(lab, slide)
+
+    assert hidden in board(lab, slide)
+    assert board(lab, slide, f"?cells={','.join(map(str, first))}") == first
+
+
+def test_cells_that_await_the_machine_are_neither_shown_as_ranked_nor_signed_for(lab):
+    slide = lab.slide(2, 40)
+    make_model()
+    judge_slide(slide.pk)
+
+    assert board(lab, slide) == []
+    assert "The machine is ranking the cells" in lab.page(slide, "review/")
+    lab.review(slide, dict.fromkeys(cells_of(slide, infected=False)[:24], False))
+    assert lab.sign(slide).json()["code"] == "still_ranking"
+
+
+def test_a_site_with_only_drawn_cells_says_why_it_does_not_screen(lab):
+    slide = lab.slide(0, 30)
+
+    assert "only drawn practice cells" in lab.page(slide, "review/")
+    assert "/console/library/" not in lab.page(slide)
+    assert "/console/library/" in client_for(make_admin()).get(f"/slides/{slide.pk}/").text
+
+
+def test_with_the_machine_turned_off_nothing_is_screened(lab):
+    slide = ranked(lab, cells=200)
+    SiteSettings.objects.update_or_create(pk=SiteSettings.current().pk, defaults={"hybrid": "off"})
+
+    result = review_page(lab, slide)["result"]
+
+    assert (result["cells_screened"], result["cells_checked"]) == (0, None)
+    assert "An admin has turned it off" in lab.page(slide)
