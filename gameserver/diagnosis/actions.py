@@ -12,9 +12,9 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells.actions import append_labels, mark_audited
 from gameserver.cells.models import LabelSource
-from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.ranking import worklist_rank
+from gameserver.diagnosis.readings import deadline_from_now, judge_slide
 from gameserver.diagnosis.removing import remove_cells, withdraw_cells
 from gameserver.diagnosis.screening import plan_next_page
 from gameserver.game import handover

@@ -10,12 +10,12 @@ from collections.abc import Collection
 from django.db import transaction
 
 from gameserver.accounts.models import Hybrid, SiteSettings
-from gameserver.diagnosis.deciding import decide
-from gameserver.diagnosis.judging import is_closed, judge_slide
+from gameserver.diagnosis.ballots import tally_votes
+from gameserver.diagnosis.decisions import decide
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.queueing import update_queue
+from gameserver.diagnosis.readings import is_closed, judge_slide
 from gameserver.diagnosis.snapshots import snapshot_of, store_changes
-from gameserver.diagnosis.tallying import tally_votes
 from gameserver.game import handover
 from gameserver.slides.actions import lock_slide
 

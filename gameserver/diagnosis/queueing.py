@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from gameserver.accounts.models import Audience
 from gameserver.cells import queue
-from gameserver.diagnosis.deciding import Decisions, Facts
+from gameserver.diagnosis.decisions import Decisions, Facts
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.snapshots import Snapshot
 from gameserver.game.queries import active_players, unread_by

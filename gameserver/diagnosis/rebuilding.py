@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
-from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.game import rebuilding as game
 from gameserver.game.models import Frame

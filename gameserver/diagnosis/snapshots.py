@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from gameserver.accounts.models import Hybrid
 from gameserver.cells import actions as cell_actions
 from gameserver.cells.queue import REQUEST_FIELDS
-from gameserver.diagnosis.deciding import Bools, Decisions, Facts, Floats
+from gameserver.diagnosis.ballots import CellTally
+from gameserver.diagnosis.decisions import Bools, Decisions, Facts, Floats
 from gameserver.diagnosis.models import Diagnosis, Method
-from gameserver.diagnosis.tallying import CellTally
 from gameserver.game import handover
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import Prepared

@@ -2,16 +2,16 @@ from collections.abc import Iterable
 
 from django.utils import timezone
 
-from gameserver.diagnosis import admitting, fusing
-from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis import fusing, new_cells
 from gameserver.diagnosis.models import Reading
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.game.handover import expire_frames
 from gameserver.jobs.owed import SITE, owed_task, wake
 
 
-@owed_task("diagnosis.admit", queue="vision", owed=admitting.slides_owed)
+@owed_task("diagnosis.admit", queue="vision", owed=new_cells.slides_owed)
 def admit(slide_id: int) -> None:
-    admitting.admit_and_score(slide_id)
+    new_cells.admit_and_score(slide_id)
 
 
 @owed_task(

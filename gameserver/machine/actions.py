@@ -9,7 +9,7 @@ from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells.actions import set_machine_evidence
 from gameserver.cells.library import assign_pools
 from gameserver.cells.models import Cell, LabelSource, Pool
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import wake
 from gameserver.machine import child, evidence, lessons, queries, schedule
 from gameserver.machine.models import Analysis, TrainedModel

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gameserver.cells.models import Tile
 from gameserver.cells.queries import tiles_of
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.machine.child import Features
 from gameserver.machine.models import Analysis, TrainedModel, Weights
 from gameserver.sql import bulk

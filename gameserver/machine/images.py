@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from loky import cpu_count
 
-from gameserver.jobs.apart import Crashed, run_apart
+from gameserver.jobs.child_process import Crashed, run_apart
 from gameserver.machine import child
 from gameserver.machine.child import Seen
 from vision.errors import Unusable

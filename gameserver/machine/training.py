@@ -8,7 +8,7 @@ from django.db import transaction
 
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.machine import actions, child, evidence, lessons, queries, schedule
 from gameserver.machine.child import Features, Lessons
 from gameserver.machine.models import Syllabus, TrainedModel, Weights

@@ -10,8 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Role, User
-from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Reading
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.refusal import Refused
 from gameserver.reports import sharing
 from gameserver.reports.models import MailMute

@@ -7,7 +7,7 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.diagnosis import removing
-from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.refusal import Refused
 from gameserver.slides import actions as slides
 from gameserver.slides.models import Image, Kind

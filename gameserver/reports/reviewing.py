@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import User
 from gameserver.cells.models import Cell, ReferenceLabel
 from gameserver.diagnosis import actions as diagnosis
-from gameserver.diagnosis.admitting import admit_cells
+from gameserver.diagnosis.new_cells import admit_cells
 from gameserver.refusal import Refused
 from gameserver.reports import facts, news, sharing
 from gameserver.saving import versions

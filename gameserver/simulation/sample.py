@@ -18,7 +18,7 @@ from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import run_owed
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped

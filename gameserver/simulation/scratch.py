@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import django
 from loky import ProcessPoolExecutor
 
-from gameserver.jobs.apart import end_with
+from gameserver.jobs.child_process import end_with
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from itertools import islice, permutations
 from django.core.files.base import ContentFile
 from django.db import transaction
 
-from gameserver.jobs.apart import CannotStart, Crashed, run_apart
+from gameserver.jobs.child_process import CannotStart, Crashed, run_apart
 from gameserver.jobs.owed import wake
 from gameserver.slides import counting, extracting, queries, recognising
 from gameserver.slides.actions import allow_again, discard_images, lock_slide

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.refusal import Refused
 from gameserver.slides import counting, extracting
 from gameserver.slides.actions import lock_live_slide

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.db.models import QuerySet
 
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 from gameserver.slides import extracting
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import Fingerprint, Image, Kind, Overlap, Slide

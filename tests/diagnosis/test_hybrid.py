@@ -7,7 +7,7 @@ import numpy as np
 from fusion.prevalence import is_precise
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.accounts.models import Hybrid
-from gameserver.diagnosis.deciding import Facts, decide
+from gameserver.diagnosis.decisions import Facts, decide
 from gameserver.diagnosis.models import Method, Status
 from gameserver.game.models import CrowdFit
 

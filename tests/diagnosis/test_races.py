@@ -8,7 +8,7 @@ from django.db import connection, transaction
 
 from gameserver.accounts.models import Audience
 from gameserver.cells.models import QueuedCell
-from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.rebuilding import rebuild
 from gameserver.reports.clinics import update_clinic
 from gameserver.reports.reviewing import review_cells

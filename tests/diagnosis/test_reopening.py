@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from gameserver.cells.models import QueuedCell
 from gameserver.console.site_settings import change_settings
-from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Phase, Reading, Status
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.game.fair_play.sanctions import withdraw_votes
 from gameserver.reports.signing import sign
 from gameserver.slides.models import ReportState

@@ -7,8 +7,8 @@ import pytest
 from gameserver.cells.actions import append_labels, mark_audited, set_settled
 from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.diagnosis.actions import review_cells
-from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Status
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine import actions, child, lessons, queries, schedule, training

@@ -7,8 +7,8 @@ import pytest
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.actions import set_machine_evidence
-from gameserver.diagnosis.judging import judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import evidence
 from gameserver.machine.queries import model_for

@@ -1,6 +1,6 @@
 from django.core.files.base import ContentFile
 
-from gameserver.diagnosis.judging import judge_slide
+from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.removing import remove_cells
 from tests.reports.lab import api
 from tests.vision.films import view

@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 from PIL import ExifTags, Image
 
 from gameserver.cells.models import Cell
-from gameserver.jobs.apart import CannotStart, Crashed
+from gameserver.jobs.child_process import CannotStart, Crashed
 from gameserver.slides import cutting
 from tests.factories import crop_file, crop_png, work
 from tests.reports.lab import api, field_file, field_pixels, zipped

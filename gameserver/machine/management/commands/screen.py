@@ -13,7 +13,7 @@ from django.db import connection
 
 from fusion.prevalence import estimate
 from fusion.stopping import DEFAULT_POLICY
-from gameserver.jobs.apart import Crashed, run_apart
+from gameserver.jobs.child_process import Crashed, run_apart
 from gameserver.machine import child, evidence, images, queries
 from gameserver.machine.models import TrainedModel
 from vision.classifiers import Classifier

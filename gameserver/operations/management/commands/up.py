@@ -12,7 +12,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
-from gameserver.jobs.apart import abandon_children
+from gameserver.jobs.child_process import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
 

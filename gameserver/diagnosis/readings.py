@@ -12,13 +12,13 @@ from django.utils import timezone
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis import queueing
-from gameserver.diagnosis.deciding import Decisions, Facts, decide
+from gameserver.diagnosis.ballots import CellTally, tally_votes
+from gameserver.diagnosis.decisions import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.screening import history_of
 from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
-from gameserver.diagnosis.tallying import CellTally, tally_votes
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut

@@ -6,13 +6,13 @@ import time
 
 import pytest
 
-from gameserver.jobs.apart import Crashed, run_apart
+from gameserver.jobs.child_process import Crashed, run_apart
 from harness.services import Process, is_alive, wait_for
 from harness.sites import PROJECT
 
 STOPPED_IN_MID_WORK = """
 import threading, time
-from gameserver.jobs.apart import abandon_children, run_apart
+from gameserver.jobs.child_process import abandon_children, run_apart
 
 def work():
     try:
@@ -31,7 +31,7 @@ time.sleep(0.2)
 """
 WAITING = """
 import time
-from gameserver.jobs.apart import run_apart
+from gameserver.jobs.child_process import run_apart
 
 print(run_apart(time.time, seconds=60), flush=True)
 run_apart(time.sleep, {}, seconds=600)
@@ -40,7 +40,7 @@ time.sleep(600)
 ENV = os.environ | {"PYTHONPATH": str(PROJECT)}
 ON_A_FULL_DISK = """
 import os, resource
-from gameserver.jobs.apart import CannotStart, run_apart
+from gameserver.jobs.child_process import CannotStart, run_apart
 
 limits = resource.getrlimit(resource.RLIMIT_FSIZE)
 resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.actions import erase_cells
-from gameserver.diagnosis.judging import deadline_from_now, judge_slide
 from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.readings import deadline_from_now, judge_slide
 from gameserver.diagnosis.removing import remove_image
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import actions as machine_actions
