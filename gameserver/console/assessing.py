@@ -1,6 +1,5 @@
 """Keeping the assessment of the crowd up to date."""
 
-from dataclasses import asdict
 from datetime import timedelta
 
 import numpy as np
@@ -10,11 +9,11 @@ from django.utils import timezone
 from fusion.stopping import p_positive
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import LabelSource, ReferenceLabel
-from gameserver.console.models import Assessment
+from gameserver.console.models import CONFUSION, CONTROL_SCORES, Assessment
 from gameserver.console.players import accounts
 from gameserver.console.scoring import ControlVotes, confusion, score_controls
 from gameserver.console.shares import Confusion
-from gameserver.diagnosis.models import Diagnosis, Status
+from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Sanction, Vote
 from gameserver.game.queries import control_votes
 
@@ -58,8 +57,8 @@ def assess() -> Assessment:
         "basis": basis,
         "is_real": is_real,
         "votes": len(votes.cell),
-        "control_values": asdict(score_controls(votes, SiteSettings.current().rule)),
-        "review_values": asdict(_score_reviews(real_only=is_real)),
+        "control_values": CONTROL_SCORES.dump(score_controls(votes, SiteSettings.current().rule)),
+        "review_values": CONFUSION.dump(_score_reviews(real_only=is_real)),
         "made_at": timezone.now(),
         "keep_until": timezone.now() + max(_LEAST_REST, len(cell) * _REST_PER_VOTE),
     }
@@ -90,6 +89,9 @@ def _score_reviews(*, real_only: bool) -> Confusion:
     )
     if real_only:
         cells = cells.filter(cell__is_drawn=False, slide__clinic__is_sample=False)
-    rows = cells.values_list("evidence", "slide__reading__estimate_values__prior", "infected")
-    evidence, prior, truth = np.array(list(rows), dtype=float).reshape(-1, 3).T
+    rows = list(cells.values_list("evidence", "slide", "infected"))
+    readings = Reading.objects.only("estimate_values").in_bulk({slide for _, slide, _ in rows})
+    priors = {slide: found.prior for slide, each in readings.items() if (found := each.estimate)}
+    known = [(evidence, priors[slide], truth) for evidence, slide, truth in rows if slide in priors]
+    evidence, prior, truth = np.array(known, dtype=float).reshape(-1, 3).T
     return confusion(p_positive(evidence, prior) > 0.5, truth == 1)

@@ -1,7 +1,11 @@
 from django.db import models
 
-from gameserver.console.scoring import ControlScores, Forecast
+from gameserver.console.scoring import ControlScores
 from gameserver.console.shares import Confusion
+from gameserver.stored import StoredForm
+
+CONTROL_SCORES = StoredForm(ControlScores)
+CONFUSION = StoredForm(Confusion)
 
 
 class Assessment(models.Model):
@@ -17,14 +21,8 @@ class Assessment(models.Model):
 
     @property
     def controls(self) -> ControlScores:
-        values = self.control_values
-        return ControlScores(
-            headline=Confusion(**values["headline"]),
-            by_size=[(size, Confusion(**calls)) for size, calls in values["by_size"]],
-            bands=[(low, high, Forecast(**band)) for low, high, band in values["bands"]],
-            sure_errors=Forecast(**values["sure_errors"]),
-        )
+        return CONTROL_SCORES.load(self.control_values)
 
     @property
     def reviews(self) -> Confusion:
-        return Confusion(**self.review_values)
+        return CONFUSION.load(self.review_values)

@@ -4,12 +4,16 @@ from django.utils.translation import gettext_lazy as _
 
 from fusion.calibration import Calibration
 from fusion.prevalence import Estimate
-from fusion.screening import Record, Screening
+from fusion.screening import Screening
 from fusion.stopping import Policy
 from gameserver.accounts.models import Clinic, Hybrid
 from gameserver.cells.models import Cell
 from gameserver.game.models import CrowdFit
 from gameserver.slides.models import Slide
+from gameserver.stored import StoredForm
+
+ESTIMATE = StoredForm(Estimate)
+SCREENING = StoredForm(Screening)
 
 
 class Method(models.Model):
@@ -113,13 +117,15 @@ class Reading(models.Model):
 
     @property
     def estimate(self) -> Estimate | None:
-        return Estimate(**self.estimate_values) if self.estimate_values else None
+        return ESTIMATE.load(self.estimate_values) if self.estimate_values else None
 
     @property
     def screening(self) -> Screening | None:
-        if not (values := self.screening_values):
-            return None
-        return Screening(**values | {"record": Record(**values["record"])})
+        return SCREENING.load(self.screening_values) if self.screening_values else None
+
+    def set_figures(self, estimate: Estimate, screening: Screening | None) -> None:
+        self.estimate_values = ESTIMATE.dump(estimate)
+        self.screening_values = SCREENING.dump(screening) if screening else None
 
 
 class Status(models.TextChoices):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -78,8 +78,8 @@ def _keep_closed(reading: Reading) -> None:
 
 
 def _news(reading: Reading) -> tuple[object, ...]:
-    figures = reading.screening_values if reading.is_screened else reading.estimate_values
-    count = (figures or {}).get("count")
+    figures = reading.screening if reading.is_screened else reading.estimate
+    count = figures.count if figures else None
     return reading.phase, reading.verdict, reading.confirmed, count
 
 
@@ -110,10 +110,9 @@ def _judge_cells(
 
     store_changes(cells, tallies, decisions, method)
     reading.verdict = _verdict(decisions, method)
-    reading.screening_values = asdict(decisions.screening) if decisions.screening else None
+    reading.set_figures(decisions.estimate, decisions.screening)
     reading.is_screened = decisions.is_screened
     reading.cells_seen = int(((facts.votes > 0) | ~np.isnan(facts.review)).sum())
-    reading.estimate_values = asdict(decisions.estimate)
     reading.votes = int(facts.votes.sum())
     reading.votes_wanted = int(decisions.wanted.sum())
     reading.confirmed = int(np.nansum(facts.review))

@@ -1,6 +1,6 @@
 """Refitting the crowd's average and the calibration as votes on controls come in."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 from operator import attrgetter
 
 import numpy as np
@@ -14,6 +14,7 @@ from gameserver.accounts.models import Rule, SiteSettings, User
 from gameserver.cells.models import Pool
 from gameserver.game import queries
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
+from gameserver.game.models.players import CALIBRATION, CROWD, TALLY
 from gameserver.game.reliability import WEIGHT_FIELDS, set_weights, weigh_players
 from gameserver.sql.bulk import batches, update_rows
 
@@ -45,8 +46,8 @@ def refit() -> CrowdFit:
         rule=site.rule,
         library_version=site.library_version,
         last_vote=last_vote,
-        crowd_values=asdict(crowd),
-        calibration_values=asdict(_calibrate(crowd, site.rule)),
+        crowd_values=CROWD.dump(crowd),
+        calibration_values=CALIBRATION.dump(_calibrate(crowd, site.rule)),
     )
     consensus = _consensus_counts() if site.rule == Rule.DAWID_SKENE else {}
     with transaction.atomic():
@@ -99,4 +100,4 @@ def _consensus_counts() -> dict[int, dict[str, float]]:
         [row[2] == Answer.INFECTED for row in rows],
     )
     gold = {cell: int(infected) for cell, _, _, infected in rows if infected is not None}
-    return {int(player): asdict(tally) for player, tally in expected_tallies(table, gold).items()}
+    return {int(player): TALLY.dump(each) for player, each in expected_tallies(table, gold).items()}

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import timedelta
 from io import BytesIO
 
@@ -14,6 +13,7 @@ from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.cells.queries import tiles_of
 from gameserver.game.models import CrowdFit, Player, SetAside, Slot, Vote
+from gameserver.game.models.players import CALIBRATION, CROWD
 from gameserver.sql.prepared import Prepared
 from vision.sheets import TILE, compose_sheet
 
@@ -42,7 +42,8 @@ def current_fit() -> CrowdFit:
     if latest := _latest_fit():
         return latest[0]
     return CrowdFit(
-        crowd_values=asdict(DEFAULT_CROWD), calibration_values=asdict(DEFAULT_CALIBRATION)
+        crowd_values=CROWD.dump(DEFAULT_CROWD),
+        calibration_values=CALIBRATION.dump(DEFAULT_CALIBRATION),
     )
 
 

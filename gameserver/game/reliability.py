@@ -17,9 +17,10 @@ from fusion import reliability
 from fusion.rules import vote_weights
 from gameserver.accounts.models import Rule, SiteSettings
 from gameserver.game import handover, queries
-from gameserver.game.fair_play import care, lapses, pace
+from gameserver.game.fair_play import lapses, pace
 from gameserver.game.grading import mark
 from gameserver.game.models import CrowdFit, Frame, Player, Stage, Vote
+from gameserver.game.models.players import DOUBT, TALLY
 from gameserver.jobs.owed import wake
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import Prepared
@@ -83,14 +84,14 @@ def _weigh(player: Player, new_frames: int, site: SiteSettings, fit: CrowdFit) -
 
 def set_weights(player: Player, fit: CrowdFit) -> None:
     """Fill in `WEIGHT_FIELDS` from the player's counts. The caller saves."""
-    doubt = care.Doubt(**player.doubt) if player.doubt else care.Doubt()
+    doubt = DOUBT.load(player.doubt or {})
     tally = doubt.applied_to(player.tally)
     rates = vars(reliability.rates(tally, fit.crowd)).copy()
     player.is_informative = rates.pop("informative")
     for field, value in rates.items():
         setattr(player, field, value)
     if fit.rule == Rule.DAWID_SKENE and player.consensus_counts:
-        tally = replace(reliability.Tally(**player.consensus_counts), inattention=tally.inattention)
+        tally = replace(TALLY.load(player.consensus_counts), inattention=tally.inattention)
     weights = vote_weights(fit.rule, tally, fit.crowd) if player.is_informative else (0.0, 0.0)
     player.weight_infected, player.weight_healthy = weights
 
@@ -107,7 +108,7 @@ def _count_controls(
     # weight than guessing at them, and abstaining on everything earns none.
     for infected in (True, False):
         right[np.flatnonzero((marks == 0) & (truth == infected))[1::2]] = True
-    player.control_counts = vars(reliability.tally(truth, truth == right)).copy()
+    player.control_counts = TALLY.dump(reliability.tally(truth, truth == right))
     player.controls_read = len(truth)
 
 

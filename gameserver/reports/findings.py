@@ -1,10 +1,9 @@
 """All that a report states: the specimen, the result, what it rests on, and the cells to show."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
-from typing import Any
 
 from django.db.models import Count, Q, Sum
 
@@ -14,6 +13,7 @@ from gameserver.game.queries import slide_votes
 from gameserver.reports import suspects
 from gameserver.reports.results import Result, result_of
 from gameserver.slides.models import HiddenCell, Kind, Slide
+from gameserver.stored import StoredForm, Values
 
 
 class Caveat(StrEnum):
@@ -72,33 +72,28 @@ class ShownCell:
 
 @dataclass(frozen=True)
 class Findings:
-    """Signed reports store this. A field that is added, at any depth, needs a default."""
+    """Signed reports store this, as `FINDINGS`."""
 
     specimen: Specimen
     result: Result
     basis: Basis
     cells: list[ShownCell]
 
-    def to_json(self) -> dict[str, Any]:
-        values = asdict(self)
-        for name in _TIMES:
-            if time := values["specimen"][name]:
-                values["specimen"][name] = time.isoformat()
-        return values
 
-    @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Findings":
-        specimen = values["specimen"]
-        times = {name: datetime.fromisoformat(specimen[name]) for name in _TIMES if specimen[name]}
-        return cls(
-            Specimen(**specimen | times),
-            Result(**{"edition": 1} | values["result"]),  # The first edition stored no number.
-            Basis(**values["basis"]),
-            [ShownCell(**cell) for cell in values["cells"]],
-        )
+def _add_densities(values: Values) -> Values:
+    """Version 1 stored no count per µL. These are the constants that it printed them from."""
+    result = values["result"]
+    at_1 = 10_000 * (result["red_cell_count"] or 5.0)
+    densities = {
+        name.replace("percent", "per_ul"): round(result[name] * at_1)
+        for name in ("percent", "percent_low", "percent_high", "upper_percent")
+        if result[name] is not None
+    }
+    added = {"is_first_edition": True, "assumed_red_cell_count": 5.0, **densities}
+    return values | {"result": result | added}
 
 
-_TIMES = ("collected_at", "received_at")
+FINDINGS = StoredForm(Findings, _add_densities)
 
 
 def findings_of(reading: Reading, site: SiteSettings, species: Collection[str] = ()) -> Findings:

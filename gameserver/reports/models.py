@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
-from gameserver.reports.findings import Findings
+from gameserver.reports.findings import FINDINGS, Findings
 from gameserver.reports.results import Outcome, Species
 from gameserver.slides.models import Slide
 
@@ -44,7 +44,7 @@ class Report(models.Model):
 
     @cached_property
     def findings(self) -> Findings:
-        return Findings.from_json(self.findings_values)
+        return FINDINGS.load(self.findings_values)
 
     @property
     def status(self) -> str:

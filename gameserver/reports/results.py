@@ -15,12 +15,6 @@ from gameserver.diagnosis.models import Reading, Status
 ASSUMED_RED_CELL_COUNT = 5.0  # Millions per µL.
 SEVERE_KNOWLESI_PER_UL = 100_000  # WHO's. It gives no density for vivax, ovale or malariae.
 
-EDITION = 2
-"""Of the rules that flag and word a result. A signed report keeps those it was signed under.
-
-1: severe only above the threshold, whatever the species, and always two significant figures.
-"""
-
 # Cells are read most suspect first. Until about a page of them has been found healthy, nothing
 # shows where the infected ones end.
 _HEALTHY_CELLS_FOR_A_COUNT = 20
@@ -52,7 +46,7 @@ class Severity(models.TextChoices):
 
 @dataclass(frozen=True)
 class Result:
-    """Signed reports store these fields. A field that is added needs a default.
+    """Every figure that a report prints, and the limits that it was held against.
 
     A positive result has a `percent` with its 95% interval or, if `is_minimum`, with none. Any
     other result has only `upper_percent`, the one-sided 95% bound.
@@ -77,12 +71,20 @@ class Result:
     is_minimum: bool = False
     upper_percent: float | None = None
     species: list[str] = field(default_factory=list)
-    edition: int = EDITION
     cells_screened: int | None = None
     cells_seen: int | None = None
     cells_checked: int | None = None
     cells_sampled: int | None = None  # Those of them that were spread over the ranks below.
     chance_shown: float | None = None  # That a given parasite was among the cells checked.
+    per_ul: int | None = None
+    per_ul_low: int | None = None
+    per_ul_high: int | None = None
+    upper_per_ul: int | None = None
+    assumed_red_cell_count: float = ASSUMED_RED_CELL_COUNT
+    severe_knowlesi_per_ul: int = SEVERE_KNOWLESI_PER_UL
+    # Signed under release 1.0, whose rules it keeps: severe only above the threshold, whatever
+    # the species, and always two significant figures.
+    is_first_edition: bool = False
 
     @property
     def rests_on_screening(self) -> bool:
@@ -109,11 +111,11 @@ class Result:
         if not self.species or Species.FALCIPARUM in self.species:
             thresholds[Species.FALCIPARUM] = self.severe_percent
         if Species.KNOWLESI in self.species:
-            thresholds[Species.KNOWLESI] = round(SEVERE_KNOWLESI_PER_UL / self._per_ul_at_1, 6)
+            thresholds[Species.KNOWLESI] = round(self.severe_knowlesi_per_ul / self._per_ul_at_1, 6)
         return thresholds
 
     def is_severe_at(self, percent: float) -> bool:
-        if self.edition == 1:
+        if self.is_first_edition:
             return percent > self.severe_percent
         return any(percent >= threshold for threshold in self.severe_thresholds.values())
 
@@ -127,21 +129,15 @@ class Result:
         highest = math.inf if self.percent_high is None else self.percent_high
         return Severity.POSSIBLE if self.is_severe_at(highest) else None
 
-    @property
-    def per_ul(self) -> int | None:
-        return self._per_ul(self.percent)
-
-    @property
-    def per_ul_low(self) -> int | None:
-        return self._per_ul(self.percent_low)
-
-    @property
-    def per_ul_high(self) -> int | None:
-        return self._per_ul(self.percent_high)
-
-    @property
-    def upper_per_ul(self) -> int | None:
-        return self._per_ul(self.upper_percent)
+    def with_densities(self) -> "Result":
+        """With each percent also as a count per µL."""
+        return replace(
+            self,
+            per_ul=self._per_ul(self.percent),
+            per_ul_low=self._per_ul(self.percent_low),
+            per_ul_high=self._per_ul(self.percent_high),
+            upper_per_ul=self._per_ul(self.upper_percent),
+        )
 
     def _per_ul(self, percent: float | None) -> int | None:
         return None if percent is None else round(percent * self._per_ul_at_1)
@@ -149,11 +145,15 @@ class Result:
     @property
     def _per_ul_at_1(self) -> float:
         """Parasites per µL at a parasitemia of 1%."""
-        return 10_000 * (self.red_cell_count or ASSUMED_RED_CELL_COUNT)
+        return 10_000 * (self.red_cell_count or self.assumed_red_cell_count)
 
 
 def result_of(reading: Reading, site: SiteSettings) -> Result:
     """The result as things stand. Select the reading's `slide` and `method` with it."""
+    return _in_percent(reading, site).with_densities()
+
+
+def _in_percent(reading: Reading, site: SiteSettings) -> Result:
     estimate, method = reading.estimate, reading.method
     cells = estimate.tasks if estimate else 0
     result = Result(

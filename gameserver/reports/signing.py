@@ -10,7 +10,7 @@ from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
 from gameserver.reports import facts, news, queries, sharing
-from gameserver.reports.findings import findings_of
+from gameserver.reports.findings import FINDINGS, findings_of
 from gameserver.reports.models import Event, Gametocytes, Report
 from gameserver.reports.results import Outcome, Result
 from gameserver.reports.standing import is_near
@@ -54,7 +54,7 @@ def sign(
         signed_by=actor,
         signer=actor.get_full_name() or actor.nickname,
         outcome=outcome,
-        findings_values=findings.to_json(),
+        findings_values=FINDINGS.dump(findings),
         species=findings.result.species,
         gametocytes=gametocytes,
         comment=" ".join(comment.split()),

@@ -10,14 +10,7 @@ from django.utils.translation import ngettext
 from gameserver.accounts.models import Rule
 from gameserver.diagnosis.models import Status
 from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.results import (
-    ASSUMED_RED_CELL_COUNT,
-    SEVERE_KNOWLESI_PER_UL,
-    Outcome,
-    Result,
-    Severity,
-    Species,
-)
+from gameserver.reports.results import Outcome, Result, Severity, Species
 from gameserver.reports.suspects import Advice
 
 
@@ -44,12 +37,12 @@ def percent(number: float, apart_from: Collection[float] = ()) -> str:
 
 def severe_limits(result: Result) -> list[float]:
     """The percents that no figure of this result may be rounded across."""
-    return [result.severe_percent] if result.edition > 1 else []
+    return [] if result.is_first_edition else [result.severe_percent]
 
 
 def figures(result: Result) -> dict[str, str]:
     """The result's numbers as printed, by name. 1.96% is not "2.0%" beside a threshold of 2%."""
-    densities = [SEVERE_KNOWLESI_PER_UL] if Species.KNOWLESI in result.species else []
+    densities = [result.severe_knowlesi_per_ul] if Species.KNOWLESI in result.species else []
     percents = ("percent", "percent_low", "percent_high", "upper_percent")
     return {
         name: show(value, limits)
@@ -114,7 +107,7 @@ def statement(result: Result) -> str:
         Outcome.PENDING: _("Red cells found: %(cells)s. No person has read any of them yet."),
     }
     sentence = sentences[Outcome(result.outcome)]
-    if result.infected is not None and not result.is_minimum and result.edition > 1:
+    if result.infected is not None and not result.is_minimum and not result.is_first_edition:
         sentence += " " + _("Estimated infected cells: %(infected)s of %(cells)s.")
     return sentence % _counts(result)
 
@@ -168,7 +161,7 @@ def parasitemia(result: Result) -> str:
 
 def red_cells(result: Result) -> str:
     if result.red_cell_count is None:
-        assumed = {"count": round(ASSUMED_RED_CELL_COUNT)}
+        assumed = {"count": round(result.assumed_red_cell_count)}
         return _("assuming %(count)s million red cells/µL") % assumed
     measured = {"count": number_format(round(result.red_cell_count, 2))}
     return _("at the patient's %(count)s million red cells/µL") % measured
@@ -179,7 +172,7 @@ def severity(result: Result) -> str:
         return ""
     is_above = result.severity == Severity.ABOVE
     values = {"threshold": _("%(number)s%%") % {"number": _plain(result.severe_percent)}}
-    if result.edition == 1:
+    if result.is_first_edition:
         if is_above:
             return _("Above the %(threshold)s threshold for severe malaria.") % values
         return _("May be above the %(threshold)s threshold for severe malaria.") % values
@@ -187,7 +180,7 @@ def severity(result: Result) -> str:
     species = min(thresholds, key=thresholds.__getitem__)
     values["species"] = species.label
     if species == Species.KNOWLESI:
-        values["threshold"] = _("%(number)s/µL") % {"number": count(SEVERE_KNOWLESI_PER_UL)}
+        values["threshold"] = _("%(number)s/µL") % {"number": count(result.severe_knowlesi_per_ul)}
     if is_above:
         return _("At or above the %(threshold)s threshold for severe %(species)s malaria.") % values
     return _("May reach the %(threshold)s threshold for severe %(species)s malaria.") % values

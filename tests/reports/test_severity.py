@@ -12,7 +12,7 @@ _COUNTED = Result("detected", 5000, 5000, 5000, 0, 98, 1000, 2.0, None, infected
 
 def counted(percent, species=(), **rest):
     interval = {"percent_low": 0.9 * percent, "percent_high": 1.1 * percent}
-    return replace(_COUNTED, percent=percent, **interval | rest).naming(species)
+    return replace(_COUNTED, percent=percent, **interval | rest).naming(species).with_densities()
 
 
 @pytest.mark.parametrize(
@@ -73,6 +73,7 @@ def test_a_report_of_the_first_edition_prints_what_was_signed(lab, severe, flag)
     lab.review(slide)
     lab.sign(slide, species=["vivax"])
     report = slide.reports.get()
+    del report.findings_values["version"]
     report.findings_values["result"] = {
         **{"outcome": "detected", "cells": 20, "cells_read": 20, "cells_reviewed": 20},
         **{"cells_rejected": 0, "confirmed": 2, "min_cells": 1000, "severe_percent": severe},

@@ -4,6 +4,13 @@ from django.utils.translation import gettext_lazy as _
 from fusion.calibration import Calibration
 from fusion.reliability import Crowd, Tally
 from gameserver.accounts.models import Rule, User
+from gameserver.game.fair_play.care import Doubt
+from gameserver.stored import StoredForm
+
+TALLY = StoredForm(Tally)
+DOUBT = StoredForm(Doubt)
+CROWD = StoredForm(Crowd)
+CALIBRATION = StoredForm(Calibration)
 
 
 class Player(models.Model):
@@ -46,7 +53,7 @@ class Player(models.Model):
     @property
     def tally(self) -> Tally:
         """Their record on controls."""
-        return Tally(**self.control_counts)
+        return TALLY.load(self.control_counts)
 
 
 class Measure(models.TextChoices):
@@ -83,8 +90,8 @@ class CrowdFit(models.Model):
 
     @property
     def crowd(self) -> Crowd:
-        return Crowd(**self.crowd_values)
+        return CROWD.load(self.crowd_values)
 
     @property
     def calibration(self) -> Calibration:
-        return Calibration(**self.calibration_values)
+        return CALIBRATION.load(self.calibration_values)

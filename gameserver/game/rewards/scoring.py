@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import asdict
 from operator import attrgetter
 
 from django.db import transaction
@@ -26,6 +25,7 @@ from gameserver.game.models import (
     Standing,
     Vote,
 )
+from gameserver.game.models.players import DOUBT
 from gameserver.game.rewards.totals import teams_with, update_teams, update_totals
 from gameserver.sql.bulk import batches, insert_rows
 
@@ -142,7 +142,7 @@ def _check_care(player_ids: Collection[int]) -> None:
     for player_id, before in known:
         record, oldest = care.latest_record(sorted(frames[player_id], reverse=True))
         doubt = care.doubt_from(record)
-        after = asdict(doubt) if doubt else None
+        after = DOUBT.dump(doubt) if doubt else None
         is_proven = doubt is not None and doubt.is_proven
         if after != before or is_proven:
             player = Player.objects.select_for_update(no_key=True).get(pk=player_id)
