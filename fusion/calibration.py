@@ -100,6 +100,10 @@ def fit_calibration(
     `task` and `voter` are ids. `machine` is the control's score from a model that was not trained
     on it, or NaN. Each control is left out of its own voters' reliability, and only a voter's
     first answer on it is scored. The controls' prevalence does not enter the result.
+
+    >>> fitted = fit_calibration([1, 1, 2, 2], list("abab"), [1, 1, 0, 1], truth=[1, 1, 0, 0])
+    >>> fitted.controls, fitted.calibrated  # Two controls are far too few.
+    (2, False)
     """
     scores = np.full(np.shape(task), np.nan) if machine is None else np.asarray(machine, float)
     require_columns(task=task, voter=voter, answer=answer, truth=truth, machine=scores)

@@ -38,6 +38,10 @@ def dawid_skene(
     """Start from each task's share of positive votes, and hold tasks in `gold` to their labels.
 
     Stops once no probability moves by `tolerance` in a round.
+
+    >>> votes = Votes.of(task=[1, 1, 1, 2, 2, 2], voter=list("abcabc"), label=[1, 1, 0, 0, 0, 0])
+    >>> dawid_skene(votes, gold={2: 0}).p_positive.round(1).tolist()
+    [1.0, 0.0]
     """
     if not len(votes.tasks):
         return Solution(np.zeros(0), np.zeros((0, 4)), 0)

@@ -132,6 +132,10 @@ def error_rate(voters: Voters, prior: float, rule: str = "map") -> ErrorRate:
     """When every voter votes once, and `prior` of the tasks are positive.
 
     Exact up to 32 voters and for AMAP; otherwise within 1% of the value, however small.
+
+    >>> three = Voters.of(sensitivity=[0.9] * 3, specificity=[0.9] * 3)
+    >>> round(error_rate(three, prior=0.5).error, 3)
+    0.028
     """
     positives, negatives = voters.sides(rule, prior)
     missed, false_alarms = positives.error(), negatives.error()
@@ -146,7 +150,13 @@ def error_rate(voters: Voters, prior: float, rule: str = "map") -> ErrorRate:
 def monte_carlo_error(
     voters: Voters, prior: float, rule: str = "map", *, tasks: int = 100_000, seed: int = 0
 ) -> tuple[float, float]:
-    """The error on `tasks` simulated tasks of each class, and its standard error."""
+    """The error on `tasks` simulated tasks of each class, and its standard error.
+
+    >>> three = Voters.of(sensitivity=[0.9] * 3, specificity=[0.9] * 3)
+    >>> error, standard_error = monte_carlo_error(three, prior=0.5)
+    >>> bool(abs(error - 0.028) < 3 * standard_error)
+    True
+    """
     if tasks < 1:
         raise ValueError("tasks must be at least 1")
     rng = np.random.default_rng(seed)

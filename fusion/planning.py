@@ -67,6 +67,10 @@ def population(crowd: Crowd, noise: float = 0.0) -> Voters:
 
     Their estimated rates have normal errors of standard deviation `noise`. After n controls of a
     class, that is about √(rate · (1 − rate) / n).
+
+    >>> voters = population(Crowd(0.85, 0.95, sensitivity_strength=10, specificity_strength=15))
+    >>> round(float(voters.sensitivity.mean()), 2)
+    0.85
     """
     if not 0 <= noise <= _MAX_NOISE:
         raise ValueError(f"noise must be between 0 and {_MAX_NOISE}")
@@ -83,7 +87,12 @@ def population(crowd: Crowd, noise: float = 0.0) -> Voters:
 
 
 def expected_error(voters: Voters, size: int, prior: float, rule: str = "map") -> float:
-    """The mean error of independent crowds of `size`, drawn from `voters` with replacement."""
+    """The mean error of independent crowds of `size`, drawn from `voters` with replacement.
+
+    >>> voters = Voters.of(sensitivity=[0.9], specificity=[0.9])
+    >>> [round(expected_error(voters, size, prior=0.5), 3) for size in (1, 3, 5)]
+    [0.1, 0.028, 0.009]
+    """
     _require_size(size)
     sides = voters.sides(rule, prior)
     if rule == "amap":
@@ -103,6 +112,10 @@ def calibrated_error(
     """The error of `size` average voters whose votes are as correlated as `calibration` found.
 
     It levels off, because some tasks fool nearly everybody. With no correlation it is AMAP's.
+
+    >>> voters = Voters.of(sensitivity=[0.9], specificity=[0.9])
+    >>> [round(calibrated_error(voters, size, prior=0.5), 3) for size in (1, 5, 25)]
+    [0.1, 0.08, 0.073]
     """
     _require_size(size)
     if not 0 < prior < 1:
@@ -117,7 +130,11 @@ def calibrated_error(
 def plan(
     voters: Voters, prior: float, target: float, calibration: Calibration = DEFAULT_CALIBRATION
 ) -> Plan:
-    """The smallest crowds, drawn at random from `voters`, that err on at most `target` of tasks."""
+    """The smallest crowds, drawn at random from `voters`, that err on at most `target` of tasks.
+
+    >>> plan(Voters.of(sensitivity=[0.9], specificity=[0.9]), prior=0.5, target=0.01).map.voters
+    5
+    """
 
     def under(rule: str) -> Size:
         return _smallest(lambda size: expected_error(voters, size, prior, rule), target, MAX_CROWD)
@@ -133,12 +150,21 @@ def plan(
 
 
 def winner(nmap_error: float, amap_error: float) -> Literal["nmap", "amap"]:
-    """NMAP takes a draw, so that rounding does not decide between two rules that are the same."""
+    """NMAP takes a draw, so that rounding does not decide between two rules that are the same.
+
+    >>> winner(nmap_error=0.02, amap_error=0.01), winner(0.01, 0.01)
+    ('amap', 'nmap')
+    """
     return "nmap" if nmap_error * (1 - 1e-3) <= amap_error else "amap"
 
 
 def fewest_voters(voters: Voters, prior: float, target: float) -> Size:
-    """How many of these very voters MAP needs, taking the best first and each only once."""
+    """How many of these very voters MAP needs, taking the best first and each only once.
+
+    >>> voters = Voters.of(sensitivity=[0.6, 0.9, 0.9, 0.9], specificity=[0.6, 0.9, 0.9, 0.9])
+    >>> fewest_voters(voters, prior=0.5, target=0.03).voters
+    3
+    """
     sensitivity, specificity = voters.sensitivity, voters.specificity
     # The Bhattacharyya coefficient: the factor by which a voter shrinks the bound on the error.
     overlap = np.sqrt(sensitivity * (1 - specificity)) + np.sqrt((1 - sensitivity) * specificity)
@@ -153,7 +179,11 @@ def fewest_voters(voters: Voters, prior: float, target: float) -> Size:
 
 
 def break_even_noise(crowd: Crowd, size: int, prior: float) -> float | None:
-    """The `noise`, to 0.002, from which AMAP beats NMAP; None if it never does."""
+    """The `noise`, to 0.002, from which AMAP beats NMAP; None if it never does.
+
+    >>> round(break_even_noise(Crowd(0.85, 0.95, 10, 15), size=5, prior=0.2), 1)
+    0.1
+    """
     averaged = expected_error(population(crowd), size, prior, "amap")
     noises = np.arange(0, _MAX_NOISE, 0.002).tolist()
     index = bisect_left(

@@ -86,6 +86,10 @@ def estimate(
 
     `picked` marks known tasks that someone singled out by their looks. Such a positive counts as
     one, and is no sample of the unread tasks.
+
+    >>> found = estimate(np.zeros(1000), known=[1] * 20 + [0] * 980)
+    >>> found.verdict, found.count, round(found.rate_low, 3), round(found.rate_high, 3)
+    ('suspected', 20, 0.012, 0.031)
     """
     found = np.asarray(evidence, dtype=np.float64)
     labels, scores = (
@@ -130,6 +134,11 @@ def is_precise(estimate: Estimate, *, within: float = 0.25, min_count: int = 100
     """Whether reading can stop: the batch's count is known to `within` a share of itself.
 
     Never true of a batch that is not suspected, since its one positive may be still unread.
+
+    >>> is_precise(estimate(np.zeros(1000), known=[1] * 20 + [0] * 980))
+    True
+    >>> is_precise(estimate(np.zeros(1000), known=[0] * 1000))
+    False
     """
     return (
         estimate.verdict == "suspected"

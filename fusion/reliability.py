@@ -66,7 +66,12 @@ class Rates:
 
 
 def tally(truth: ArrayLike, answers: ArrayLike) -> Tally:
-    """Sum up one voter's control answers, given oldest first as two sequences of 0 and 1."""
+    """Sum up one voter's control answers, given oldest first as two sequences of 0 and 1.
+
+    >>> record = tally(truth=[1, 1, 0, 0], answers=[1, 0, 0, 0])
+    >>> round(record.false_negatives), round(record.true_negatives)
+    (1, 2)
+    """
     require_columns(truth=truth, answers=answers)
     outcomes = _counts.outcomes(binary(truth, "truth"), binary(answers, "answers"))[-MEMORY:]
     weights = _counts.recency(np.arange(len(outcomes))[::-1])
@@ -75,7 +80,12 @@ def tally(truth: ArrayLike, answers: ArrayLike) -> Tally:
 
 
 def fit_crowd(tallies: Iterable[Tally]) -> Crowd:
-    """The prior that best explains the informative voters; `DEFAULT_CROWD` if there are none."""
+    """The prior that best explains the informative voters; `DEFAULT_CROWD` if there are none.
+
+    >>> tallies = [Tally(70, 30, 95, 5)] * 50
+    >>> round(fit_crowd(tallies).sensitivity, 1)
+    0.7
+    """
     voters = list(tallies)
     counts = np.array([voter.counts for voter in voters]).reshape(-1, 4).T
     informative = _counts.is_informative(counts, np.array([voter.inattention for voter in voters]))
@@ -83,7 +93,13 @@ def fit_crowd(tallies: Iterable[Tally]) -> Crowd:
 
 
 def rates(tally: Tally, crowd: Crowd = DEFAULT_CROWD) -> Rates:
-    """A voter's rates: the crowd's at first, then more and more their own."""
+    """A voter's rates: the crowd's at first, then more and more their own.
+
+    >>> round(rates(Tally()).sensitivity, 2)
+    0.85
+    >>> round(rates(Tally(60, 40, 95, 5)).sensitivity, 2)
+    0.62
+    """
     tp, fn, tn, fp = map(float, _counts.with_prior(tally.counts, crowd))
     return Rates(
         *_mean_and_interval(tp, fn),
@@ -93,7 +109,13 @@ def rates(tally: Tally, crowd: Crowd = DEFAULT_CROWD) -> Rates:
 
 
 def has_collapsed(before: Tally, after: Tally) -> bool:
-    """Whether a voter has just lost their weight, so that the tasks they settled should reopen."""
+    """Whether a voter has just lost their weight, so that the tasks they settled should reopen.
+
+    >>> truth = [1, 0] * 30
+    >>> careful = tally(truth, answers=truth)
+    >>> has_collapsed(careful, tally(truth * 2, answers=truth + [0] * 60))
+    True
+    """
     was = _counts.is_informative(before.counts, before.inattention)
     return bool(was and not _counts.is_informative(after.counts, after.inattention))
 

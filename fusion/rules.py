@@ -64,7 +64,13 @@ class Fused:
 
 
 def fuse(votes: Votes, gold: Mapping[Any, int] | None = None, rule: str = DEFAULT_RULE) -> Fused:
-    """Label every task of a table. `gold` maps the ids of controls to their labels."""
+    """Label every task of a table. `gold` maps the ids of controls to their labels.
+
+    >>> votes = Votes.of(task=[1, 1, 1, 2, 2, 2], voter=list("abcabc"), label=[1, 1, 0, 0, 0, 0])
+    >>> fused = fuse(votes)
+    >>> fused.tasks.tolist(), fused.label.tolist()
+    ([1, 2], [1, 0])
+    """
     _weights.require_rule(rule)
     known, per_task = votes.known(gold), votes.per_task
     if not len(votes.task):
@@ -91,13 +97,21 @@ def vote_weights(rule: str, tally: Tally, crowd: Crowd = DEFAULT_CROWD) -> tuple
     Under every rule both are 0 for a voter who is not informative. "calibrated" is "map" scaled
     by the chance that the voter is looking. For "dawid-skene", pass one of `expected_tallies`.
     Add up a task's weights and give the sum to `Calibration.evidence`.
+
+    >>> [round(weight, 1) for weight in vote_weights("map", Tally(90, 10, 99, 1))]
+    [4.1, -2.2]
     """
     positive, negative = _weights.guarded_log_ratios(rule, tally.counts, tally.inattention, crowd)
     return float(positive), float(negative)
 
 
 def expected_tallies(votes: Votes, gold: Mapping[Any, int] | None = None) -> dict[Any, Tally]:
-    """Each voter's expected counts under Dawid-Skene, by id. They carry no `inattention`."""
+    """Each voter's expected counts under Dawid-Skene, by id. They carry no `inattention`.
+
+    >>> votes = Votes.of(task=[1, 1, 1, 2, 2, 2], voter=list("abcabc"), label=[1, 1, 0, 0, 0, 0])
+    >>> expected_tallies(votes, gold={1: 1, 2: 0})["c"].false_negatives
+    1.0
+    """
     counts = dawid_skene(votes, gold).counts.tolist()
     return {voter: Tally(*row) for voter, row in zip(votes.voters.tolist(), counts, strict=True)}
 

@@ -125,6 +125,12 @@ def screen(
     is no sample of the tasks around it. `sampled` numbers the calls of `sample` that chose each
     task, and is 0 elsewhere. `history` has the records of earlier batches from the same source.
     `ranked_share` is the share of all positives that become tasks at all.
+
+    >>> known = np.full(2000, np.nan)
+    >>> known[:48] = [1] * 3 + [0] * 45
+    >>> found = screen(-np.arange(2000), known)
+    >>> found.checked, found.positives, found.count_low
+    (48, 3, 3)
     """
     batch = _Batch.of(ranking, known, sampled)
     fit = _Fit(batch, history, typical_reach)

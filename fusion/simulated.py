@@ -60,6 +60,12 @@ class Voter:
 
 
 def draw_voters(count: int, rng: np.random.Generator) -> list[Voter]:
+    """Voters of varied skill, who lean toward answering 0.
+
+    >>> voters = draw_voters(3, np.random.default_rng(0))
+    >>> [round(voter.sensitivity, 2) for voter in voters]
+    [0.92, 0.83, 0.94]
+    """
     return [
         Voter(float(rng.uniform(*_GAIN_RANGE)), float(rng.normal(_BIAS_MEAN, _BIAS_DEVIATION)))
         for _ in range(count)
@@ -77,6 +83,9 @@ def draw_signals(
 
     Given `machine` scores (NaN where absent), signals have a rank correlation of 0.7 with them
     within each class, so that voters and machine find the same tasks hard.
+
+    >>> (draw_signals([1, 0, 1], np.random.default_rng(0), obvious=True) > 0).tolist()
+    [True, False, True]
     """
     positive = binary(truth, "truth")
     noise = rng.standard_normal(positive.shape)

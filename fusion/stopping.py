@@ -58,7 +58,11 @@ DEFAULT_POLICY = Policy()
 
 
 def p_positive(evidence: ArrayLike, prior: ArrayLike, policy: Policy = DEFAULT_POLICY) -> Floats:
-    """The probability that each task is positive, under the floored prior."""
+    """The probability that each task is positive, under the floored prior.
+
+    >>> p_positive([-3, 0, 6], prior=0.1).round(2).tolist()
+    [0.01, 0.1, 0.98]
+    """
     return np.asarray(expit(np.asarray(evidence, np.float64) + logit(policy.floored(prior))))
 
 
@@ -68,7 +72,11 @@ def is_sure(
     prior: ArrayLike,
     policy: Policy = DEFAULT_POLICY,
 ) -> Bools:
-    """Whether each task is settled. One that is not, and wants no votes, needs an expert."""
+    """Whether each task is settled. One that is not, and wants no votes, needs an expert.
+
+    >>> is_sure(evidence=[9, 9, 1], informative_votes=[3, 1, 3], prior=0.1).tolist()
+    [True, False, False]
+    """
     low, high = _thresholds(prior, policy)
     found = np.asarray(evidence, dtype=np.float64)
     decisive = (found <= low) | (found >= high)
@@ -92,6 +100,9 @@ def votes_wanted(
     is wasted. Subtract the votes already dealt and not yet answered. The answer is 0 for a task
     that is sure, at the cap, or beyond the reach of the votes left before the cap.
     `calibration` and `machine` should be those that gave `evidence`.
+
+    >>> votes_wanted(evidence=[0, 9], informative_votes=[0, 3], votes=[0, 3], prior=0.1).tolist()
+    [2, 0]
     """
     found, counted, cast, chance, score = (
         np.asarray(column, dtype=np.float64)[..., None]

@@ -59,7 +59,16 @@ _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
 def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
-    """From the columns `task`, `worker` and `label`. Ids are text. A blank label is no vote."""
+    r"""From the columns `task`, `worker` and `label`. Ids are text. A blank label is no vote.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "votes.csv")
+    ...     _ = path.write_bytes(b"task,worker,label\n7,a,1\n7,b,0\n8,a,0")
+    ...     read_votes(path).tasks.tolist()
+    ['7', '8']
+    """
     sheet = Sheet(path, _is_label, ("task", "worker", "label"))
     tasks: dict[str, int] = {}
     voters: dict[str, int] = {}
@@ -95,7 +104,16 @@ def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
 
 
 def read_gold(path: FilePath, *, notify: Notify = warnings.warn) -> dict[str, int]:
-    """From the columns `task` and `label`. A task may be repeated, but not contradicted."""
+    r"""From the columns `task` and `label`. A task may be repeated, but not contradicted.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "gold.csv")
+    ...     _ = path.write_bytes(b"task,label\n7,1\n8,0")
+    ...     read_gold(path)
+    {'7': 1, '8': 0}
+    """
     sheet = Sheet(path, _is_label, ("task", "label"))
     gold: dict[str, int] = {}
     blank = array("i")
@@ -120,7 +138,16 @@ def read_gold(path: FilePath, *, notify: Notify = warnings.warn) -> dict[str, in
 
 
 def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
-    """From `sensitivity` and `specificity`, with or without both `estimated_` columns."""
+    r"""From `sensitivity` and `specificity`, with or without both `estimated_` columns.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "voters.csv")
+    ...     _ = path.write_bytes(b"sensitivity,specificity\n0.8,0.95")
+    ...     read_voters(path).specificity.tolist()
+    [0.95]
+    """
     sheet = Sheet(path, _is_rate, _RATES, _ESTIMATES)
     rows: list[list[float]] = []
     lines, headings = [], []
@@ -152,7 +179,15 @@ def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
 
 
 def write_fused(fused: Fused, file: TextIO) -> None:
-    """As `task,label,p_positive,votes`. An id that looks like a formula gets an apostrophe."""
+    """As `task,label,p_positive,votes`. An id that looks like a formula gets an apostrophe.
+
+    >>> import io
+    >>> from fusion import fuse
+    >>> file = io.StringIO()
+    >>> write_fused(fuse(Votes.of(["=1+1"], ["a"], [1]), rule="majority"), file)
+    >>> file.getvalue().splitlines()
+    ['task,label,p_positive,votes', "'=1+1,1,0.666667,1"]
+    """
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(["task", "label", "p_positive", "votes"])
     columns = (map(str, fused.tasks), fused.label, fused.p_positive, fused.votes)

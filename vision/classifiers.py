@@ -87,7 +87,14 @@ class Trained:
 
 
 def describe(name: str, tiles: list[bytes]) -> NDArray[np.float32]:
-    """The features that the named classifier reads."""
+    """The features that the named classifier reads.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.tiles import encode_tile
+    >>> tiles = [encode_tile(draw_cell(kind, seed=1)) for kind in ("healthy", "ring")]
+    >>> len(describe(DEFAULT, tiles))  # One row for each tile.
+    2
+    """
     from vision import features, paper  # these load OpenCV
 
     return {DEFAULT: features.describe, PAPER: paper.describe}[name](tiles)

@@ -39,6 +39,11 @@ def threshold(
     Give their held-out scores (None if unscored) in the order confirmed, and which had been
     cleared. A miss is recent while it is among the last 59. One lowers the threshold; two
     suspend it.
+
+    >>> threshold([2.0] * 58, missed=[False] * 58).value is None  # One parasite too few.
+    True
+    >>> threshold([2.0] * 59, missed=[False] * 59).value is None
+    False
     """
     recent = list(zip(parasite_scores, missed, strict=True))[-PARASITES_NEEDED:]
     misses = [score for score, was_missed in recent if was_missed]
@@ -56,6 +61,9 @@ def unsure_by_paper(evidence: ArrayLike) -> NDArray[np.bool_]:
     """The 2012 paper's rule: people read the cells under 30% of the batch's top confidence.
 
     The others take the machine's verdict, either way. A cell with no score (NaN) goes to people.
+
+    >>> unsure_by_paper([-6.0, 0.5, 5.0, np.nan]).tolist()
+    [False, True, False, True]
     """
     confidence = np.abs(np.nan_to_num(np.asarray(evidence, np.float64)))
     unsure: NDArray[np.bool_] = confidence < _PAPER_CONFIDENCE * confidence.max(initial=0)

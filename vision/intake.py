@@ -49,6 +49,11 @@ def extract(
 
     A crop gives its one cell, placed at the image's centre. `picture=False` saves the time of
     encoding a field for viewing.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> found = extract(encode_tile(draw_cell("ring", seed=1)))
+    >>> found.kind, len(found.cells)
+    ('crop', 1)
     """
     if kind not in ("auto", "crop", "field"):
         raise ValueError(f"The kind of image is auto, crop or field, not {kind!r}.")
@@ -78,6 +83,13 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
 
     `scale` is the extraction's `picture_scale`; all else is in pixels of the upright image. The
     tile always shows the marked point: where no outline is clear, it is a disc round it.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> cell = draw_cell("ring", seed=1)
+    >>> picture = encode_tile(np.where(cell, cell, np.uint8(225)))
+    >>> found = cut_at(picture, x=60, y=70, radius=55)
+    >>> abs(found.x - 60) < 15, abs(found.y - 70) < 15  # Moved to the middle of the cell.
+    (True, True)
     """
     pixels = read_image(picture)
     height, width = pixels.shape[:2]
@@ -98,7 +110,15 @@ def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 
 
 
 def picture_of(data: bytes) -> tuple[bytes, float]:
-    """Any image as `extract` keeps a field: an upright JPEG without metadata, and its scale."""
+    """Any image as `extract` keeps a field: an upright JPEG without metadata, and its scale.
+
+    >>> import io
+    >>> from PIL import Image
+    >>> Image.new("RGB", (300, 200), "pink").save(file := io.BytesIO(), "PNG")
+    >>> picture, scale = picture_of(file.getvalue())
+    >>> Image.open(io.BytesIO(picture)).format, scale
+    ('JPEG', 1.0)
+    """
     return _picture(read_image(data))
 
 

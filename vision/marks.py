@@ -19,7 +19,16 @@ _LEAST_FILLED = 0.6  # Of the cell's middle. A platelet or a speck of dust fills
 def marked_cell(
     picture: bytes, x: float, y: float, radius: float, *, scale: float = 1
 ) -> FoundCell:
-    """As `cut_at`, but raises `Unusable` if the point is on bare glass or outside the view."""
+    """As `cut_at`, but raises `Unusable` if the point is on bare glass or outside the view.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.tiles import encode_tile
+    >>> cell = np.pad(draw_cell("ring", seed=1), [(200, 200), (200, 200), (0, 0)])
+    >>> picture = encode_tile(np.where(cell, cell, np.uint8(225)))
+    >>> marked_cell(picture, x=100, y=100, radius=55)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    vision.errors.Unusable: There is no red cell at that point. ...
+    """
     cell = cut_at(picture, x, y, radius, scale=scale)
     zoom = _RADIUS / radius
     inside, filled = _filled(resample(read_image(picture), zoom / scale))

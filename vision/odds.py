@@ -22,6 +22,9 @@ def to_evidence(raw: Scores, doubt: float = 0.0) -> Scores:
 
     Among cells that show only a spot, evidence grows at 1 − `doubt` times the raw score's pace.
     With r the ratio that leaves, it is log ((1 − δ)·r + δ) / (1 − ε + ε·r): about −7 to +5.
+
+    >>> to_evidence(np.array([-20.0, 0.0, 20.0])).round().tolist()
+    [-7.0, 0.0, 5.0]
     """
     ratio = np.exp(np.interp(raw, *_line(doubt)))
     infected = (1 - _INVISIBLE) * ratio + _INVISIBLE
@@ -29,6 +32,11 @@ def to_evidence(raw: Scores, doubt: float = 0.0) -> Scores:
 
 
 def to_raw(evidence: Scores, doubt: float = 0.0) -> Scores:
+    """The inverse of `to_evidence`.
+
+    >>> to_raw(to_evidence(np.array([-2.0, 3.0]))).round(3).tolist()
+    [-2.0, 3.0]
+    """
     ratio = np.exp(evidence)
     infected = (1 - _LOOK_ALIKES) * ratio - _INVISIBLE
     slowed = np.log(infected / (1 - _INVISIBLE - _LOOK_ALIKES * ratio))

@@ -19,6 +19,16 @@ def draw_overlay(data: bytes, cells: Sequence[FoundCell], scores: Sequence[float
     """A JPEG of the upright image with a ring round each cell. `scores` are probabilities.
 
     Suspects get a thick yellow ring. A crop, and any cell from 5% up, gets its score in writing.
+
+    >>> import io
+    >>> from PIL import Image
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.intake import extract
+    >>> from vision.tiles import encode_tile
+    >>> data = encode_tile(draw_cell("ring", seed=1))
+    >>> overlay = draw_overlay(data, extract(data).cells, scores=[0.97])
+    >>> Image.open(io.BytesIO(overlay)).format
+    'JPEG'
     """
     pixels = read_image(data)
     longest = max(pixels.shape[:2])

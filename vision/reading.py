@@ -47,6 +47,12 @@ def read_image(data: bytes) -> Pixels:
     """Decode an image file to (height, width, 3) uint8 RGB, upright. Raises `Unusable`.
 
     The format is told from the content. Wholly transparent pixels become black.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> cell = draw_cell("ring", seed=1)
+    >>> Image.fromarray(cell).save(file := io.BytesIO(), "PNG")
+    >>> np.array_equal(read_image(file.getvalue()), cell)
+    True
     """
     if not data:
         raise Unusable("The file is empty.")

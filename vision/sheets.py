@@ -19,6 +19,13 @@ def compose_sheet(tiles: Sequence[bytes], turns: Sequence[int], columns: int = 6
     """One JPEG of encoded tiles, row by row, `TILE` pixels each, with spare places left black.
 
     Each turn, 0 to 7, is one of the square's rotations and mirrorings; 0 leaves a tile as it is.
+
+    >>> import numpy as np
+    >>> from vision.tiles import encode_tile
+    >>> tile = encode_tile(np.zeros((TILE, TILE, 3), np.uint8))
+    >>> sheet = compose_sheet([tile] * 5, turns=[0, 1, 2, 3, 4], columns=3)
+    >>> Image.open(io.BytesIO(sheet)).size
+    (384, 256)
     """
     if not tiles or columns < 1:
         raise ValueError("A sheet needs at least one tile and one column.")

@@ -52,6 +52,12 @@ def walk(origin: str | os.PathLike[str] | IO[bytes], name: str | None = None) ->
 
     `name` replaces an open file's own name. The walk itself never raises: a missing file or a
     refused zip comes as one source whose `read()` says why.
+
+    >>> with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+    ...     archive.writestr("field.png", b"pixels")
+    ...     archive.writestr(".DS_Store", b"litter")
+    >>> [(source.name, source.read()) for source in walk(file, "slide.zip")]
+    [('slide.zip/field.png', b'pixels')]
     """
     if isinstance(origin, str | os.PathLike):
         yield from _walk_path(Path(origin))
@@ -66,7 +72,11 @@ def walk(origin: str | os.PathLike[str] | IO[bytes], name: str | None = None) ->
 
 
 def is_archive(file: IO[bytes]) -> bool:
-    """Whether an open file is a zip, by its content. Leaves it at its start."""
+    """Whether an open file is a zip, by its content. Leaves it at its start.
+
+    >>> is_archive(io.BytesIO(b"Not a zip, whatever its name."))
+    False
+    """
     file.seek(0)
     signature = file.read(4)
     file.seek(0)
@@ -77,6 +87,12 @@ def check_archive(file: IO[bytes]) -> None:
     """Raise `Unusable` for a zip that is damaged, past a limit or a document. Reads its index only.
 
     Any other file passes. Leaves the file at its start.
+
+    >>> with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+    ...     archive.writestr("field.png", b"pixels")
+    >>> check_archive(io.BytesIO(file.getvalue()[:-30]))
+    Traceback (most recent call last):
+    vision.errors.Unusable: The zip is damaged or incomplete.
     """
     if is_archive(file):
         try:

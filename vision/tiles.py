@@ -32,6 +32,11 @@ def render_tile(pixels: Pixels, mask: Mask) -> Pixels:
     Nothing outside the mask is used, and colours are not changed. The outline is rounded and
     drawn in a little, so that it does not tell which program made the mask, except where that
     would take away anything darker than the cell.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> cell = draw_cell("ring", seed=1)
+    >>> render_tile(cell, mask=cell.any(axis=2)).shape
+    (128, 128, 3)
     """
     left, top, width, height = cv2.boundingRect(mask)
     window = np.s_[top : top + height, left : left + width]
@@ -78,12 +83,21 @@ def _centred(image: Pixels) -> Pixels:
 
 
 def encode_tile(tile: Pixels) -> bytes:
-    """A tile as it is stored: a JPEG of about 5 KB with colour at full resolution."""
+    """A tile as it is stored: a JPEG of about 5 KB with colour at full resolution.
+
+    >>> tile = np.full((TILE, TILE, 3), (200, 150, 160), np.uint8)
+    >>> bool(np.allclose(decode_tile(encode_tile(tile)), tile, atol=2))
+    True
+    """
     return cv2.imencode(".jpg", cv2.cvtColor(tile, cv2.COLOR_RGB2BGR), _JPEG)[1].tobytes()
 
 
 def decode_tile(data: bytes) -> Pixels:
-    """The (TILE, TILE, 3) uint8 RGB pixels of a stored tile."""
+    """The (TILE, TILE, 3) uint8 RGB pixels of a stored tile.
+
+    >>> decode_tile(encode_tile(np.zeros((TILE, TILE, 3), np.uint8))).shape
+    (128, 128, 3)
+    """
     tile = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB) if data else None
     if tile is None or tile.shape != (TILE, TILE, 3):
         raise ValueError("These bytes are not a tile.")
@@ -94,6 +108,11 @@ def stain(tile: Pixels) -> float:
     """Where the cell's colour lies from grey-blue (0) to deep pink (1).
 
     It is read from the median colour, so a parasite does not move it.
+
+    >>> pink = np.full((TILE, TILE, 3), (210, 130, 150), np.uint8)
+    >>> blue = np.full((TILE, TILE, 3), (150, 160, 180), np.uint8)
+    >>> bool(stain(pink) > stain(blue))
+    True
     """
     sample = tile[4::8, 4::8].reshape(-1, 3)
     sample = sample[sample.max(axis=1) > _DARKEST_CELL]

@@ -38,6 +38,17 @@ def train(
 
     `features` is `classifiers.describe(name, tiles)`. The result is the mean of the folds'
     classifiers, so its calibration was measured on the very classifiers that it is made of.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.classifiers import DEFAULT, describe
+    >>> from vision.tiles import encode_tile
+    >>> kinds = ["healthy", "ring"] * 8
+    >>> tiles = [encode_tile(draw_cell(kind, seed)) for seed, kind in enumerate(kinds)]
+    >>> features, labels = describe(DEFAULT, tiles), np.array(kinds) == "ring"
+    >>> trained = train(DEFAULT, tiles, features, labels, range(16), trusted=np.ones(16, bool))
+    >>> scores = trained.classifier.llr(features)
+    >>> bool(scores[labels].mean() > scores[~labels].mean())
+    True
     """
     folds = validation.split(labels, patients, _FOLDS, trusted)
     if folds is None:

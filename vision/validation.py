@@ -51,6 +51,11 @@ def split(
     """Up to `count` folds, each leaving trusted cells of both classes to train on, or else None.
 
     A cell whose patient is "" or None counts as a patient of its own.
+
+    >>> labels = np.array([True, False] * 4)
+    >>> folds = split(labels, patients=list("aabbccdd"), count=4)
+    >>> len(folds.held), folds.by_patient
+    (4, True)
     """
     usable = np.ones(len(labels), bool) if trusted is None else trusted
     classes = [labels & usable, ~labels & usable]
@@ -83,6 +88,11 @@ def calibrate(scores: Scores, labels: Labels) -> tuple[float, float]:
 
     The targets are softened by one imagined error in each class, so a few cleanly separated cells
     give modest ratios. The labels' own prevalence is taken out of the intercept.
+
+    >>> scores, labels = np.array([-50.0, -50, 50, 50]), np.array([False, False, True, True])
+    >>> slope, _ = calibrate(scores, labels)
+    >>> round(50 * slope, 1)  # Four cells earn odds of only 3 to 1.
+    1.1
     """
     infected, healthy = int(labels.sum()), int((~labels).sum())
     targets = np.where(labels, (infected + 1) / (infected + 2), 1 / (healthy + 2))
@@ -111,7 +121,12 @@ def fit_doubt(raw: Scores, labels: Labels) -> float:
 
 
 def figures(llr: Scores, labels: Labels) -> dict[str, float]:
-    """How held-out evidence reads the labels, at their own prevalence. Needs both classes."""
+    """How held-out evidence reads the labels, at their own prevalence. Needs both classes.
+
+    >>> found = figures(np.array([-3.0, -2, -1, 4]), np.array([False, False, True, True]))
+    >>> found["sensitivity"], found["specificity"], found["auc"]
+    (0.5, 1.0, 1.0)
+    """
     odds = llr + np.log(labels.sum() / (~labels).sum())
     right = (odds > 0) == labels
     healthy = np.sort(llr[~labels])
@@ -130,6 +145,11 @@ def no_worse(challenger: Scores, champion: Scores, labels: Labels, familiar: Lab
 
     It must also stay within two standard errors on the `familiar` cells, those that the champion
     learned from, or a large batch of wrong labels could win by agreeing with itself.
+
+    >>> labels, familiar = np.array([True, False] * 10), np.ones(20, bool)
+    >>> sure, unsure = np.where(labels, 4.0, -4.0), np.where(labels, 1.0, -1.0)
+    >>> no_worse(sure, unsure, labels, familiar), no_worse(unsure, sure, labels, familiar)
+    (True, False)
     """
 
     def excess(cells: Labels) -> Scores:

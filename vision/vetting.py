@@ -56,6 +56,13 @@ def vet(
     """Check each label (true for infected) against a classifier that never saw its patient.
 
     Cells whose labels are already `revealed` to players stay teaching cells while they are clear.
+
+    >>> labels = np.arange(200) % 2 == 1
+    >>> features = np.random.default_rng(0).normal(6 * labels, 1, (3, 200)).T.astype(np.float32)
+    >>> labels[0] = True  # A healthy cell, mislabelled.
+    >>> vetting = vet(features, labels, patients=range(200))
+    >>> np.flatnonzero(~vetting.trusted).tolist()
+    [0]
     """
     infected = np.asarray(labels, bool)
     shown = np.zeros(len(infected), bool) if revealed is None else np.asarray(revealed, bool)

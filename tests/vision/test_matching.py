@@ -1,5 +1,3 @@
-import doctest
-
 import cv2
 import numpy as np
 import pytest
@@ -8,7 +6,6 @@ from fixtures.drawing import draw_cell
 from tests.vision.films import view
 from tests.vision.smears import GLASS, saved, spot
 from vision.intake import extract
-from vision.matching import alignment
 from vision.matching.crops import crop_fingerprint, originals
 from vision.matching.fields import align, links
 from vision.matching.fingerprints import Fingerprint, fingerprint_of
@@ -92,7 +89,3 @@ def test_a_crop_saved_again_is_known_and_other_cells_are_not():
     found = originals([of(each) for each in (*map(saved, cells), *copies)], [])
 
     assert found == [None] * 40 + [3, 25]
-
-
-def test_the_example_of_an_alignment_runs():
-    assert doctest.testmod(alignment) == (0, 2)

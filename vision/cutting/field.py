@@ -47,7 +47,14 @@ class Cut:
 
 
 def cut_field(pixels: Pixels) -> Cut:
-    """Find the red cells at any magnification and stain. Raises `Unusable` for a bad field."""
+    """Find the red cells at any magnification and stain. Raises `Unusable` for a bad field.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> cell = np.pad(draw_cell("healthy", seed=1), [(9, 9), (9, 9), (0, 0)])
+    >>> field = np.tile(np.where(cell, cell, np.uint8(225)), (4, 5, 1))
+    >>> len(cut_field(field).outlines)
+    20
+    """
     view = find_view(pixels)
     left, top, width, height = cv2.boundingRect(view)
     lit = pixels[top : top + height, left : left + width]

@@ -55,6 +55,14 @@ def originals(new: Sequence[bytes], known: Sequence[bytes]) -> list[int | None]:
     """For each new fingerprint, the index in `[*known, *new]` of the crop that it copies.
 
     That is an earlier one, and never one of the new that is itself a copy.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.tiles import encode_tile
+    >>> from vision.intake import extract
+    >>> files = [encode_tile(draw_cell("ring", seed)) for seed in (1, 2, 1)]
+    >>> prints = [crop_fingerprint(extract(file).cells[0].tile) for file in files]
+    >>> originals(new=prints[1:], known=prints[:1])
+    [None, 0]
     """
     stored = np.frombuffer(b"".join([*known, *new]), _STORED)
     colours = stored["colour"].astype(np.float32).T.copy()
