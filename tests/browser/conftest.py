@@ -4,14 +4,21 @@ No worker runs here: call `tests.factories.work()` for what the workers owe.
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from gameserver.simulation.trial import zipped
+from harness.data import LIBRARY
+from harness.services import Bucket, Missing
+from harness.sites import Site, scaled_site
+from tests.browser.real_site import crops
 from tests.factories import client_for
 
 PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True, "is_mobile": True}
@@ -78,3 +85,44 @@ def serious_faults():
         ]
 
     return check
+
+
+@pytest.fixture
+def site(request, shared_data, tmp_path):
+    """With the admin's `password`, and `stored()`, which names the stored files."""
+    library = tmp_path / "library.zip"
+    library.write_bytes(
+        zipped(crops(LIBRARY, "Parasitized", 200) + crops(LIBRARY, "Uninfected", 900))
+    )
+    with ExitStack() as stack:
+        if request.param == "embedded":
+            site = stack.enter_context(Site(tmp_path / "site"))
+            site.up("--library", library)
+            said = site.logs()
+            site.stored = lambda: [each for each in site.data.glob("files/**/*") if each.is_file()]
+        else:
+            try:
+                bucket = stack.enter_context(Bucket())
+                site, *_ = stack.enter_context(scaled_site(tmp_path / "site", **bucket.variables))
+            except Missing as missing:
+                pytest.skip(str(missing))
+            said = site.manage("prepare", "--library", library)
+            site.compose()
+            site.stored = bucket.names
+        site.password = re.search(r"password: (\w+)", said)[1]
+        yield site
+
+
+@pytest.fixture
+def visit(browser, site):
+    contexts = []
+
+    def visit_(address, device=DESKTOP):
+        contexts.append(browser.new_context(base_url=site.url, reduced_motion="reduce", **device))
+        page = contexts[-1].new_page()
+        page.goto(address)
+        return page
+
+    yield visit_
+    for context in contexts:
+        context.close()

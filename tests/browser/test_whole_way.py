@@ -6,10 +6,6 @@ Everything is done through pages. The database is only read, to let the player k
 
 import csv
 import json
-import random
-import re
-import zipfile
-from contextlib import ExitStack
 from pathlib import PurePosixPath
 from urllib.parse import urljoin
 
@@ -17,69 +13,12 @@ import pytest
 from playwright.sync_api import expect
 
 from gameserver.game.models import Part, Slot
-from gameserver.simulation.trial import zipped
-from harness.data import LIBRARY, UNSEEN
-from harness.services import Bucket, Missing, wait_for
-from harness.sites import Site, scaled_site
-from tests.browser.conftest import DESKTOP, PHONE
+from harness.data import UNSEEN
+from harness.services import wait_for
+from tests.browser.conftest import PHONE
 from tests.browser.player import Seat
+from tests.browser.real_site import PASSWORD, crops, submit
 from tests.reports.lab import field_file
-
-PASSWORD = "a long walk to the laboratory"
-
-
-def crops(archive, folder, count):
-    with zipfile.ZipFile(archive) as files:
-        names = sorted(name for name in files.namelist() if f"/{folder}/C" in name)
-        return [(name, files.read(name)) for name in random.Random(0).sample(names, count)]
-
-
-@pytest.fixture(params=["embedded", "scaled"])
-def site(request, shared_data, tmp_path):
-    """With the admin's `password`, and `stored()`, which names the stored files."""
-    library = tmp_path / "library.zip"
-    library.write_bytes(
-        zipped(crops(LIBRARY, "Parasitized", 200) + crops(LIBRARY, "Uninfected", 900))
-    )
-    with ExitStack() as stack:
-        if request.param == "embedded":
-            site = stack.enter_context(Site(tmp_path / "site"))
-            site.up("--library", library)
-            said = site.logs()
-            site.stored = lambda: [each for each in site.data.glob("files/**/*") if each.is_file()]
-        else:
-            try:
-                bucket = stack.enter_context(Bucket())
-                site, *_ = stack.enter_context(scaled_site(tmp_path / "site", **bucket.variables))
-            except Missing as missing:
-                pytest.skip(str(missing))
-            said = site.manage("prepare", "--library", library)
-            site.compose()
-            site.stored = bucket.names
-        site.password = re.search(r"password: (\w+)", said)[1]
-        yield site
-
-
-@pytest.fixture
-def visit(browser, site):
-    contexts = []
-
-    def visit_(address, device=DESKTOP):
-        contexts.append(browser.new_context(base_url=site.url, reduced_motion="reduce", **device))
-        page = contexts[-1].new_page()
-        page.goto(address)
-        return page
-
-    yield visit_
-    for context in contexts:
-        context.close()
-
-
-def submit(page, **fields):
-    for name, value in fields.items():
-        page.fill(f"main #id_{name}", value)
-    with page.expect_navigation():
-        page.press(f"main #id_{name}", "Enter")
 
 
 def upload(page, accession, files):
@@ -115,6 +54,7 @@ def read_frame(seat, site, mistakes=0):
     seat.bank()
 
 
+@pytest.mark.parametrize("site", ["embedded", "scaled"], indirect=True)
 def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_a_report(site, visit):
     admin = visit("/accounts/login/")
     submit(admin, username="admin", password=site.password)
