@@ -244,11 +244,6 @@ def caveats(findings: Findings) -> list[str]:
 
 
 def advice(advised: Advice, result: Result) -> str:
-    if advised in (Advice.ENOUGH, Advice.COMPLETE) and result.cells < result.min_cells:
-        return _(
-            "These cells need no more review, but a count needs %(needed)s and the images hold "
-            "%(cells)s. Add images, or sign with a warning."
-        ) % _counts(result)
     if advised == Advice.CONTINUE and result.rests_on_screening and not result.is_positive:
         return _("No parasite so far, but one could still be among the next cells. Review on.")
     if advised == Advice.CONTINUE and result.outcome == Outcome.TOO_FEW:
@@ -256,12 +251,18 @@ def advice(advised: Advice, result: Result) -> str:
             "None of the most suspect cells is a parasite, but a result needs %(needed)s cells "
             "read. Wait for the players, review on, or sign with a warning."
         ) % _counts(result)
-    return {
+    sentence = {
         Advice.START: _("Review the most suspect cells before you sign."),
         Advice.CONTINUE: _("More review may still change the result."),
         Advice.ENOUGH: _("Further review is unlikely to change the result."),
         Advice.COMPLETE: _("Every cell has been reviewed."),
     }[advised]
+    if advised in (Advice.ENOUGH, Advice.COMPLETE) and result.cells < result.min_cells:
+        sentence += " " + _(
+            "But a count needs %(needed)s cells, and the images hold %(cells)s. "
+            "Add images, or sign with a warning."
+        )
+    return sentence % _counts(result)
 
 
 def method(findings: Findings) -> str:

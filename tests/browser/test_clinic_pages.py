@@ -111,6 +111,7 @@ def test_taps_made_without_a_connection_are_saved_before_signing_is_offered(lab,
     page.context.set_offline(True)
     for place in (1, 2, 2):
         picks.nth(place).tap()
+    page.locator(".pick").last.scroll_into_view_if_needed()
     page.get_by_role("button", name="Reject the other 9").tap()
     page.get_by_text("Not saved").wait_for()
     expect(page.get_by_role("link", name="Sign the report")).to_be_hidden()
@@ -161,6 +162,28 @@ def test_a_parasite_is_marked_by_keyboard_alone(lab, open_page):
 
     marked = slide.cells.get(is_marked=True)
     assert (marked.x, marked.y) == pytest.approx((missed.x, missed.y), abs=3)
+
+
+@pytest.mark.parametrize(("width", "height"), [(360, 560), (568, 270), (1280, 720)])
+def test_no_cell_is_rejected_before_it_has_been_on_the_screen(lab, open_page, width, height):
+    slide = lab.slide(0, 24)
+    page = open_page(lab.user, {"viewport": {"width": width, "height": height}})
+    page.goto(f"/slides/{slide.pk}/review/")
+    button, presses = page.locator("#reject-rest"), 0
+    expect(button).to_be_enabled()
+    settled = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
+
+    page.evaluate(settled)
+    while "more" in button.inner_text():
+        assert presses < 24
+        page.keyboard.press("r")
+        page.evaluate(settled)
+        presses += 1
+        expect(page.locator('[data-state="healthy"]')).to_have_count(0)
+    button.click()
+
+    expect(page.locator('[data-state="healthy"]')).to_have_count(24)
+    assert (presses == 0) == (width == 1280)
 
 
 def test_cells_whose_tiles_have_not_come_cannot_be_rejected_together(lab, open_page):

@@ -4,6 +4,7 @@ import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { follow, refresh } from "./live.js";
 import { changesIn, explain, labelOf, postReviews } from "./reviews.js";
+import { watchUnseen } from "./sight.js";
 import { awaitTiles } from "./tiles.js";
 import { explainCells } from "./why.js";
 
@@ -19,6 +20,8 @@ const status = find("#saving");
 const closer = /** @type {HTMLImageElement} */ (find("#closer img"));
 const suspects = /** @type {HTMLElement[]} */ ([...board.children]);
 const open = () => suspects.filter((suspect) => !suspect.dataset.state && !suspect.inert);
+const unseen = watchUnseen(suspects, find(".review-panel"), render);
+const openUnseen = () => open().filter((suspect) => unseen.has(suspect));
 const suspectOf = (/** @type {string | undefined} */ cell) => find(`[data-cell="${cell}"]`, board);
 
 /** @type {Map<HTMLElement, Label>} */
@@ -142,11 +145,13 @@ function say(text, isTrouble = false) {
 
 function render() {
   const count = open().length;
+  const more = openUnseen().length;
   const words =
     count === suspects.length
       ? ngettext("Reject it", "Reject all %(count)s", count)
       : ngettext("Reject the last one", "Reject the other %(count)s", count);
-  rejectRest.textContent = interpolate(words, { count }, true);
+  rejectRest.textContent = interpolate(more ? gettext("Show %(more)s more") : words, { count, more }, true);
+  confirmRest.hidden = more > 0;
   confirmRest.textContent = interpolate(gettext("Confirm %(count)s"), { count }, true);
   find(".the-rest").hidden = !count;
   const isLoading = open().some((suspect) => suspect.ariaBusy);
@@ -198,6 +203,7 @@ function reviewAndMove(label) {
 /** @param {boolean} label */
 function reviewTheRest(label) {
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  if (openUnseen().length) return openUnseen()[0].scrollIntoView({ block: "start" });
   const shown = open().filter((suspect) => !suspect.ariaBusy); // The others have not been seen.
   if (shown.length) review(shown, label);
 }
@@ -231,7 +237,8 @@ for (const suspect of suspects) {
     review([suspect], suspect.dataset.state !== "infected");
   });
 }
-rejectRest.addEventListener("click", () => reviewTheRest(false));
+// The second click of a double one would reject cells that the first has only just shown.
+rejectRest.addEventListener("click", (event) => event.detail < 2 && reviewTheRest(false));
 confirmRest.addEventListener("click", () => reviewTheRest(true));
 find("#keep-theirs").addEventListener("click", () => {
   contested.clear();
@@ -246,6 +253,7 @@ explainCells((cell, label) => review([suspectOf(cell.dataset.cell)], label));
 awaitTiles(suspects, render);
 choose(current);
 render();
+if (find("#closer").offsetParent) board.scrollIntoView({ block: "nearest" }); // On a wide screen it fits whole.
 const ownCells = new URL(location.href);
 ownCells.searchParams.set("cells", suspects.map((suspect) => suspect.dataset.cell).join());
 // Reviews change the ranking, and a reload must still show the same cells.
