@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from gameserver.console.charts import Axis, Chart, Point, Series, Shape, percent_axis
+from gameserver.charts import Axis, Chart, Point, Series, Shape, percent_axis
 from gameserver.console.figures import percent
 from gameserver.console.planner import Errors
 from gameserver.console.players import Record

@@ -1,34 +1,32 @@
 """One patient's slides over time, laid out as a chart, to follow treatment."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models.functions import Coalesce
+from django.utils.formats import date_format
+from django.utils.timezone import localtime
+from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings
+from gameserver.charts import Axis, Chart, Point, Series, Shape
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import queries
+from gameserver.reports import queries, wording
 from gameserver.reports.results import Outcome
 from gameserver.reports.worklist import Entry, entries_of
 
 _MOST_SLIDES = 12
-# The plot's edges in the chart's 360 by 190 view box.
-_LEFT, _RIGHT, _TOP, _BOTTOM = 78, 340, 12, 130
-# A logarithmic scale has no zero, so slides without parasites lie on a line of their own below it.
-_FLOOR = 160
 
 
 @dataclass(frozen=True)
-class Point:
-    """A count with its interval from `y_low` to `y_high`, or a slide on the floor."""
-
+class Visit:
     entry: Entry
-    time: datetime
-    x: int
-    y: int
-    y_low: int
-    y_high: int
+
+    @property
+    def time(self) -> datetime:
+        return self.entry.slide.collected_at or self.entry.slide.created_at
 
     @property
     def is_known(self) -> bool:
@@ -36,43 +34,58 @@ class Point:
         result = self.entry.standing_result
         return result.is_positive or result.outcome == Outcome.NONE_SEEN
 
+    @property
+    def shape(self) -> Shape:
+        result = self.entry.standing_result
+        if result.is_positive:
+            return "triangle" if result.is_minimum else "circle"
+        return "ring" if self.is_known else "?"
+
 
 @dataclass(frozen=True)
 class Trend:
-    points: list[Point]
-    ticks: list[tuple[int, int]]  # Parasites per µL, and the height of its line.
-    floor: int = _FLOOR
+    visits: list[Visit]
+    chart: Chart
 
 
 def trend_of(reading: Reading) -> Trend | None:
     """The patient's slides before and after this one. None unless two of them have a result."""
-    entries = [e for e in _history(reading) if e.standing_result.outcome != Outcome.PENDING]
-    if len(entries) < 2:
-        return None
-    results = [entry.standing_result for entry in entries]
-    levels = [
-        (each.per_ul, each.per_ul_low or each.per_ul, each.per_ul_high or each.per_ul)
-        for each in results
-    ]
-    # Treatment lowers a count tenfold at a time, so the scale is logarithmic.
-    powers = [math.log10(density) for level in levels for density in level if density] or [3]
+    visits = [Visit(e) for e in _history(reading) if e.standing_result.outcome != Outcome.PENDING]
+    return Trend(visits, _chart(visits)) if len(visits) > 1 else None
+
+
+def _chart(visits: list[Visit]) -> Chart:
+    results = [visit.entry.standing_result for visit in visits]
+    levels = [(each.per_ul, each.per_ul_low, each.per_ul_high) for each in results]
+    y = _density_axis([density for level in levels for density in level if density])
+    is_timed = visits[0].time < visits[-1].time
+    line, marks = [], defaultdict(list)
+    for place, (visit, (count, low, high)) in enumerate(zip(visits, levels, strict=True)):
+        interval = (low or count, high or count) if count else None
+        x = visit.time.timestamp() if is_timed else place
+        point = Point(x, count or 0, visit.entry.slide.accession, y_interval=interval)
+        marks[visit.shape].append(point)
+        if visit.is_known:
+            line.append(Point(point.x, point.y))
+    ends = [visits[0].time, visits[-1].time]
+    places = [time.timestamp() for time in ends] if is_timed else [0, len(visits) - 1]
+    labels = [date_format(localtime(time), "j M\nH:i T") for time in ends]
+    return Chart(
+        _("Parasites per µL over time. The table below gives the figures."),
+        Axis("", list(zip(places, labels, strict=True)), margin=0.03),
+        y,
+        [Series("", line, "none", "guide", is_joined=True)]
+        + [Series("", points, shape, "bad") for shape, points in marks.items()],
+    )
+
+
+def _density_axis(densities: list[int]) -> Axis:
+    """Logarithmic, as treatment lowers a count tenfold at a time. Zero is one step below."""
+    powers = [math.log10(density) for density in densities] or [3]
     lowest = math.floor(min(powers))
     highest = max(math.ceil(max(powers)), lowest + 1)
-
-    def height(density: int | None) -> int:
-        if not density:
-            return _FLOOR
-        share = (math.log10(density) - lowest) / (highest - lowest)
-        return round(_BOTTOM - share * (_BOTTOM - _TOP))
-
-    times = [_time(entry.reading) for entry in entries]
-    span = times[-1] - times[0]
-    points = []
-    for place, (entry, level, time) in enumerate(zip(entries, levels, times, strict=True)):
-        along = (time - times[0]) / span if span else place / (len(entries) - 1)
-        x = round(_LEFT + along * (_RIGHT - _LEFT))
-        points.append(Point(entry, time, x, *map(height, level)))
-    return Trend(points, [(10**power, height(10**power)) for power in range(lowest, highest + 1)])
+    ticks = [(10**power, wording.count(10**power)) for power in range(lowest, highest + 1)]
+    return Axis("", [(10 ** (lowest - 1), _("None seen")), *ticks], is_log=True, margin=0.04)
 
 
 def _history(reading: Reading) -> list[Entry]:
@@ -89,7 +102,3 @@ def _history(reading: Reading) -> list[Entry]:
     place = ids.index(reading.slide_id) if reading.slide_id in ids else 0  # Or just deleted.
     first = max(min(place - _MOST_SLIDES // 2, len(ids) - _MOST_SLIDES), 0)
     return entries_of(list(readings[first : first + _MOST_SLIDES]), SiteSettings.current())
-
-
-def _time(reading: Reading) -> datetime:
-    return reading.slide.collected_at or reading.slide.created_at

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from gameserver.console.charts import Axis, percent_axis
+from gameserver.charts import Axis, percent_axis
 from gameserver.console.figures import percent
 from gameserver.console.scoring import ControlVotes, Forecast, score_controls
 from gameserver.console.shares import Share

@@ -72,7 +72,7 @@ def test_ten_frames_bring_a_chart_and_the_slides_helped(db):
 
     page = client_for(user).get("/profile/").text
 
-    assert page.count("<polyline") == 2
+    assert page.count('<g class="point">') == 2 * 2
     assert "1<small>5 patients’ cells read" in page
 
 
@@ -80,9 +80,9 @@ def test_the_chart_reaches_down_to_the_lowest_rate_and_skips_an_unknown_one():
     rates = [(1, 0.8), (None, 0.9), (0.2, 1)]
     chart = chart_of([Stretch(5 * n, date(2026, 1, 1), *pair) for n, pair in enumerate(rates)])
 
-    assert chart.lines[0].points == [("0.0", "0.0"), ("100.0", "100.0")]
-    assert chart.lines[1].points == [("0.0", "25.0"), ("50.0", "12.5"), ("100.0", "0.0")]
-    assert [whole_percent(rate) for rate, _ in chart.ticks] == ["100%", "80%", "60%", "40%", "20%"]
+    caught, spared = ([(each.x, each.y) for each in series.points] for series in chart.series)
+    assert (caught, spared) == ([(0, 1), (10, 0.2)], [(0, 0.8), (5, 0.9), (10, 1)])
+    assert [label for _, label in chart.y.ticks] == ["20%", "40%", "60%", "80%", "100%"]
 
 
 @pytest.mark.parametrize(("share", "text"), [(1, "100%"), (0.999, "99%"), (0, "0%"), (None, "–")])

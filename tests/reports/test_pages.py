@@ -73,10 +73,10 @@ def test_the_patients_slides_are_plotted_by_collection_time(lab):
 
     trend = trend_of(queries.readings().get(slide=third))
 
-    start, middle, end, _ = trend.points
-    assert [point.entry.slide for point in trend.points] == [first, second, third, later]
+    assert [visit.entry.slide for visit in trend.visits] == [first, second, third, later]
+    _line, counts, unclear = trend.chart.series
+    (start, middle, _), (end,) = counts.points, unclear.points
     assert round((end.x - start.x) / (middle.x - start.x)) == 4
-    heights = dict(trend.ticks)
-    assert (start.y, middle.y) == (heights[1_000_000], heights[100_000])
-    assert middle.y_high < middle.y < middle.y_low
-    assert lab.page(first).count('<text class="unknown"') == 1
+    assert (start.y, middle.y) == (1_000_000, 100_000)
+    assert middle.y_interval[0] < middle.y < middle.y_interval[1]
+    assert lab.page(first).count('<text class="mark"') == 1

@@ -114,9 +114,10 @@ def test_a_follow_up_without_parasites_is_drawn_as_a_fall_on_every_slide(lab):
 
     for slide in slides:
         trend = trend_of(queries.readings().get(slide=slide))
-        positive, unread, clean = trend.points
-        assert clean.y == trend.floor > positive.y_low  # Downward, in SVG.
-        assert [point.is_known for point in (positive, unread, clean)] == [True, False, True]
+        assert [visit.shape for visit in trend.visits] == ["circle", "?", "ring"]
+        line, counts = trend.chart.series[:2]
+        (_, clean), height = line.points, trend.chart.y.share
+        assert height(clean.y) == trend.chart.y.margin < height(counts.points[0].y_interval[0])
     assert "None seen<br>" in lab.page(slides[0])
 
 

@@ -1,4 +1,4 @@
-"""Charts, as the marks that `console/parts/chart.html` draws.
+"""Charts, as the marks that `parts/chart.html` draws.
 
 Positions are percentages of the plot, so a chart fills any width and its text keeps its size.
 """
@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-Shape = Literal["circle", "diamond", "cross", "square", "none"]
+from django.utils.translation import gettext as _
+
+Shape = Literal["circle", "diamond", "cross", "square", "triangle", "ring", "?", "none"]
 Interval = tuple[float, float]
 
 
@@ -52,7 +54,10 @@ class Point:
 
 @dataclass(frozen=True)
 class Series:
-    """Shape tells series apart; the tone, a CSS class, only repeats it."""
+    """Shape tells series apart; the tone, a CSS class, only repeats it.
+
+    One without a name is left out of the legend.
+    """
 
     name: str
     points: Sequence[Point]
@@ -68,8 +73,11 @@ class Chart:
     y: Axis
     series: Sequence[Series]
 
-    def x_ticks(self) -> list[tuple[str, str]]:
-        return [(self._across(value), label) for value, label in self.x.ticks]
+    def x_ticks(self) -> list[tuple[str, str, str]]:
+        """Each with its label's anchor. An axis named only at its ends has room for long labels."""
+        ticks = self.x.ticks
+        anchors = ["start", "end"] if len(ticks) == 2 else ["middle"] * len(ticks)
+        return [(self._across(x), label, at) for (x, label), at in zip(ticks, anchors, strict=True)]
 
     def y_ticks(self) -> list[tuple[str, str]]:
         return [(self._down(value), label) for value, label in self.y.ticks]
@@ -112,4 +120,5 @@ def percent_axis(title: str, low: float = 0.0, high: float = 1.0) -> Axis:
             break
     if first == last:
         first, last = (first - 1, last) if first else (0, 1)
-    return Axis(title, [(n * step / 100, f"{n * step}%") for n in range(first, last + 1)])
+    percents = range(first * step, last * step + 1, step)
+    return Axis(title, [(each / 100, _("%(number)d%%") % {"number": each}) for each in percents])
