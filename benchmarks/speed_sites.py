@@ -16,8 +16,11 @@ from harness.services import wait_for
 from harness.sites import Site
 
 CELLS_PER_FRAME = 9  # New slide cells that a frame uses up: 19 votes, at a little over two each.
-# Frames whose votes are stored and not yet fused. Those that are fused anew hold no cells.
-_OLDEST_UNFUSED = "SELECT MIN(answered_at) FROM game_frame WHERE stage IN (2, 3) AND holds_cells"
+# New votes that are stored and not yet fused: first in their frames, then sorted by slide.
+_OLDEST_UNFUSED = """SELECT MIN(answered_at) FROM (
+    SELECT answered_at FROM game_frame WHERE stage IN (2, 3) AND holds_cells
+    UNION ALL SELECT answered_at FROM game_handover WHERE is_live
+) AS unfused"""
 
 
 def parser_for(description: str | None) -> ArgumentParser:

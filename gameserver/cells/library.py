@@ -11,7 +11,7 @@ from django.db.models import Count
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells import actions
 from gameserver.cells.models import Cell, LabelSource, Pool
-from gameserver.sql.bulk import update_rows
+from gameserver.sql.bulk import batches, update_rows
 
 GATE_INFECTED = 20
 GATE_HEALTHY = 241
@@ -59,11 +59,17 @@ def assign_pools(pools: Mapping[int, Pool]) -> None:
 
     Never move a teaching cell to the controls: players have seen its label.
     """
+    joining = Cell.objects.filter(pool=Pool.NONE)
+    only_adds = bool(pools) and all(
+        joining.filter(pk__in=batch).count() == len(batch) for batch in batches(pools, 500)
+    )
     update_rows(Cell, ["pool"], pools.items())
     if _fills_the_pools(pool_sizes(drawn=False)):
         in_use = [Pool.TEACHING, Pool.CONTROL]
-        Cell.objects.filter(pool__in=in_use, is_drawn=True).update(pool=Pool.RETIRED)
-    SiteSettings.objects.update_or_create(pk=1, defaults={"library_version": uuid.uuid4()})
+        if Cell.objects.filter(pool__in=in_use, is_drawn=True).update(pool=Pool.RETIRED):
+            only_adds = False
+    versions = ["library_version"] if only_adds else ["library_version", "controls_version"]
+    SiteSettings.objects.update_or_create(pk=1, defaults=dict.fromkeys(versions, uuid.uuid4()))
 
 
 def pool_sizes(*, drawn: bool) -> Counter[tuple[str, bool]]:

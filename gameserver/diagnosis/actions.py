@@ -59,7 +59,7 @@ def edit_slide(actor: User, slide: Slide, **details: Any) -> Slide:
     if slide.is_urgent != was_urgent:
         still_open = Reading.objects.filter(slide=slide, reads_until__gt=timezone.now())
         still_open.update(reads_until=deadline_from_now(slide, SiteSettings.current()))
-        judge_slide(slide.pk)
+        judge_slide(slide.pk, keep_fit=True)
     return slide
 
 
@@ -79,7 +79,7 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     unmarked = slide.cells.filter(cell__in=taken_back, is_marked=True)
     remove_cells(slide, list(unmarked.values_list("cell", flat=True)))
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
-    if reading := judge_slide(slide.pk):
+    if reading := judge_slide(slide.pk, keep_fit=True):
         plan_next_page(reading)
     return reading
 
@@ -98,7 +98,7 @@ def stop_reading(slide: Slide) -> Reading | None:
     """Take the slide's cells out of the queue. Votes already dealt still count when they come."""
     lock_slide(slide.pk)
     Reading.objects.filter(slide=slide).update(reads_until=timezone.now())
-    return judge_slide(slide.pk)
+    return judge_slide(slide.pk, keep_fit=True)
 
 
 def set_report_state(reading: Reading, state: ReportState) -> None:

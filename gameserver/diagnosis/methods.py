@@ -2,13 +2,14 @@ from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis.models import Method, Reading
 from gameserver.game import crowd
+from gameserver.game.models import CrowdFit
 from gameserver.game.queries import current_fit
 from gameserver.machine import queries as machine
 
 
-def current_method(reading: Reading, site: SiteSettings) -> Method:
+def current_method(reading: Reading, site: SiteSettings, fit: CrowdFit | None = None) -> Method:
     """How this slide is to be judged now. Marks the reading if its scores are out of date."""
-    clinic, fit = reading.slide.clinic, current_fit()
+    clinic, fit = reading.slide.clinic, fit or current_fit()
     model = machine.model_for(clinic) if site.hybrid != Hybrid.OFF else None
     is_current = model is not None and model.pk == reading.scored_with
     reading.needs_scores |= model is not None and not is_current

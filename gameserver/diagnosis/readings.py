@@ -1,4 +1,8 @@
-"""Bringing one slide's diagnoses, queue entries and result up to date."""
+"""Bringing one slide's diagnoses, queue entries and result up to date.
+
+A slide's last few unsure cells take votes for minutes, so a second's frames touch many slides. Of
+a large one only the touched cells are judged at once, and the whole a few seconds later.
+"""
 
 from collections import Counter
 from collections.abc import Collection
@@ -12,7 +16,7 @@ from django.utils import timezone
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis import queueing
-from gameserver.diagnosis.ballots import CellTally, tally_votes
+from gameserver.diagnosis.ballots import tally_votes
 from gameserver.diagnosis.decisions import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
@@ -22,6 +26,8 @@ from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
+
+_FEW_CELLS = 500  # A slide this small takes little longer to judge whole.
 
 # How soon a slide is looked at again if no vote comes.
 _WHILE_CUTTING = timedelta(seconds=5)
@@ -37,38 +43,58 @@ def deadline_from_now(slide: Slide, site: SiteSettings) -> datetime | None:
 
 
 @transaction.atomic
-def judge_slide(slide_id: int, recount: Collection[int] | None = ()) -> Reading | None:
+def judge_slide(
+    slide_id: int,
+    recount: Collection[int] | None = (),
+    *,
+    sum_later: bool = False,
+    keep_fit: bool = False,
+) -> Reading | None:
     """Judge a slide after recounting the votes on the cells named, or with None on all.
 
+    With `sum_later`, a large slide's other cells and its result may be left to `diagnosis.sum_up`.
+    A person's request says `keep_fit`, since a newer fit of the crowd means recounting every vote.
     Returns None if the slide has been deleted.
     """
     slide = lock_slide(slide_id)
     if slide.deleted_at:
         return None
     site = SiteSettings.current()
-    reading = Reading.objects.select_related("method").get(slide=slide)
-    reading.slide = slide
+    reading = Reading.objects.select_related("clinic", "method__fit").get(slide=slide)
+    reading.slide, slide.clinic = slide, reading.clinic
     _keep_closed(reading)
-    before = _news(reading)
-    method = current_method(reading, site)
-    is_refitted = reading.method is not None and reading.method.fit_id != method.fit_id
-    reading.method, reading.needs_summing = method, False
+    before, method = _news(reading), reading.method
+    is_whole = not (sum_later and _sum_can_wait(reading, site))
+    if is_whole or method is None:
+        method = current_method(reading, site, method.fit if method and keep_fit else None)
 
-    if cells := snapshot_of(slide_id):
-        if recount is None:
-            recount = cells.ids.tolist()
-        elif is_refitted:  # The weights and the calibration belong together.
-            recount = {*recount, *cells.ids[cells.facts.votes > 0].tolist()}
-        _judge_cells(reading, method, site, cells, tally_votes(slide, recount))
-    else:
+    if cells := snapshot_of(slide_id, None if is_whole else recount):
+        _judge_cells(reading, method, site, cells, recount, is_whole=is_whole)
+    elif is_whole:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
-    _schedule(reading, method)
-    reading.rank = worklist_rank(reading)
-    # A slide that was signed while its files were being cut has a report, but has never finished.
-    is_told = reading.finished_at is not None or slide.report_state != ReportState.UNSIGNED
-    reading.has_news |= is_told and _news(reading) != before
-    reading.save()
+
+    if is_whole:
+        reading.method, reading.needs_summing = method, False
+        _schedule(reading, method)
+        reading.rank = worklist_rank(reading)
+        # A slide signed while its files were being cut has a report, but has never finished.
+        is_told = reading.finished_at is not None or slide.report_state != ReportState.UNSIGNED
+        reading.has_news |= is_told and _news(reading) != before
+        reading.save()
+    elif not reading.needs_summing:
+        reading.needs_summing = True
+        reading.save(update_fields=["needs_summing"])
     return reading
+
+
+def _sum_can_wait(reading: Reading, site: SiteSettings) -> bool:
+    """Whether some of its cells can be judged alone, by its last method and estimate."""
+    method, estimate = reading.method, reading.estimate
+    if not (method and estimate) or reading.phase != Phase.READING or is_closed(reading, site):
+        return False
+    # Screening and the paper's rule both compare each cell's score with all the others.
+    compares = reading.screening_values or method.hybrid == Hybrid.PAPER
+    return estimate.tasks > _FEW_CELLS and not compares
 
 
 def _keep_closed(reading: Reading) -> None:
@@ -88,27 +114,40 @@ def _judge_cells(
     method: Method,
     site: SiteSettings,
     cells: Snapshot,
-    tallies: dict[int, CellTally],
+    recount: Collection[int] | None,
+    *,
+    is_whole: bool,
 ) -> None:
+    named = np.isin(cells.ids, cells.ids if recount is None else list(recount))
+    if reading.method and reading.method.fit_id != method.fit_id:
+        named |= cells.facts.votes > 0  # The weights and the calibration belong together.
+    tallies = tally_votes(reading.slide, cells.ids[named].tolist())
     facts = cells.facts_for(method, tallies)
     # Lost votes reopen their cells. A signed slide is only recounted: signing stopped its reading.
     if cells.has_lost_votes(facts) and reading.slide.report_state == ReportState.UNSIGNED:
-        reading.reads_until = deadline_from_now(reading.slide, site)
-        reading.ending = ""
-    decisions = decide(facts, method, history=lambda: history_of(reading))
+        reading.reads_until, reading.ending = deadline_from_now(reading.slide, site), ""
+        reading.save(update_fields=["reads_until", "ending"])
+    estimate = None if is_whole else reading.estimate
+    decisions = decide(facts, method, estimate, history=lambda: history_of(reading))
 
     if is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
-    reading.cell_counts = Counter(decisions.status.tolist())
+    if is_whole:
+        reading.cell_counts = Counter(decisions.status.tolist())
     queueing.update_queue(reading, cells, facts, decisions)
+    if is_whole:
+        decisions = _sum_up(reading, method, facts, decisions)
+    store_changes(cells, tallies, decisions, method)
+
+
+def _sum_up(reading: Reading, method: Method, facts: Facts, decisions: Decisions) -> Decisions:
+    """Set the slide's phase and figures. Once it is finished, none of its cells is waiting."""
     _set_phase(reading, facts, decisions)
     if reading.phase == Phase.FINISHED:
         left = np.where(facts.votes > 0, Status.UNSURE, Status.UNREAD)
         status = np.where(decisions.status == Status.WAITING, left, decisions.status)
         decisions = replace(decisions, status=status)
         reading.cell_counts = Counter(status.tolist())
-
-    store_changes(cells, tallies, decisions, method)
     reading.verdict = _verdict(decisions, method)
     reading.set_figures(decisions.estimate, decisions.screening)
     reading.is_screened = decisions.is_screened
@@ -116,6 +155,7 @@ def _judge_cells(
     reading.votes = int(facts.votes.sum())
     reading.votes_wanted = int(decisions.wanted.sum())
     reading.confirmed = int(np.nansum(facts.review))
+    return decisions
 
 
 def _verdict(decisions: Decisions, method: Method) -> str:

@@ -1,6 +1,5 @@
 """Recomputing everything that is derived, from the votes, labels and reviews."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,7 +11,7 @@ from gameserver.diagnosis.models import Diagnosis, Reading
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.game import rebuilding as game
-from gameserver.game.models import Frame
+from gameserver.game.handover import held_cells
 from gameserver.slides.models import Slide, SlideCell
 from gameserver.sql.bulk import update_rows
 
@@ -52,6 +51,5 @@ def _restore_rows(slide: Slide) -> None:
 @transaction.atomic
 def _restore_holds() -> None:
     queued = list(QueuedCell.objects.select_for_update().values_list("cell", flat=True))
-    holding = Frame.objects.filter(holds_cells=True).only("layout")
-    held = Counter(cell for frame in holding for cell in frame.slide_cells)
+    held = held_cells()
     update_rows(QueuedCell, ["dealt"], ((cell, held[cell]) for cell in queued))

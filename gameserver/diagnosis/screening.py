@@ -4,6 +4,8 @@ The estimate depends on how far down that order the reviewer has come. So the or
 no later model or vote moves a cell that has been reviewed.
 """
 
+from typing import Any
+
 import numpy as np
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -12,6 +14,7 @@ from gameserver.cells.models import Cell
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.machine.evidence import stored_features
 from gameserver.sql.bulk import update_rows
+from gameserver.sql.prepared import PreparedAsStored
 from vision.reranking import RANKED_AGAIN, reranked
 
 PAGE = 24
@@ -55,17 +58,9 @@ def plan_next_page(reading: Reading) -> None:
         return
     reading.planned_at = found.checked
     reading.save(update_fields=["planned_at"])
-    cells = Diagnosis.objects.filter(slide=reading.slide_id).exclude(status=Status.REJECTED)
-    columns = (
-        "cell",
-        "ranking",
-        "suspicion",
-        "sample",
-        "cell__reference",
-        "cell__machine_evidence",
-    )
-    rows = np.array(cells.order_by("-ranking", "cell").values_list(*columns), dtype=float)
-    ids, ranking, suspicion, samples, reviews, scores = rows[~np.isnan(rows[:, 1])].T
+    rows = np.array(_ranked_cells(reading.slide_id), dtype=float)
+    by_rank = np.lexsort([rows[:, 0], -rows[:, 1]])
+    ids, ranking, suspicion, samples, reviews, scores = rows[by_rank].T
     ids = ids.astype(np.int64)
 
     if samples[np.isnan(reviews)].any():
@@ -73,7 +68,8 @@ def plan_next_page(reading: Reading) -> None:
     if not found.is_enough:
         chosen = sample(ranking, reviews, PAGE, sampled=samples, history=history_of(reading))
         if len(chosen):
-            cells.filter(cell__in=ids[chosen].tolist()).update(sample=int(samples.max()) + 1)
+            page = Diagnosis.objects.filter(cell__in=ids[chosen].tolist())
+            page.update(sample=int(samples.max()) + 1)
             return
     # A sample speaks for the cells ranked around it, so these then keep their places.
     top = slice(0 if samples.any() else RANKED_AGAIN)
@@ -85,6 +81,14 @@ def plan_next_page(reading: Reading) -> None:
     suspicion = np.where((suspicion == ranking)[order], ranking[top], suspicion[order])
     moves = zip(ids[order].tolist(), ranking[top].tolist(), suspicion.tolist(), strict=True)
     update_rows(Diagnosis, ["ranking", "suspicion"], moves)
+
+
+@PreparedAsStored
+def _ranked_cells(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
+    cells = Diagnosis.objects.filter(slide=slide, ranking__isnull=False)
+    return cells.exclude(status=Status.REJECTED.value).values_list(
+        "cell", "ranking", "suspicion", "sample", "cell__reference", "cell__machine_evidence"
+    )
 
 
 def _cut_cells(slide_id: int) -> QuerySet[Diagnosis]:

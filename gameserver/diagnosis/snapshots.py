@@ -16,7 +16,7 @@ from gameserver.diagnosis.decisions import Bools, Decisions, Facts, Floats
 from gameserver.diagnosis.models import Diagnosis, Method
 from gameserver.game import handover
 from gameserver.sql.bulk import update_rows
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.prepared import PreparedAsStored
 
 _ON_THE_CELL = {
     "machine": "cell__machine_evidence",
@@ -72,12 +72,12 @@ def snapshot_of(slide_id: int, cell_ids: Collection[int] | None = None) -> Snaps
     )
 
 
-@Prepared
+@PreparedAsStored
 def _of_slide(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
     return Diagnosis.objects.filter(slide=slide).values_list(*_COLUMNS)
 
 
-@Prepared
+@PreparedAsStored
 def _of_cells(cells: Collection[int]) -> QuerySet[Diagnosis, tuple[Any, ...]]:
     return Diagnosis.objects.filter(cell__in=cells).values_list(*_COLUMNS)
 

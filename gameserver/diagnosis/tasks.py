@@ -1,12 +1,14 @@
 from collections.abc import Iterable
+from functools import partial
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from gameserver.diagnosis import fusing, new_cells
+from gameserver.diagnosis import new_cells
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.readings import judge_slide
-from gameserver.game.handover import expire_frames
-from gameserver.jobs.owed import SITE, owed_task, wake
+from gameserver.game import handover
+from gameserver.jobs.owed import owed_in_turns, owed_task
 
 
 @owed_task("diagnosis.admit", queue="vision", owed=new_cells.slides_owed)
@@ -14,27 +16,38 @@ def admit(slide_id: int) -> None:
     new_cells.admit_and_score(slide_id)
 
 
-@owed_task(
+@owed_in_turns(
     "diagnosis.fuse",
-    queue="fusion",
-    owed=lambda: [SITE] if fusing.is_owed() else [],
+    owed=partial(handover.slides_owed, is_live=True),
+    together=8,
     gather_seconds=1,  # A slide costs about the same after one frame or a hundred.
 )
-def fuse(_: int) -> None:
-    expire_frames()
-    if fusing.fuse_batch():
-        wake("diagnosis.fuse")
+def fuse(slide_ids: list[int]) -> None:
+    _fuse(slide_ids, is_live=True)
 
 
-# One task for all, so that they take one of the worker's threads and leave the rest to votes.
-@owed_task(
-    "diagnosis.sum_up",
-    queue="fusion",
-    owed=lambda: [SITE] if fusing.slides_to_sum() else [],
-    sweep_seconds=4,
+# A player's collapse can touch every slide of a month, which must not hold up new votes.
+@owed_in_turns(
+    "diagnosis.fuse_again", owed=partial(handover.slides_owed, is_live=False), rests_after=0.25
 )
-def sum_up(_: int) -> None:
-    for slide_id in fusing.slides_to_sum():
+def fuse_again(slide_ids: list[int]) -> None:
+    _fuse(slide_ids, is_live=False)
+
+
+def _fuse(slide_ids: list[int], *, is_live: bool) -> None:
+    with handover.taking(slide_ids, is_live=is_live) as touched:
+        for slide_id, cells in sorted(touched.items()):  # In one order, against deadlocks.
+            judge_slide(slide_id, cells, sum_later=True)
+
+
+def _slides_to_sum() -> QuerySet[Reading, int]:
+    behind = Reading.objects.filter(needs_summing=True).order_by("judged_at")
+    return behind.values_list("slide", flat=True)
+
+
+@owed_in_turns("diagnosis.sum_up", owed=_slides_to_sum, sweep_seconds=4, rests_after=4)
+def sum_up(slide_ids: list[int]) -> None:
+    for slide_id in _slides_to_sum().filter(slide__in=slide_ids):
         judge_slide(slide_id)
 
 

@@ -1,77 +1,120 @@
-"""Frames on their way to fusion, which takes them from here, and the labels that come back."""
+"""Votes on their way to fusion, sorted by slide, and the labels that come back."""
 
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q, QuerySet, Value
 from django.utils import timezone
 
 from gameserver.cells import queue
-from gameserver.game.models import Frame, Mode, Player, Recount, SetAside, Stage
-from gameserver.jobs.owed import wake
-from gameserver.sql.bulk import batches
+from gameserver.cells.models import Cell
+from gameserver.game.models import Frame, Handover, Mode, Player, Recount, SetAside, Stage
+from gameserver.sql.bulk import batches, insert_rows, update_rows
+from gameserver.sql.prepared import Prepared
 
 FRAME_LIFETIME = timedelta(minutes=10)
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
 _BATCH = 500
+FIELDS = ("player", "layout", "holds_cells", "answered_at")
+"""What `hand_over` reads of a frame."""
 
 
-def frames_at(stage: Stage) -> QuerySet[Frame]:
-    """Oldest first. In this order they are read from an index, however many others there are."""
-    return Frame.objects.filter(stage=stage).order_by("expires_at")
+def players_at(stage: Stage) -> list[int]:
+    """The player of each frame at this stage, the oldest frame's first."""
+    return [player for (player,) in _players_at(stage.value)]
 
 
-def weighed_frames() -> QuerySet[Frame]:
-    return frames_at(Stage.WEIGHED)
+def slides_owed(*, is_live: bool) -> list[int]:
+    """The slide of each handover, the oldest first."""
+    return [slide for _, slide in sorted(_handovers(is_live))]
+
+
+def hand_over(frames: Sequence[Frame], *, is_live: bool) -> None:
+    """Owe the frames' cells to their slides' fusion, with their places in the queue."""
+    slide_of = dict(_batches_of({cell for frame in frames for cell in frame.slide_cells}))
+    votes = defaultdict(list)
+    for frame in frames:
+        for cell in frame.slide_cells:
+            votes[slide_of[cell] or 0].append((cell, frame))
+    rows = (
+        (
+            slide,
+            is_live,
+            [cell for cell, _ in own],
+            [cell for cell, frame in own if frame.holds_cells],
+            min(frame.answered_at for _, frame in own if frame.answered_at),
+        )
+        for slide, own in votes.items()
+    )
+    insert_rows(Handover, ["batch", "is_live", "cells", "held", "answered_at"], rows)
+    _move_on(frames, Stage.DONE)
+
+
+@transaction.atomic
+def hand_over_again(player_ids: Collection[int]) -> None:
+    """Some of the frames that `fuse_again` named. The newest first: their slides are still open."""
+    frames = Frame.objects.filter(player__in=player_ids, stage=Stage.WEIGHED).order_by("-pk")
+    locked = frames.only(*FIELDS).select_for_update(no_key=True, skip_locked=True)
+    hand_over(list(locked[:_BATCH]), is_live=False)
+
+
+@contextmanager
+def taking(slide_ids: Collection[int], *, is_live: bool) -> Iterator[dict[int, set[int]]]:
+    """Gives the cells to recount on each slide. The caller must be alone in taking them.
+
+    They stop being owed in the same transaction as they are counted, so a kill loses nothing.
+    """
+    with transaction.atomic():
+        taken, cells = _handovers_of(slide_ids, is_live), defaultdict(set)
+        for each in taken:
+            cells[each.batch].update(each.cells)
+        cells.pop(0, None)  # These belong to no slide.
+        yield cells
+        queue.release(cell for each in taken for cell in each.held)
+        Handover.objects.filter(pk__in=[each.pk for each in taken]).delete()
+
+
+def held_cells() -> Counter[int]:
+    """What the queue's `dealt` should be. One query, since a hold moves from table to table."""
+    in_frames = Frame.objects.filter(holds_cells=True).values_list("layout", Value(True))
+    rows = in_frames.union(Handover.objects.values_list("held", Value(False)), all=True)
+    return Counter(
+        cell
+        for stored, is_layout in rows
+        for cell in (Frame(layout=stored).slide_cells if is_layout else stored)
+    )
 
 
 def overdue_frames() -> QuerySet[Frame]:
     """Those dealt before the clock was set back too, which would hold their cells for that long."""
     now = timezone.now()
     is_overdue = Q(expires_at__lte=now) | Q(expires_at__gt=now + 2 * FRAME_LIFETIME, mode=Mode.PLAY)
-    return frames_at(Stage.OPEN).filter(is_overdue, expires_at__isnull=False)
-
-
-def any_of(frames: QuerySet[Frame]) -> bool:
-    """`exists` would drop the order, and PostgreSQL might then look through the whole table."""
-    return frames.values_list("pk").first() is not None
-
-
-def take_weighed(limit: int) -> list[Frame]:
-    """The frames that fusion owes, locked. Call `finish` in the same transaction."""
-    frames = weighed_frames().only("layout", "holds_cells")
-    return list(frames.select_for_update(no_key=True, skip_locked=True)[:limit])
-
-
-def finish(frames: Sequence[Frame], stage: Stage = Stage.DONE) -> None:
-    """Move locked frames on, and give up their places in the queue."""
-    queue.release(cell for frame in frames if frame.holds_cells for cell in frame.slide_cells)
-    Frame.objects.filter(pk__in=[frame.pk for frame in frames]).update(
-        stage=stage, holds_cells=False
-    )
+    frames = Frame.objects.filter(is_overdue, stage=Stage.OPEN, expires_at__isnull=False)
+    return frames.order_by("expires_at")  # So they are read from an index.
 
 
 @transaction.atomic
 def expire_frames() -> None:
-    finish(list(overdue_frames().select_for_update(no_key=True, skip_locked=True)), Stage.EXPIRED)
+    _expire(list(overdue_frames().select_for_update(no_key=True, skip_locked=True)))
 
 
 def release_open_frames(player: Player) -> None:
     """Give back the cells of a player who will not be answering."""
     held = player.frames.filter(stage=Stage.OPEN, mode=Mode.PLAY)
-    finish(list(held.select_for_update(no_key=True)), Stage.EXPIRED)
+    _expire(list(held.select_for_update(no_key=True)))
 
 
 def fuse_again(player: Player, *, all_time: bool = False) -> None:
     """Have the cells of a player's frames judged anew, because their votes now count otherwise."""
-    # A frame that is being fused at this moment is waited for, since that uses the old weights.
+    # A frame that is being handed over is waited for, since it may be fused by the old weights.
     frames = player.frames.filter(stage__in=[Stage.WEIGHED, Stage.DONE], mode=Mode.PLAY)
     if not all_time:
         frames = frames.filter(answered_at__gt=timezone.now() - _REOPEN_WITHIN)
     for batch in batches(_lock(frames), _BATCH):
         Frame.objects.filter(pk__in=batch).update(stage=Stage.WEIGHED)
-    wake("diagnosis.fuse")
 
 
 def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
@@ -80,7 +123,6 @@ def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
         Frame.objects.filter(pk__in=batch).update(set_aside=reason)
         Frame.objects.filter(pk__in=batch, stage=Stage.DONE).update(stage=Stage.WEIGHED)
         score_later(batch)
-        wake("diagnosis.fuse")
 
 
 def score_later(frame_ids: Collection[int]) -> None:
@@ -97,3 +139,32 @@ def labels_changed(cell_ids: Collection[int]) -> None:
 
 def _lock(frames: QuerySet[Frame]) -> list[int]:
     return list(frames.order_by("pk").select_for_update(no_key=True).values_list("pk", flat=True))
+
+
+def _expire(frames: Sequence[Frame]) -> None:
+    queue.release(cell for frame in frames if frame.holds_cells for cell in frame.slide_cells)
+    _move_on(frames, Stage.EXPIRED)
+
+
+def _move_on(frames: Sequence[Frame], stage: Stage) -> None:
+    update_rows(Frame, ["stage", "holds_cells"], ((frame.pk, stage, False) for frame in frames))
+
+
+@Prepared
+def _players_at(stage: int) -> QuerySet[Frame, tuple[int]]:
+    return Frame.objects.filter(stage=stage).order_by("expires_at").values_list("player")
+
+
+@Prepared
+def _batches_of(cells: Collection[int]) -> QuerySet[Cell, tuple[int, int | None]]:
+    return Cell.objects.filter(pk__in=cells).values_list("pk", "batch")
+
+
+@Prepared
+def _handovers(is_live: bool) -> QuerySet[Handover, tuple[int, int]]:
+    return Handover.objects.filter(is_live=is_live).values_list("pk", "batch")
+
+
+@Prepared
+def _handovers_of(slides: Collection[int], is_live: bool) -> QuerySet[Handover]:
+    return Handover.objects.filter(is_live=is_live, batch__in=slides).defer("answered_at")

@@ -3,7 +3,7 @@
 They are worked out afresh from the player's latest votes each time, so doing it twice is harmless.
 """
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from operator import attrgetter
@@ -25,7 +25,7 @@ from gameserver.jobs.owed import wake
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import Prepared
 
-_BATCH = 50  # Frames. Their players cannot be dealt to meanwhile, so it is kept short.
+BATCH = 50  # Players. They cannot be dealt to while they are weighed, so it is kept short.
 
 WEIGHT_FIELDS = [
     "sensitivity",
@@ -40,28 +40,19 @@ WEIGHT_FIELDS = [
 ]
 
 
-def weigh_next() -> bool:
-    """Weigh the players of some answered frames. True if more may be waiting."""
-    players = [player for (player,) in _next_players()]
-    if players:
-        weigh_players(players, queries.current_fit())
-    return len(players) == _BATCH
-
-
 @transaction.atomic
 def weigh_players(player_ids: Collection[int], fit: CrowdFit) -> None:
     """Bring their reliability up to date, and pass their answered frames on to fusion."""
     players, site = _locked(player_ids), SiteSettings.current()
-    new = defaultdict(list)
-    for player_id, frame in _answered_by(player_ids):
-        new[player_id].append(frame)
+    frames = _answered_by(player_ids)
+    new = Counter(frame.player_id for frame in frames)
     for player in players:
-        _weigh(player, len(new[player.pk]), site, fit)
+        _weigh(player, new[player.pk], site, fit)
     fields = ["control_counts", "controls_read", "is_rushing", *WEIGHT_FIELDS]
     update_rows(Player, fields, map(attrgetter("pk", *fields), players))
-    if frames := [frame for own in new.values() for frame in own]:
-        update_rows(Frame, ["stage"], ((frame, Stage.WEIGHED) for frame in frames))
-        handover.score_later(frames)
+    if frames:
+        handover.hand_over(frames, is_live=True)
+        handover.score_later([frame.pk for frame in frames])
         wake("diagnosis.fuse")
 
 
@@ -113,19 +104,13 @@ def _count_controls(
 
 
 @Prepared
-def _next_players() -> QuerySet[Frame, tuple[int]]:
-    return handover.frames_at(Stage.ANSWERED).values_list("player")[:_BATCH]
-
-
-@Prepared
 def _locked(players: Collection[int]) -> QuerySet[Player]:
     return Player.objects.filter(pk__in=players).select_for_update(no_key=True).order_by("pk")
 
 
 @Prepared
-def _answered_by(players: Collection[int]) -> QuerySet[Frame, tuple[int, int]]:
-    answered = Frame.objects.filter(stage=Stage.ANSWERED, player__in=players)
-    return answered.values_list("player", "pk")
+def _answered_by(players: Collection[int]) -> QuerySet[Frame]:
+    return Frame.objects.filter(stage=Stage.ANSWERED, player__in=players).only(*handover.FIELDS)
 
 
 @Prepared

@@ -1,18 +1,39 @@
-from gameserver.game import crowd, handover, reliability
+from functools import partial
+
+from gameserver.game import crowd, handover, queries, reliability
 from gameserver.game.models import Recount, Stage
 from gameserver.game.rewards import scoring
-from gameserver.jobs.owed import SITE, owed_task, wake
+from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
+
+
+@owed_in_turns(
+    "game.weigh",
+    owed=partial(handover.players_at, Stage.ANSWERED),
+    together=reliability.BATCH,
+    gather_seconds=0.5,
+)
+def weigh(player_ids: list[int]) -> None:
+    reliability.weigh_players(player_ids, queries.current_fit())
+
+
+@owed_in_turns(
+    "game.hand_over_again",
+    owed=partial(handover.players_at, Stage.WEIGHED),
+    sweep_seconds=2,
+    rests_after=0.1,
+)
+def hand_over_again(player_ids: list[int]) -> None:
+    handover.hand_over_again(player_ids)
 
 
 @owed_task(
-    "game.weigh",
+    "game.expire",
     queue="fusion",
-    owed=lambda: [SITE] if handover.any_of(handover.frames_at(Stage.ANSWERED)) else [],
-    gather_seconds=0.5,
+    owed=lambda: [SITE] if handover.overdue_frames().values_list("pk").first() else [],
+    sweep_seconds=4,
 )
-def weigh(_: int) -> None:
-    while reliability.weigh_next():
-        pass
+def expire(_: int) -> None:
+    handover.expire_frames()
 
 
 @owed_task("game.refit", queue="fusion", owed=lambda: [SITE] if crowd.refit_is_due() else [])

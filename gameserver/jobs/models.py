@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 
 class Failure(models.Model):
@@ -13,3 +14,7 @@ class Failure(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "key"], name="one_failure_per_job")]
+
+    @property
+    def is_held_back(self) -> bool:
+        return self.retry_at is None or self.retry_at > timezone.now()

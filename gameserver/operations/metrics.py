@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from gameserver.cells.models import QueuedCell
 from gameserver.diagnosis.models import Phase, Reading
-from gameserver.game.models import Frame, Stage, Vote
+from gameserver.game.models import Frame, Handover, Stage, Vote
 from gameserver.game.queries import active_players
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import backlog
@@ -21,7 +21,9 @@ def fusion_lag() -> float:
     """Seconds for which the oldest answer has waited to reach the diagnoses."""
     waiting = Frame.objects.filter(stage__in=[Stage.ANSWERED, Stage.WEIGHED])
     # Frames that are being fused again, after a withdrawal say, no longer hold cells.
-    oldest = waiting.filter(holds_cells=True).aggregate(oldest=Min("answered_at"))["oldest"]
+    waits = (waiting.filter(holds_cells=True), Handover.objects.filter(is_live=True))
+    times = [rows.aggregate(oldest=Min("answered_at"))["oldest"] for rows in waits]
+    oldest = min(filter(None, times), default=None)
     return (timezone.now() - oldest).total_seconds() if oldest else 0.0
 
 

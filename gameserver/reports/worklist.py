@@ -24,7 +24,10 @@ from gameserver.saving.versions import version_of
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import failed_images
 
-_SLIDE_TASKS = ["slides.cut", "diagnosis.admit", "diagnosis.check"]
+_SLIDE_TASKS = [
+    *("slides.cut", "diagnosis.admit", "diagnosis.check"),
+    *("diagnosis.fuse", "diagnosis.fuse_again", "diagnosis.sum_up"),
+]
 
 
 class Show(models.TextChoices):

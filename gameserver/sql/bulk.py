@@ -1,12 +1,12 @@
 """Writing many rows, each with values of its own.
 
-The rows reach the database as one JSON text, so values are finite numbers, text, dates, None, and
+The rows reach the database as one JSON text, so values are finite numbers, text, times, None, and
 lists or dicts for JSON fields. `bulk_update` takes some thirty times as long.
 """
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Any, TypeVar
 
 from django.db import connection
@@ -69,4 +69,9 @@ def _unpacked(model: type[Model], names: Sequence[str]) -> tuple[str, list[str]]
 def _execute(sql: str, rows: Rows) -> None:
     if listed := list(rows):
         with connection.cursor() as cursor:
-            cursor.execute(sql, [json.dumps(listed, allow_nan=False, default=date.isoformat)])
+            cursor.execute(sql, [json.dumps(listed, allow_nan=False, default=_as_text)])
+
+
+def _as_text(day: date) -> str:
+    """SQLite compares times as text, so they must be written as Django writes them."""
+    return str(connection.ops.adapt_datetimefield_value(day) if isinstance(day, datetime) else day)

@@ -71,6 +71,7 @@ class Prepared(Generic[Row]):
 
     # A plan is kept while its tables grow, so it must not scan one for being small.
     _shuns: Sequence[str] = ("seqscan",)
+    _converts = True
 
     def __init__(self, build: Callable[..., "QuerySet[Any, Row]"]) -> None:
         self._build = build
@@ -100,7 +101,8 @@ class Prepared(Generic[Row]):
         if queryset._iterable_class is ModelIterable:
             names = [column.target.attname for column in columns]
             make_row = partial(queryset.model.from_db, queryset.db, names)
-        self._query = _Query(statement, compiler.get_converters(columns), make_row)
+        converters = compiler.get_converters(columns) if self._converts else {}
+        self._query = _Query(statement, converters, make_row)
         return self._query
 
 
@@ -111,6 +113,12 @@ class PreparedInIndexOrder(Prepared[Row]):
     """
 
     _shuns = ("seqscan", "sort")
+
+
+class PreparedAsStored(Prepared[Row]):
+    """For thousands of rows that go into arrays. On SQLite a boolean comes as 0 or 1."""
+
+    _converts = False
 
 
 def _placeholder(place: int, value: Any) -> RawSQL:

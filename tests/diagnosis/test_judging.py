@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Audience, Rule
 from gameserver.cells.models import Cell, QueuedCell
-from gameserver.diagnosis import actions, fusing
+from gameserver.diagnosis import actions, tasks
 from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Reading, Status
 from gameserver.diagnosis.queries import diagnoses_of
 from gameserver.game import handover
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play.sanctions import withdraw_votes
-from gameserver.game.models import Answer, Frame, Mode, Part, Player, Vote
+from gameserver.game.models import Answer, Frame, Handover, Mode, Part, Player, Vote
 from gameserver.jobs.owed import run_owed
 from tests.factories import (
     configure,
@@ -153,9 +153,9 @@ def test_fusion_that_dies_half_way_counts_each_vote_once_afterwards(monkeypatch)
     answer_frame(user, frame.key, right_answers(frame))
     run_owed("game.")
     with monkeypatch.context() as patch:
-        patch.setattr(handover, "finish", lambda frames: 1 / 0)
+        patch.setattr(handover.queue, "release", lambda cells: 1 / 0)
         with pytest.raises(ZeroDivisionError):
-            fusing.fuse_batch()
+            tasks.fuse([slide.pk])
     assert reading_of(slide).votes == 0
     work()
     handover.fuse_again(Player.objects.get(user=user))
@@ -248,7 +248,7 @@ def test_deleting_a_slide_keeps_its_votes_and_a_frame_in_play_can_still_be_answe
     work()
     assert Vote.objects.filter(is_control=False).count() == 20
     assert not Cell.objects.filter(pk__in=slide.truth, tile__isnull=False).exists()
-    assert not handover.weighed_frames().exists()
+    assert not Handover.objects.exists()
 
 
 def test_rebuild_restores_everything_derived_from_the_votes():

@@ -3,7 +3,7 @@
 import pytest
 
 from gameserver.cells.models import QueuedCell
-from gameserver.diagnosis import actions, fusing
+from gameserver.diagnosis import actions, readings
 from gameserver.diagnosis.models import Ending, Phase, Reading
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
@@ -16,7 +16,7 @@ from tests.factories import make_admin, make_library, make_player, make_slide, r
 @pytest.fixture
 def slide(db, monkeypatch):
     """It counts as large, and fits in one frame."""
-    monkeypatch.setattr(fusing, "_FEW_CELLS", 5)
+    monkeypatch.setattr(readings, "_FEW_CELLS", 5)
     make_library()
     return make_slide(infected=2, healthy=8)
 
@@ -70,8 +70,7 @@ def test_a_withdrawal_reopens_the_slide_at_once(slide):
     deadline = Reading.objects.get().reads_until
 
     withdraw_votes(make_admin(), withdrawn)
-    run_owed("diagnosis.fuse")
+    run_owed("game.hand_over_again", "diagnosis.fuse_again")
 
-    reading = Reading.objects.get()
-    assert (reading.votes, reading.needs_summing) == (10, False)
-    assert reading.reads_until > deadline
+    assert {votes for votes, _, _ in cells_of(slide)} == {1}
+    assert Reading.objects.get().reads_until > deadline

@@ -13,10 +13,10 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Day, Frame, GateAttempt, Mode, Player, Stage, Vote
-from gameserver.game.reliability import weigh_next
 from gameserver.game.rewards import scoring
 from gameserver.game.teams.actions import create_team
 from gameserver.jobs.models import Failure
+from gameserver.jobs.owed import run_owed
 from gameserver.refusal import Refused
 from tests.factories import make_admin, make_player, make_user
 from tests.game.playing import (
@@ -119,7 +119,7 @@ def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlo
     admin, checking, check_care = make_admin(), threading.Event(), scoring._check_care
     create_team(ana, "Ringers")
     play(ana)
-    weigh_next()
+    run_owed("game.weigh")
     Player.objects.update(doubt={"carelessness": 0.5})  # Stale, so the scorer locks the player.
 
     def check_care_late(players):

@@ -1,9 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from gameserver.jobs import owed
+from gameserver.jobs.locks import try_lock
 from gameserver.jobs.models import Failure
+from tests.jobs.test_locks import another_worker_gets
 
 
 @pytest.fixture
@@ -64,3 +68,67 @@ def test_a_failure_is_forgotten_once_its_work_is_no_longer_owed(todo):
     todo.clear()
     try_many_times()
     assert not Failure.objects.exists()
+
+
+@pytest.fixture
+def sent(monkeypatch):
+    """Each message that reaches the broker, and whether a worker could take its lock just then."""
+    messages = []
+
+    def publish(name, key):
+        messages.append((name, key, bool(another_worker_gets(name, key))))
+        return True
+
+    monkeypatch.setattr(owed, "_jobs", {})
+    monkeypatch.setattr(owed, "_chores_due", {})
+    monkeypatch.setattr(owed, "_broker_rests_until", 0)
+    monkeypatch.setattr(owed, "_publish", publish)
+    return messages
+
+
+def test_a_task_s_wake_of_itself_is_sent_once_its_lock_is_free(transactional_db, sent):
+    owed.owed_task("test.task", queue="fusion", owed=list)(lambda key: owed.wake("test.task", key))
+    owed.receive("test.task", 7)
+    assert sent == [("test.task", 7, True)]
+
+
+def test_wakes_are_gathered_but_not_a_task_s_wake_of_itself(transactional_db, sent):
+    register = owed.owed_in_turns("test.task", owed=lambda: [1], gather_seconds=600)
+    register(lambda keys: owed.wake("test.task"))
+    owed.wake("test.task")
+    owed.wake("test.task")
+    assert len(sent) == 1
+    owed.receive("test.task")
+    assert len(sent) == 2
+
+
+@pytest.mark.parametrize(("rests_after", "messages"), [(0, 1), (1e-9, 0)])
+def test_a_turn_ends_on_time_and_asks_for_another_unless_it_must_rest(
+    db, sent, monkeypatch, rests_after, messages
+):
+    monkeypatch.setattr(owed, "_TURN_SECONDS", 0)
+    done = []
+    owed.owed_in_turns("test.task", owed=lambda: range(5), together=2, rests_after=rests_after)(
+        done.extend
+    )
+    owed.receive("test.task")
+    assert (done, len(sent)) == ([0, 1], messages)
+
+
+def test_the_sweep_sends_one_message_for_all_that_is_done_in_turns(db, sent):
+    owed.owed_in_turns("test.task", owed=lambda: range(500))(print)
+    owed.sweep()
+    assert len(sent) == 1
+
+
+def test_a_turn_leaves_out_the_ids_that_another_worker_has(transactional_db, sent):
+    done = []
+    owed.owed_in_turns("test.task", owed=lambda: [1, 2, 3], together=3)(done.extend)
+
+    def other_worker():
+        owed.receive("test.task")
+        connection.close()
+
+    with try_lock("test.task", 2), ThreadPoolExecutor(1) as pool:
+        pool.submit(other_worker).result()
+    assert done == [1, 3]

@@ -42,8 +42,8 @@ class Stage(models.IntegerChoices):
     OPEN = 0
     EXPIRED = 1  # Its cells went back to the queue; it can still be answered.
     ANSWERED = 2  # The player's reliability is owed.
-    WEIGHED = 3  # Fusion is owed.
-    DONE = 4
+    WEIGHED = 3  # Its votes count otherwise than they did, so it is to be handed over again.
+    DONE = 4  # What fusion still owes is in a `Handover`.
 
 
 class SetAside(models.IntegerChoices):
@@ -88,6 +88,19 @@ class Frame(models.Model):
     @property
     def slide_cells(self) -> list[int]:
         return [cell for cell, part, *_ in self.layout if part == Part.SLIDE]
+
+
+class Handover(models.Model):
+    """Cells of one slide whose votes fusion has yet to count. Deleted when it has."""
+
+    batch = models.BigIntegerField(help_text="The cells' `batch`, which is their slide.")
+    is_live = models.BooleanField(help_text="The votes are new, and go ahead of the others.")
+    cells = models.JSONField()
+    held = models.JSONField(help_text="A cell for each place in the queue's `dealt`.")
+    answered_at = models.DateTimeField(help_text="Of the oldest vote.")
+
+    class Meta:
+        indexes = [models.Index(fields=["is_live", "batch"], name="handovers_by_slide")]
 
 
 class Answer(models.TextChoices):

@@ -83,7 +83,7 @@ class CrowdFit(models.Model):
 
     created_at = models.DateTimeField(auto_now_add=True)
     rule = models.CharField(max_length=16, choices=Rule, default=Rule.CALIBRATED)
-    library_version = models.UUIDField()
+    library_version = models.UUIDField()  # The site's `controls_version`.
     last_vote = models.BigIntegerField()
     crowd_values = models.JSONField()
     calibration_values = models.JSONField()
