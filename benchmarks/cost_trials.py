@@ -17,8 +17,8 @@ from gameserver.diagnosis.queries import diagnoses_of
 from gameserver.game.models import Frame, Mode, Part, Player
 from gameserver.game.queries import current_fit
 from gameserver.machine.queries import clearing
+from gameserver.simulation.accuracy import score
 from gameserver.simulation.client import serving
-from gameserver.simulation.scoring import score
 from gameserver.simulation.trial import Trial, UploadedSlide, labelled_crops
 from harness.data import LIBRARY, UNSEEN, disputed_names
 

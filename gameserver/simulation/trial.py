@@ -25,10 +25,10 @@ from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine.library import label_and_donor, load_library
 from gameserver.refusal import Refused
+from gameserver.simulation.accuracy import Scores, score
 from gameserver.simulation.client import Client, serving
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.players import SimulatedPlayer
-from gameserver.simulation.scoring import Scores, score
 from gameserver.slides.models import Image, Slide, SlideCell
 from vision.errors import Unusable
 from vision.sources import walk

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from fixtures import sample
-from gameserver.simulation.scoring import score
+from gameserver.simulation.accuracy import score
 from gameserver.simulation.trial import zipped
 from harness.sites import Site
 from tests.factories import crop_png

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from gameserver.refusal import Refused
-from gameserver.simulation.scoring import Scores
+from gameserver.simulation.accuracy import Scores
 from gameserver.simulation.scratch import run_on_scratch_site
 from gameserver.simulation.trial import simulate
 

@@ -1,3 +1,5 @@
+"""How often a simulation's cells were called rightly."""
+
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass

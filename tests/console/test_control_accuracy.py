@@ -3,8 +3,8 @@ import pytest
 from scipy.stats import binomtest
 
 from gameserver.charts import Axis, percent_axis
+from gameserver.console.control_accuracy import ControlVotes, Forecast, score_controls
 from gameserver.console.figures import percent
-from gameserver.console.scoring import ControlVotes, Forecast, score_controls
 from gameserver.console.shares import Share
 
 
