@@ -9,7 +9,9 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, SiteSettings
-from gameserver.console import clinics, planner, players, site_settings, surveillance
+from gameserver.console.crowd import planner, players
+from gameserver.console.research import surveillance
+from gameserver.console.running import clinics, site_settings
 from gameserver.reports import worklist
 from gameserver.reports.clinics import LABELS, details
 from gameserver.reports.models import Webhook

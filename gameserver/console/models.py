@@ -1,6 +1,6 @@
 from django.db import models
 
-from gameserver.console.control_accuracy import ControlScores
+from gameserver.console.crowd.control_accuracy import ControlScores
 from gameserver.console.shares import Confusion
 from gameserver.stored import StoredForm
 

@@ -1,4 +1,4 @@
-from gameserver.console import assessing
+from gameserver.console.crowd import assessing
 from gameserver.jobs.owed import SITE, owed_task
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from gameserver.accounts import resets
 from gameserver.accounts.models import AuditEntry
-from gameserver.console.people import remove_clinician
+from gameserver.console.running.people import remove_clinician
 from gameserver.reports import reviewing
 from tests.factories import PASSWORD, client_for, make_admin, make_clinician, make_slide, make_user
 

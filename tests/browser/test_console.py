@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from gameserver.cells.models import Cell, Pool
-from gameserver.console.assessing import assess
+from gameserver.console.crowd.assessing import assess
 from tests.browser.conftest import DESKTOP, PHONE
 from tests.console.makers import make_controls, make_signed
 from tests.factories import make_admin, make_player, make_slide, play

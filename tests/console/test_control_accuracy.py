@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 
 from gameserver.charts import Axis, percent_axis
-from gameserver.console.control_accuracy import ControlVotes, Forecast, score_controls
+from gameserver.console.crowd.control_accuracy import ControlVotes, Forecast, score_controls
 from gameserver.console.figures import percent
 from gameserver.console.shares import Share
 

@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from gameserver.accounts.models import AuditEntry
 from gameserver.cells.models import Cell, Pool, Tile
-from gameserver.console.exports import pseudonym
+from gameserver.console.research.exports import pseudonym
 from gameserver.diagnosis.actions import review_cells
 from gameserver.game.fair_play.sanctions import withdraw_votes
 from gameserver.reports.clinics import update_clinic

@@ -3,7 +3,7 @@
 import pytest
 
 from gameserver.accounts.models import Clinic, Role, SiteSettings, User
-from gameserver.console.site_settings import LABELS
+from gameserver.console.running.site_settings import LABELS
 from gameserver.diagnosis.models import Reading
 from gameserver.reports.models import Webhook
 from tests.console.makers import told

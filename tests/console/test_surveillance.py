@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from gameserver.console.surveillance import SMALL, Week
+from gameserver.console.research.surveillance import SMALL, Week
 from gameserver.reports.models import Report
 from tests.console.makers import make_signed, table_of
 from tests.factories import make_clinic

@@ -1,6 +1,6 @@
 import pytest
 
-from gameserver.console.people import remove_clinician
+from gameserver.console.running.people import remove_clinician
 from gameserver.game.fair_play.sanctions import suspend
 from gameserver.game.own_data.deletion import delete_account
 from gameserver.reports.clinics import update_clinic

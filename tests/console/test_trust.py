@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from gameserver.cells.models import Cell
-from gameserver.console import assessing
+from gameserver.console.crowd import assessing
 from gameserver.console.models import Assessment
 from gameserver.diagnosis.actions import review_cells
 from gameserver.game import crowd

@@ -7,7 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from gameserver.cells.models import QueuedCell
-from gameserver.console.site_settings import change_settings
+from gameserver.console.running.site_settings import change_settings
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.game.fair_play.sanctions import withdraw_votes

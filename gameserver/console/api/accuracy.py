@@ -5,9 +5,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from gameserver.console import assessing, planner
 from gameserver.console.api.base import AdminView, ConfusionSerializer, ShareSerializer
-from gameserver.console.control_accuracy import ControlScores, Forecast
+from gameserver.console.crowd import assessing, planner
+from gameserver.console.crowd.control_accuracy import ControlScores, Forecast
 from gameserver.console.models import Assessment
 from gameserver.console.shares import Confusion
 from gameserver.rest.http import validated

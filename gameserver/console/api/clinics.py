@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from gameserver.accounts import invitations
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Invitation
-from gameserver.console import clinics
 from gameserver.console.api.base import AdminList, AdminView
+from gameserver.console.running import clinics
 from gameserver.reports import webhooks
 from gameserver.reports.clinics import details, update_clinic
 from gameserver.reports.models import Webhook

@@ -19,8 +19,9 @@ from rest_framework.response import Response
 from gameserver.accounts import audit
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
-from gameserver.console import experts, exports, players, surveillance
 from gameserver.console.api.base import AdminList, AdminView
+from gameserver.console.crowd import experts, players
+from gameserver.console.research import exports, surveillance
 from gameserver.reports.spreadsheet import csv_response
 from gameserver.rest.http import FileView, validated
 

@@ -11,8 +11,8 @@ from rest_framework.response import Response
 from gameserver.accounts.access import user_of
 from gameserver.cells.models import Cell, Pool
 from gameserver.cells.queries import tiles_of
-from gameserver.console import library, machine_audits
 from gameserver.console.api.base import AdminList, AdminView, ShareSerializer
+from gameserver.console.machine import library, machine_audits
 from gameserver.machine import actions, fetching
 from gameserver.machine.models import LibraryFetch, TrainedModel
 from gameserver.machine.queries import versions

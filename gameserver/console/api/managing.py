@@ -11,8 +11,8 @@ from gameserver.accounts import resets
 from gameserver.accounts.access import user_of
 from gameserver.accounts.api import AccountSerializer
 from gameserver.accounts.models import AuditEntry, ResetRequest, SiteSettings
-from gameserver.console import people, site_settings, trail
 from gameserver.console.api.base import AdminList, AdminView, TextSearchSerializer
+from gameserver.console.running import people, site_settings, trail
 from gameserver.rest.http import REFUSED, validated
 from gameserver.rest.versions import VersionedSerializer
 

@@ -9,8 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.console import assessing, overview, trust
 from gameserver.console.api.base import AdminList, AdminView, ShareSerializer
+from gameserver.console.crowd import assessing, trust
+from gameserver.console.running import overview
 from gameserver.jobs.models import Failure
 from gameserver.reports import deliveries
 from gameserver.reports.models import Delivery

@@ -8,13 +8,13 @@ from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import User
-from gameserver.console import experts, players
 from gameserver.console.api.base import (
     AdminList,
     AdminView,
     ConfusionSerializer,
     TextSearchSerializer,
 )
+from gameserver.console.crowd import experts, players
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Sanction
 from gameserver.game.rewards.api import ControlRecordSerializer

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import invitations
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Clinic, User
-from gameserver.console import clinics, forms, people
+from gameserver.console import forms
+from gameserver.console.running import clinics, people
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
 from gameserver.reports import webhooks
 from gameserver.reports.clinics import clinicians_of, update_clinic

@@ -8,7 +8,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import user_of
-from gameserver.console import forms, library, machine_audits
+from gameserver.console import forms
+from gameserver.console.machine import library, machine_audits
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
 from gameserver.jobs.models import Failure
 from gameserver.machine import actions, fetching, lessons, nlm, schedule

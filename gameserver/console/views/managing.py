@@ -9,7 +9,10 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import resets
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
-from gameserver.console import experts, exports, forms, people, site_settings, trail
+from gameserver.console import forms
+from gameserver.console.crowd import experts
+from gameserver.console.research import exports
+from gameserver.console.running import people, site_settings, trail
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
 
 

@@ -5,7 +5,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import user_of
-from gameserver.console import experts, forms, players, plots
+from gameserver.console import forms
+from gameserver.console.crowd import experts, players, plots
 from gameserver.console.views.base import (
     admin_action,
     admin_page,

@@ -7,16 +7,11 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
 from gameserver.accounts.resets import waiting_resets
-from gameserver.console import (
-    assessing,
-    forms,
-    machine_audits,
-    overview,
-    planner,
-    plots,
-    surveillance,
-    trust,
-)
+from gameserver.console import forms
+from gameserver.console.crowd import assessing, planner, plots, trust
+from gameserver.console.machine import machine_audits
+from gameserver.console.research import surveillance
+from gameserver.console.running import overview
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
 from gameserver.game.queries import current_fit
 from gameserver.reports import deliveries, wording, worklist

@@ -13,7 +13,7 @@ from django.utils import timezone
 from gameserver.accounts import audit
 from gameserver.accounts.models import Audience, User
 from gameserver.cells.models import QueuedCell
-from gameserver.console.players import recent_players
+from gameserver.console.crowd.players import recent_players
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.queries import active_players
 from gameserver.jobs import owed

@@ -9,9 +9,9 @@ from django.utils import timezone
 from fusion.stopping import p_positive
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import LabelSource, ReferenceLabel
-from gameserver.console.control_accuracy import ControlVotes, confusion, score_controls
+from gameserver.console.crowd.control_accuracy import ControlVotes, confusion, score_controls
+from gameserver.console.crowd.players import accounts
 from gameserver.console.models import CONFUSION, CONTROL_SCORES, Assessment
-from gameserver.console.players import accounts
 from gameserver.console.shares import Confusion
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Sanction, Vote

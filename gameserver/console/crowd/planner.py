@@ -7,7 +7,7 @@ from django.db.models import Avg, F
 from fusion import planning
 from fusion.calibration import Calibration
 from fusion.reliability import DEFAULT_CROWD, Crowd
-from gameserver.console.players import recent_players
+from gameserver.console.crowd.players import recent_players
 from gameserver.game.queries import current_fit
 
 DEFAULT_PREVALENCE, DEFAULT_TARGET = 0.1, 0.02

@@ -7,10 +7,10 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from gameserver.charts import Axis, Chart, Point, Series, Shape, percent_axis
-from gameserver.console.control_accuracy import ControlScores
+from gameserver.console.crowd.control_accuracy import ControlScores
+from gameserver.console.crowd.planner import Errors
+from gameserver.console.crowd.players import Record
 from gameserver.console.figures import percent
-from gameserver.console.planner import Errors
-from gameserver.console.players import Record
 from gameserver.console.shares import Share
 
 _LEAST_ERROR = 1e-4

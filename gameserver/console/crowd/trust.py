@@ -13,10 +13,10 @@ from django.db.models import Count, Q
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from gameserver.console.control_accuracy import Forecast
+from gameserver.console.crowd.control_accuracy import Forecast
+from gameserver.console.crowd.players import recent_players
 from gameserver.console.figures import interval, percent
 from gameserver.console.models import Assessment
-from gameserver.console.players import recent_players
 from gameserver.console.shares import Confusion, Share
 from gameserver.game.queries import current_fit
 

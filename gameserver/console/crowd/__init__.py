@@ -1,0 +1,1 @@
+"""How well the players read, each and together."""

@@ -1,0 +1,1 @@
+"""The library's pools, and the machine's record."""

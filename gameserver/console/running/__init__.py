@@ -1,0 +1,1 @@
+"""Running the site: its work, clinics, accounts, settings and audit trail."""
