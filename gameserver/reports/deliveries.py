@@ -140,6 +140,7 @@ def _mail(notice: Notice) -> tuple[str, str]:
     subjects = {
         Event.READY: _("Slide %(slide)s is ready for review"),
         Event.CHANGED: _("The result of slide %(slide)s has changed"),
+        Event.OUTDATED: _("The signed report of slide %(slide)s is outdated"),
         Event.CONTRADICTED: _("The signed report of slide %(slide)s is contradicted"),
     }
     subject = subjects[Event(notice.event)] % {"slide": notice.slide_id}

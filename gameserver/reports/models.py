@@ -86,6 +86,7 @@ class Event(models.TextChoices):
     READY = "result.ready"
     CHANGED = "result.changed"
     SIGNED = "report.signed"
+    OUTDATED = "report.outdated"
     CONTRADICTED = "report.contradicted"
 
 

@@ -11,7 +11,7 @@ from gameserver.diagnosis.models import Phase, Reading
 from gameserver.reports import clinics, deliveries, queries
 from gameserver.reports.models import Event, Notice, Report
 from gameserver.reports.results import Outcome, Result, result_of
-from gameserver.reports.standing import contradicts, standing_of
+from gameserver.reports.standing import State, contradicts, standing_of
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 
@@ -56,6 +56,9 @@ def _check_report(reading: Reading, report: Report, result: Result) -> None:
     slide = reading.slide
     is_contradicted = contradicts(result, report.findings.result)
     standing = standing_of(report, reading, result, is_contradicted=is_contradicted)
+    if standing.state == State.OUTDATED and slide.report_state != ReportState.OUTDATED:
+        audit.record(None, "report.outdated", slide, version=report.version)
+        announce(slide, Event.OUTDATED, result.outcome, report)
     set_report_state(reading, standing.slide_state)
     if not is_contradicted:
         return
@@ -75,6 +78,6 @@ def _people_to_mail(notice: Notice, report: Report | None) -> list[User]:
         return []
     clinic = notice.slide.clinic
     wanted = Q(pk__in=clinics.mailed_clinicians(clinic).values("pk"))
-    if report:  # Its signer is told of a contradiction even if they get no other mail.
+    if report:  # Its signer is told that it no longer stands, even if they get no other mail.
         wanted |= Q(pk=report.signed_by_id) & (Q(clinic=clinic) | Q(role=Role.ADMIN))
     return list(User.objects.filter(wanted, is_active=True).exclude(email=""))

@@ -11,7 +11,7 @@ from django.utils.http import http_date
 from gameserver.reports import deliveries, webhooks
 from gameserver.reports.models import Delivery, Webhook
 from tests.factories import client_for, make_admin, work
-from tests.reports.lab import crowd_reads, documented
+from tests.reports.lab import api, crowd_reads, documented
 
 
 @pytest.fixture
@@ -79,6 +79,24 @@ def test_a_signer_who_gets_no_other_mail_is_told_of_a_contradiction_once(lab, ma
     assert [(each.to, "contradicted" in each.subject) for each in mail] == [
         ([lab.user.email], True)
     ]
+
+
+def test_a_corrected_patient_reference_is_announced_once_for_each_report(lab, mail, receiver):
+    slide = lab.signed(patient_reference="PAT-1")
+
+    def correct(**details):
+        assert lab.owner.patch(api(slide), details).status_code == 200
+        work()
+        return [event for event, _ in heard(receiver)].count("report.outdated")
+
+    assert correct(notes="No report prints this.") == 0
+    assert correct(patient_reference="PAT-2") == 1
+    assert correct(stain="Field's") == 1
+    assert [each.subject for each in mail] == 2 * [
+        f"The signed report of slide {slide.pk} is outdated"
+    ]
+    lab.sign(slide, reason="Wrong patient")
+    assert correct(patient_reference="PAT-3") == 2
 
 
 def test_the_webhook_follows_a_slide_and_passes_the_documented_check(lab, receiver):
