@@ -7,8 +7,8 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.report import Figure, print_figures, print_table
-from benchmarks.speed_crowd import Run, frames_for, run_crowd
-from benchmarks.speed_sites import cpu_seconds, family, load_library, parser_for, stock
+from benchmarks.speed.crowd import Run, frames_for, run_crowd
+from benchmarks.speed.sites import cpu_seconds, family, load_library, parser_for, stock
 from harness.sites import Site, scaled_site
 
 _MOST_MS, _MOST_LAG = 150, 2

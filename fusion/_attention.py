@@ -15,7 +15,7 @@ _LOOKING = [(se, sp) for se in (0.55, 0.72, 0.86, 0.96) for sp in (0.6, 0.78, 0.
 _NOT_LOOKING = [(0.005, 0.995), (0.2, 0.8), (0.5, 0.5), (0.8, 0.2), (0.995, 0.005), (0.1, 0.1)]
 _NOT_LOOKING_SHARES = [0.35, 0.05, 0.3, 0.05, 0.2, 0.05]
 # Before any answer, and after a jump. With the next constant it sets the balance between false
-# alarms and delay, which `benchmarks.fusion_policy` measures.
+# alarms and delay, which `benchmarks.fusion.policy` measures.
 _CHANCE_NOT_LOOKING = 0.15
 _JUMPS_PER_ANSWER = 0.01
 

@@ -12,7 +12,7 @@ from fusion._arrays import Floats, sum_by
 CHANCE_CLEAN = 0.5
 
 # True evidence is taken to be scale · evidence + shift. The deviations of shift and log(scale)
-# are a judgement; `benchmarks.fusion_slides` measures the coverage that they give.
+# are a judgement; `benchmarks.fusion.slides` measures the coverage that they give.
 _DOUBT_CALIBRATED = (0.25, 0.08)
 _DOUBT_UNCALIBRATED = (0.5, 0.2)
 # Seven points that match a two-dimensional standard normal up to its fifth moments.

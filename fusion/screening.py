@@ -28,7 +28,7 @@ __all__ = ["TYPICAL_REACH", "Record", "Screening", "in_turn", "sample", "screen"
 TYPICAL_REACH = 0.022
 """The share of negatives that outrank the deepest of nine positives in ten.
 
-It is the geometric mean over the four sources of `benchmarks.screening`, which prints it.
+It is the geometric mean over the four sources of `benchmarks.machine.screening`, which prints it.
 """
 
 # A positive found by other means is "far down" if this share of the negatives outranks it.

@@ -6,7 +6,7 @@ from typing import Literal
 Kind = Literal["crop", "field"]
 
 SHARE_CUT = 0.97
-"""Of a field's infected cells, how many are found. `benchmarks.cutting` measures it."""
+"""Of a field's infected cells, how many are found. `benchmarks.images.cutting` measures it."""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks import fusion_accuracy
+from benchmarks.fusion import accuracy
 from fusion import RULES, Votes, fuse, simulated
 from fusion.dawid_skene import dawid_skene
 from fusion.rules import expected_tallies
@@ -116,7 +116,7 @@ def test_controls_richer_in_positives_do_not_inflate_the_default(rng):
 
 
 def test_the_default_meets_its_targets_on_real_votes(shared_data):
-    results = [data.doubts("calibrated") for data in fusion_accuracy.load()]
-    figures = list(fusion_accuracy.figures(results))
+    results = [data.doubts("calibrated") for data in accuracy.load()]
+    figures = list(accuracy.figures(results))
     assert len(results) == 9
     assert [figure.met for figure in figures if figure.target] == [True] * 3, figures

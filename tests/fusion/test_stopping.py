@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from benchmarks.fusion_policy import Score
-from benchmarks.fusion_site import Site, slide
+from benchmarks.fusion.policy import Score
+from benchmarks.fusion.site import Site, slide
 from fusion.calibration import DEFAULT_CALIBRATION, Calibration
 from fusion.stopping import DEFAULT_POLICY, Policy, is_sure, p_positive, votes_wanted
 

@@ -1,6 +1,6 @@
 """Verdicts, counts and intervals for whole slides, before any review.
 
-Run as `python -m benchmarks.fusion_slides [--slides N] [--seed N] [--site established|new]`.
+Run as `python -m benchmarks.fusion.slides [--slides N] [--seed N] [--site established|new]`.
 All players are simulated.
 """
 
@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.fusion_site import SITES, Reading, Site, slide
+from benchmarks.fusion.site import SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
 
 CELLS = 2000

@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.cutting import marks_of
+from benchmarks.images.cutting import marks_of
 from benchmarks.report import print_table
 from harness.data import SHARED
 from vision.arrays import Pixels

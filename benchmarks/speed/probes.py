@@ -11,8 +11,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from benchmarks.speed_eyes import Eyes
-from benchmarks.speed_history import add_history
+from benchmarks.speed.eyes import Eyes
+from benchmarks.speed.history import add_history
 from gameserver.accounts.models import User
 from gameserver.cells.models import Cell
 from gameserver.game.models import Player, Vote

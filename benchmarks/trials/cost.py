@@ -1,7 +1,7 @@
 """Human looks per cell on slides of 2,000 at 1% parasitemia, with the hybrid and stopping on.
 
-Run as `python -m benchmarks.cost [--slides N] [--new-slides N] [--seed N]`. The machine's scores
-are real. The players are simulated, with the check on their pace off.
+Run as `python -m benchmarks.trials.cost [--slides N] [--new-slides N] [--seed N]`. The machine's
+scores are real. The players are simulated, with the check on their pace off.
 """
 
 import argparse
@@ -39,7 +39,9 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     arguments = (options.new_slides, options.slides, options.seed)
-    for clinic, result in call_on_new_site("benchmarks.cost_trials.cost", *arguments).items():
+    for clinic, result in call_on_new_site(
+        "benchmarks.trials.cost_trials.cost", *arguments
+    ).items():
         title = f"Cost: {clinic} clinic, {result['slides']} slides, simulated players"
         print_figures(title, _figures(result, has_targets=clinic == "established"))
 

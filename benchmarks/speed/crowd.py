@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.report import Figure
-from benchmarks.speed_sites import say, watching_lag
+from benchmarks.speed.sites import say, watching_lag
 from harness.sites import Site
 
 PACE_SECONDS = 9  # The paper's players read 24 cells in about this long.
@@ -86,7 +86,7 @@ def run_crowd(site: Site, sessions: Sequence[str], seconds: int) -> Run:
     }
     plan_file.write_text(json.dumps(plan))
     options = {
-        "locustfile": Path(__file__).with_name("speed_locustfile.py"),
+        "locustfile": Path(__file__).with_name("locustfile.py"),
         "host": site.url,
         "users": len(sessions),
         "spawn-rate": len(sessions),

@@ -1,6 +1,6 @@
 """Error and calibration of every rule on nine sets of real people's votes.
 
-Run as `python -m benchmarks.fusion_accuracy`. Needs the shared data.
+Run as `python -m benchmarks.fusion.accuracy`. Needs the shared data.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""Players for Locust, who call what the game's page calls. `speed_crowd` starts it."""
+"""Players for Locust, who call what the game's page calls. `speed.crowd` starts it."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from locust import FastHttpUser, events, task
 from locust.env import Environment
 from locust.exception import StopUser
 
-from benchmarks.speed_eyes import Eyes
+from benchmarks.speed.eyes import Eyes
 
 _FRAMES_PER_REFRESH = 5  # Of the score, as in scoreboard.js.
 _CSRF_TOKEN = "s" * 32

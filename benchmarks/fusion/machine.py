@@ -1,6 +1,6 @@
 """Votes joined with a machine's score, and slides read in the order of an untrusted machine.
 
-Run as `python -m benchmarks.fusion_machine [--slides N]`. Players and machines are simulated.
+Run as `python -m benchmarks.fusion.machine [--slides N]`. Players and machines are simulated.
 """
 
 import argparse
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.fusion_site import PLAYERS, Bools, Floats, slide
+from benchmarks.fusion.site import PLAYERS, Bools, Floats, slide
 from benchmarks.report import print_table
 from fusion import prevalence, reliability, simulated, stopping
 from fusion.calibration import DEFAULT_CALIBRATION, fit_calibration

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.report import Figure, print_figures
-from benchmarks.speed_sites import say
+from benchmarks.speed.sites import say
 from harness.services import Postgres
 from harness.sites import Site
 
@@ -34,7 +34,7 @@ def _compare(database: str, cells: int, rounds: int) -> None:
             say(f"Writing {size:,} cells to {_DATABASES[database]}...")
             url = stack.enter_context(Postgres()).url if database == "postgres" else ""
             sites.append(stack.enter_context(Site(folder / name, DATABASE_URL=url)))
-            counts = sites[-1].call("benchmarks.speed_probes.build_site", size)
+            counts = sites[-1].call("benchmarks.speed.probes.build_site", size)
             figures.append(
                 Figure(f"The {name} site", "{:,} cells, {:,} votes, {:,} players".format(*counts))
             )
@@ -42,7 +42,7 @@ def _compare(database: str, cells: int, rounds: int) -> None:
         # By turns, so that whatever else the machine does falls on both. The first warms them up.
         for number in range(rounds + 1):
             for place, site in enumerate(sites):
-                for name, times in site.call("benchmarks.speed_probes.time_round").items():
+                for name, times in site.call("benchmarks.speed.probes.time_round").items():
                     seconds[name][place] += times if number else []
     for name, both in seconds.items():
         small, large = (1000 * statistics.median(times) for times in both)

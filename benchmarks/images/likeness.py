@@ -14,7 +14,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
-from benchmarks.cutting import cut_laboratory
+from benchmarks.images.cutting import cut_laboratory
 from benchmarks.report import print_table
 from harness.data import LIBRARY
 from vision.arrays import Floats

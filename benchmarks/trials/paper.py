@@ -1,6 +1,6 @@
 """The five experiments of Mavandadi et al. 2012, through the product, beside the paper's figures.
 
-Run as `python -m benchmarks.paper [--only NAME] [--seed N]`.
+Run as `python -m benchmarks.trials.paper [--only NAME] [--seed N]`.
 """
 
 import argparse
@@ -38,12 +38,14 @@ def _run(part: str, seed: int) -> Iterator[Ours]:
     if part == "hybrid":
         for classifier in ("paper", "default"):
             arguments = (classifier, 27, *_mix(2), seed)
-            results = call_on_new_site("benchmarks.paper_trials.hybrid", *arguments)
+            results = call_on_new_site("benchmarks.trials.paper_trials.hybrid", *arguments)
             for number, result in enumerate(results, start=2):
                 yield number, f"Ringhunt, `{classifier}` classifier", result
     else:
         number, players = (1, 19) if part == "first" else (5, 20)
-        result = call_on_new_site("benchmarks.paper_trials.crowd", players, *_mix(number), seed)
+        result = call_on_new_site(
+            "benchmarks.trials.paper_trials.crowd", players, *_mix(number), seed
+        )
         yield number, "Ringhunt", result
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.speed_sites import say
+from benchmarks.speed.sites import say
 from harness.services import Process, find_program, free_port, is_listening, wait_for
 from harness.sites import loopback_session
 

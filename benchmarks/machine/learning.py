@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.cutting import CutField, cut_laboratory
+from benchmarks.images.cutting import CutField, cut_laboratory
 from benchmarks.report import print_table
 from harness.data import LIBRARY
 from vision import adaptation, clearing, features, training, vetting

@@ -1,6 +1,6 @@
 """Dawid-Skene beside crowd-kit's, on the same simulated votes in the same process.
 
-Run as `python -m benchmarks.fusion_crowd_kit`. crowd-kit is large, so unless it can be imported,
+Run as `python -m benchmarks.fusion.crowd_kit`. crowd-kit is large, so unless it can be imported,
 it is installed into an environment of its own, `.venv/crowd-kit`, and the benchmark runs there.
 Times are CPU time.
 """
@@ -15,13 +15,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.fusion_speed import draw_table, timed
+from benchmarks.fusion.speed import draw_table, timed
 from benchmarks.report import Figure, print_figures
 from fusion.dawid_skene import dawid_skene
 from fusion.votes import Votes
 
 CROWD_KIT = "crowd-kit==1.4.2"
-CHECKOUT = Path(__file__).resolve().parents[1]
+CHECKOUT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = CHECKOUT / ".venv" / "crowd-kit"
 ROUNDS = 20
 
@@ -49,7 +49,7 @@ def run_in_own_environment() -> None:
     subprocess.run(
         [python, "-m", "pip", "install", "--quiet", "--no-compile", CROWD_KIT], check=True
     )
-    subprocess.run([python, "-m", "benchmarks.fusion_crowd_kit"], cwd=CHECKOUT, check=True)
+    subprocess.run([python, "-m", "benchmarks.fusion.crowd_kit"], cwd=CHECKOUT, check=True)
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.cutting import marks_of, match
+from benchmarks.images.cutting import marks_of, match
 from benchmarks.report import Figure, print_figures, print_table
 from harness.data import LIBRARY, SHARED, UNSEEN, disputed_names
 from harness.sites import Site

@@ -1,6 +1,6 @@
 """`manage.py simulate` on the shared cells, timed.
 
-Run as `python -m benchmarks.whole_job [--seed N]`. The players are simulated.
+Run as `python -m benchmarks.trials.whole_job [--seed N]`. The players are simulated.
 """
 
 import argparse

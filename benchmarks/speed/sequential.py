@@ -10,10 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks import speed_label_studio
 from benchmarks.report import Figure, print_figures
-from benchmarks.speed_eyes import Eyes
-from benchmarks.speed_sites import (
+from benchmarks.speed import label_studio
+from benchmarks.speed.eyes import Eyes
+from benchmarks.speed.sites import (
     cpu_seconds,
     family,
     load_library,
@@ -96,7 +96,7 @@ def main() -> None:
     options = parser.parse_args()
     with TemporaryDirectory(prefix="ringhunt-") as name, Site(Path(name) / "ringhunt") as site:
         folder = Path(name)
-        program = speed_label_studio.install((options.label_studio or folder / "venv").resolve())
+        program = label_studio.install((options.label_studio or folder / "venv").resolve())
         load_library(site, options.library)
         tokens = site.call("harness.seeding.add_people", _PLAYERS)["players"]
         site.up()
@@ -104,7 +104,7 @@ def main() -> None:
         rows = site.sql(f"SELECT jpeg FROM cells_tile LIMIT {2 * options.labels * (_ROUNDS + 1)}")
         tiles = [tile for (tile,) in rows]
         with (
-            speed_label_studio.label_studio(program, folder / "label-studio", tiles) as peer,
+            label_studio.label_studio(program, folder / "label-studio", tiles) as peer,
             closing(site.connect()) as connection,
             watching_lag(site) as lags,
         ):
@@ -155,9 +155,7 @@ def _print(*seconds: float, lag: float) -> None:
                 frame <= label / 4,
             ),
         ]
-    print_figures(
-        f"One sequential client, beside Label Studio {speed_label_studio.VERSION}", figures
-    )
+    print_figures(f"One sequential client, beside Label Studio {label_studio.VERSION}", figures)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Redraw the papers' figures for docs/statistics.md.
 
-Run as `python -m benchmarks.fusion_figures`. Needs matplotlib.
+Run as `python -m benchmarks.fusion.figures`. Needs matplotlib.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ from fusion.error_rates import Voters, error_rate
 from fusion.reliability import Crowd
 from fusion.rules import Votes, fuse
 
-IMAGES = Path(__file__).resolve().parents[1] / "docs" / "img"
+IMAGES = Path(__file__).resolve().parents[2] / "docs" / "img"
 
 # Cabrera-Bean et al.: both rates are beta with mean 0.7 and variance 0.01, and the prior is 0.5.
 MEAN, VARIANCE, PRIOR = 0.7, 0.01, 0.5

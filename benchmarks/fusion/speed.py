@@ -1,6 +1,6 @@
 """Time and memory of `fusion`.
 
-Run as `python -m benchmarks.fusion_speed`. Times are CPU time. All votes are simulated.
+Run as `python -m benchmarks.fusion.speed`. Times are CPU time. All votes are simulated.
 """
 
 import resource

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 from PIL import Image, ImageOps
 
 from benchmarks.report import Figure, print_figures
-from benchmarks.speed_crowd import ARRIVAL_SECONDS, frames_for, run_crowd
-from benchmarks.speed_sites import family, load_library, parser_for, say, stock, wait_until_idle
+from benchmarks.speed.crowd import ARRIVAL_SECONDS, frames_for, run_crowd
+from benchmarks.speed.sites import family, load_library, parser_for, say, stock, wait_until_idle
 from harness.data import SHARED
 from harness.services import wait_for
 from harness.sites import Site, loopback_session

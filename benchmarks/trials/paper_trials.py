@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
 
-from benchmarks import cohorts
+from benchmarks.machine import cohorts
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.diagnosis.models import Status
 from gameserver.machine.training import train_library

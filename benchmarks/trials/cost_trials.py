@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks import cohorts
+from benchmarks.machine import cohorts
 from fusion import prevalence, stopping
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.actions import review_cells

@@ -1,6 +1,6 @@
 """Votes spent and errors made by the stopping policy, with and without players who do not look.
 
-Run as `python -m benchmarks.fusion_policy [--slides N] [--seed N] [--site established|new]`.
+Run as `python -m benchmarks.fusion.policy [--slides N] [--seed N] [--site established|new]`.
 All players are simulated.
 """
 
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.fusion_site import CELLS_A_FRAME, PLAYERS, SITES, Reading, Site, slide
+from benchmarks.fusion.site import CELLS_A_FRAME, PLAYERS, SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
 from fusion import reliability, simulated, stopping
 

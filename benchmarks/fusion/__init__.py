@@ -1,0 +1,1 @@
+"""The `fusion` library alone, on real and simulated votes."""

@@ -1,0 +1,1 @@
+"""From photographs to tiles: cutting, lettering, overlaps, and how alike tiles look."""

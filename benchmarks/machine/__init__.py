@@ -1,0 +1,1 @@
+"""The classifiers: their accuracy, learning and speed, and screening by their ranking."""

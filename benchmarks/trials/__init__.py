@@ -1,0 +1,1 @@
+"""Simulated players reading slides through the whole product."""
