@@ -15,8 +15,13 @@ FilePath = str | PathLike[str]
 SAVE_AS = "save the file as CSV UTF-8"
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 50
+_LAST_LINE = "\f\v"  # Blank, and unlike the end of any real cell.
 _LONGEST_CELL = 2**26  # The csv module's own limit is less than an outline or a picture takes.
-_UNIT = re.compile(r"_*(\(.*\)|\[.*\]|(in_)?(%|percent|pct))\Z")
+_UNIT = re.compile(r"\A(%|percent|pct)_*|_*(\(.*\)|\[.*\]|(in_)?(%|percent|pct))\Z")
+_STRAY_QUOTE = (
+    'a quotation mark (") opens a cell that runs over other cells or rows; '
+    "check quotes, and remove this one or close it"
+)
 
 
 class TableError(ValueError):
@@ -69,12 +74,16 @@ class Sheet:
                 raise self.error(f"{error}; check quotes") from error
 
     def _rows(self, lines: Iterator[str], above: int) -> Iterator[list[str]]:
+        # The csv module closes a quote that the file leaves open. That one swallows the last line.
+        lines = chain(lines, [_LAST_LINE])
         reader = csv.reader(lines, delimiter=self._separator, skipinitialspace=True)
         pick, width, wanted = itemgetter(*self._columns), self._width, list(self.titles)
         last_title = wanted[-1][:5]
         self.line = above + 1
         for row in reader:
             self.row, end = row, above + reader.line_num
+            if end != self.line and row[-1].endswith(_LAST_LINE):
+                raise self.error(_STRAY_QUOTE)
             if len(row) != width:
                 if "".join(row[width:]).strip():
                     raise self.error(f"too many cells: quote any with {self._separator!r}")
@@ -95,10 +104,7 @@ class Sheet:
             if self._columns[-1] < len(cells) <= self._width:
                 rows += self._is_value(cells[self._columns[-1]].strip(' "'))
             if rows > 0:
-                raise self.error(
-                    'a quotation mark (") opens a cell that runs over other cells or rows; '
-                    "check quotes, and remove this one or close it"
-                )
+                raise self.error(_STRAY_QUOTE)
 
     def _find_header(self, head: list[str]) -> int:
         """Learns the separator and the columns. Returns the number of the header's last line."""

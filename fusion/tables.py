@@ -40,18 +40,25 @@ _WORDS = [
 ]
 _LABELS = {word: label for pair in _WORDS for word, label in zip(pair, (1, 0), strict=True)}
 # Not "-" or "none", which may as well mean negative.
-_NO_LABEL = {"", "n/a", "n.a.", "na", "#n/a", "null", "skip", "skipped", "unsure"}
+_NO_LABEL = {"", "n/a", "n.a.", "na", "#n/a", "<na>", "null", "skip", "skipped", "unsure"}
 _RATES = ("sensitivity", "specificity")
 _ESTIMATES = ("estimated_sensitivity", "estimated_specificity")
 _PERCENT = re.compile("%|percent|pct", re.IGNORECASE)
+_SUMMARY_WORD = re.compile(
+    r"\b(?:(?:sub|grand)?totals?|totaux|totale|sum|somme|summe|suma|gesamt|count|overall|all"
+    r"|averages?|avg|means?|median|moyennes?|mittelwert|durchschnitt|promedio|media|minimum|maximum"
+    r"|итого|всего|среднее|st(?:d|andard)?[ .]*dev(?:iation)?|ecart[ -]type)\b"
+)
 _SUMMARY = re.compile(
-    r"(?:(?:grand|sub|overall|weighted|team|group|column)[ -]?)?"
-    r"(?:totals?|totaux|totale|sum|somme|summe|suma|gesamt|count|overall|all|average|avg|mean"
-    r"|median|moyenne|mittelwert|durchschnitt|promedio|media|minimum|maximum|stdev)"
+    rf"(?:(?:grand|sub|overall|weighted|team|group|class|column)[ -])?{_SUMMARY_WORD.pattern}"
     r"(?: (?:of .*|general|votes|tasks|rows|players|positives?|infected))?(?: ?\(.*\))?[ .:]*"
 )
+_SPREAD = {"min", "max", "sd", "std", "se", "range"}  # Or a player's name, if not under a summary.
 _ROUNDING = 0.005  # Of an average that is shown as whole percents.
-_SCIENTIFIC = re.compile(r"\d(?:[.,](\d+))?[eE]\+(\d{2,3})")
+_SCIENTIFIC = re.compile(r"\d(?:[.,](\d+)[eE]\+?|[eE]\+)(\d{2,3})")
+_DIGITS_KEPT = 15  # A spreadsheet turns the rest of a number into zeros.
+# Ditto marks, and what a spreadsheet shows in a cell that failed. Either would merge many ids.
+_NO_ID = re.compile(r"""-? ?(["”〃]+|'') ?-?|#{2,}|#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)""")
 _LONG_NUMBER = 11  # The exponent from which a spreadsheet shortens every number.
 # What a spreadsheet would run as a formula. A plain signed number is safe.
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@]")
@@ -95,11 +102,12 @@ def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
     _tell_of_gaps(sheet, notify, blank, len(labels), "votes")
     if _is_summary(last := next(reversed(tasks), "")):
         notify(f"{path}: {last!r} is read as a task; if it is a total, delete its rows")
-    _tell_of_twins(sheet, notify, "tasks", tasks)
-    _tell_of_twins(sheet, notify, "workers", voters)
+    for what, ids in (("tasks", tasks), ("workers", voters)):
+        _tell_of_twins(sheet, notify, what, ids)
+        _tell_of_zeros(sheet, notify, what, ids)
     task_ids, task_index = _in_order(tasks, task_column)
     voter_ids, voter_index = _in_order(voters, voter_column)
-    del tasks, voters
+    del tasks, voters, ids
     return replace(Votes.of(task_index, voter_index, labels), tasks=task_ids, voters=voter_ids)
 
 
@@ -152,16 +160,21 @@ def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
     rows: list[list[float]] = []
     lines, headings = [], []
     in_doubt = set(_RATES + _ESTIMATES)  # Columns in which 0.9 could still mean 90% or 0.9%.
+    is_at_foot = False
     for cells in sheet:
-        if _leaves_out_summary(sheet, notify):
+        heading = _heading(sheet)
+        if _is_summary(heading) or (is_at_foot and heading.lower().rstrip(".:") in _SPREAD):
+            notify(sheet.at(_left_out(heading)))
+            is_at_foot = bool(rows)
             continue
+        is_at_foot = False
         if len(rows) == MAX_VOTERS:
             raise sheet.error(f"there are more than {MAX_VOTERS:,} voters")
         named = dict(zip(sheet.titles, cells, strict=True))
         rows.append([_rate(sheet, name, text) for name, text in named.items()])
         in_doubt -= {name for name, text in named.items() if not _number(text) <= 1}
         lines.append(sheet.line)
-        headings.append(_heading(sheet))
+        headings.append(heading)
     if not rows:
         raise TableError(f"{path}: there are no rows below the header")
     for name, title in sheet.titles.items():
@@ -169,12 +182,16 @@ def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
             cause = f"{title!r} is in percent, but no value is above 1: write 0.9 as 90 or 90%"
             raise sheet.error(cause, lines[0])
     rates = np.array(rows)
-    if _ends_with_its_mean(rates):
-        if not headings[-1] and all(headings[:-1]):
-            rates, verdict = rates[:-1], "it has no name, and is left out"
-        else:
-            verdict = "it is read as a voter, so delete it if it is none"
-        notify(sheet.at(f"this row is the average of the others; {verdict}", lines[-1]))
+    in_percent = [bool(_PERCENT.search(title)) for title in sheet.titles.values()]
+    if (is_tiny := ((rates > 0) & (rates < 0.01))[:, in_percent].any(axis=1)).any():
+        doubt = "a rate is read as under 1%, since its column is in percent; write 0.9 as 90"
+        notify(sheet.at(doubt, lines[is_tiny.argmax()]))
+    if _ends_with_its_mean(rates) and not headings[-1] and all(headings[:-1]):
+        notify(sheet.at("left out a row with no name that is the average of the others", lines[-1]))
+        rates = rates[:-1]
+    elif (row := _likely_summary(rates, headings)) is not None:
+        doubt = "this row looks like a total or average, and is read as a voter unless deleted"
+        notify(sheet.at(doubt, lines[row]))
     return Voters.of(*rates.T)
 
 
@@ -222,6 +239,16 @@ def _tell_of_twins(sheet: Sheet, notify: Notify, what: str, ids: Collection[str]
                 return
 
 
+def _tell_of_zeros(sheet: Sheet, notify: Notify, what: str, ids: Collection[str]) -> None:
+    """Formatted as numbers, rounded ids keep their length. Time stamps can look the same."""
+    ends = [each[_DIGITS_KEPT:] for each in ids if len(each) > _DIGITS_KEPT and each.isdecimal()]
+    if ends and not any(end.strip("0") for end in ends):
+        notify(
+            f"{sheet.path}: the ids of the {what} have only zeros after {_DIGITS_KEPT} digits; "
+            "if a spreadsheet has rounded them, export again with that column as text"
+        )
+
+
 def _heading(sheet: Sheet) -> str:
     """The row's first words, in whichever column they are."""
     return next(filter(str.strip, filter(_is_text, sheet.row)), "").strip()
@@ -241,6 +268,16 @@ def _left_out(heading: str) -> str:
     return f"left out the row {heading!r} as a total or average; if it is data, rename it"
 
 
+def _likely_summary(rates: Floats, headings: list[str]) -> int | None:
+    """A row that may as well be a player's, such as "Week 3 average" or "Average Joe"."""
+    if _ends_with_its_mean(rates):
+        return -1
+    if _ends_with_its_mean(rates[::-1]):
+        return 0
+    named = (row for row, text in enumerate(headings) if _SUMMARY_WORD.search(text.lower()))
+    return next(named, None)
+
+
 def _ends_with_its_mean(rates: Floats) -> bool:
     above = rates[:-1]
     if len(above) < 2 or np.ptp(above, axis=0).max() <= 2 * _ROUNDING:
@@ -251,7 +288,10 @@ def _ends_with_its_mean(rates: Floats) -> bool:
 def _id(sheet: Sheet, column: str, text: str) -> str:
     if not text:
         raise sheet.error(f"the {column} is empty")
-    if "+" in text and (parts := _SCIENTIFIC.fullmatch(text)):
+    if not text[-1].isdecimal():
+        if _NO_ID.fullmatch(text):
+            raise sheet.error(f"the {column} {text!r} is no id: write it out on every row")
+    elif parts := _SCIENTIFIC.fullmatch(text):
         decimals, exponent = len(parts[1] or ""), int(parts[2])
         if decimals < exponent and (decimals or exponent >= _LONG_NUMBER):
             raise sheet.error(

@@ -64,6 +64,10 @@ def test_votes_read_alike_however_they_were_saved(content, saved):
         ('task,worker,label,note\na,b,0,x\nb,b,1,"\nc,b,1,"\n', "line 3: a quotation mark"),
         ('task,note,worker,label\na,",b,1\nc,",b,1\n', "line 2: a quotation mark"),
         ('note,task,worker,label\n,a,b,1\n"ring,c,b,1', "line 3: a quotation mark"),
+        ('task,worker,label,note\na,b,0,"ring\na,c,1,faint, small\n', "line 2: a quotation mark"),
+        (HEADER + 'a,b,1\n"""",c,1\n', "line 3: the task .* is no id"),
+        (HEADER + "a,#REF!,1\n", "line 2: the worker .* is no id"),
+        (HEADER + "1.23457E15,b,1\n", "a spreadsheet has rounded"),
         ('task,worker,label,"note\na,b,1,\n', "line 1: .* check quotes"),
         (HEADER + '"a' + ",b,1\n" * 30_000, "check quotes"),
     ],
@@ -84,6 +88,7 @@ def read_noting(read, path):
     [
         ("", "^$"),
         ("007,cy,\nx,bo,N/A\n", "skipped 2 rows with a blank or n/a label, first on line 5"),
+        ("007,cy,<NA>\n", "skipped 1 row"),
         ("Total,,1\n", "line 5: left out the row 'Total'"),
         ("Grand total:,2,1\n", "left out the row 'Grand total:'"),
         (",Moyenne,0.33\n", "left out the row 'Moyenne'"),
@@ -104,6 +109,12 @@ def test_ids_that_only_look_wrong_are_kept(saved):
     assert told.endswith("the tasks 'ab' and 'aB' differ only in case, and count as two")
 
 
+def test_long_ids_that_end_in_zeros_are_doubted(saved):
+    rounded = HEADER + "1234567890123450000,a,1\n"
+    assert "only zeros after 15 digits" in read_noting(read_votes, saved(rounded))[1]
+    assert not read_noting(read_votes, saved(rounded + "1234567890123450001,a,1\n"))[1]
+
+
 def test_without_a_listener_a_notice_is_a_warning(saved):
     with pytest.warns(UserWarning, match="there are no known labels below the header"):
         assert read_gold(saved("task,label\n")) == {}
@@ -118,13 +129,26 @@ def test_gold_leaves_out_its_totals_and_blanks(foot, saved):
 
 @pytest.mark.parametrize(
     ("foot", "count"),
-    [("Average,.8,.9", 2), ("Total,1.6,1.8", 2), (",.8,.9", 2), ("Everyone,.8,.9", 3)],
+    [
+        *[("Average,.8,.9", 2), ("Total,1.6,1.8", 2), (",.8,.9", 2), ("Everyone,.8,.9", 3)],
+        ("Class average,.81,.9", 2),
+        ("Mean,.8,.9\nMin,.7,.85\nMax,.9,.95\nStd. dev.,.1,.05", 2),
+    ],
 )
 def test_an_average_among_voters_is_told(foot, count, saved):
     content = f"name,sensitivity,specificity\nMax,.9,.95\nMean Joe,.7,.85\n{foot}\n"
     voters, told = read_noting(read_voters, saved(content))
     assert len(voters) == count
     assert "line 4" in told
+
+
+def test_an_average_on_top_and_a_fraction_among_percents_are_told(saved):
+    on_top = "name,sensitivity,specificity\nEveryone,.8,.9\na,.9,.95\nb,.7,.85\n"
+    assert "line 2: this row looks like" in read_noting(read_voters, saved(on_top))[1]
+    voters, told = read_noting(read_voters, saved(on_top.replace("Everyone,.8", "Average Joe,.6")))
+    assert (len(voters), "line 2: this row looks like" in told) == (3, True)
+    mixed = "% sensitivity,% specificity\n90,95\n0.9,0.95\n"
+    assert "line 3: a rate is read as under 1%" in read_noting(read_voters, saved(mixed))[1]
 
 
 def test_a_percent_in_the_header_is_the_columns_unit(saved):
