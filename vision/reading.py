@@ -22,9 +22,9 @@ _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are 
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _PNG_BIT_DEPTH_OFFSET = 24
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16, 32)
-_BRIGHTEST_FRACTION = (
-    4  # Floating-point pictures run from 0 to 1, and a little over once sharpened.
-)
+_MOST_PIXELS = 98  # Percent of those that are not black.
+# Floating-point pictures run from 0 to 1, and a little over once sharpened.
+_BRIGHTEST_FRACTION = 4
 # JPEG and WebP leave up to this much false colour in a grey picture.
 _GREY_TOLERANCE = 2
 
@@ -135,7 +135,7 @@ def _decode_by_opencv(data: bytes, flags: int) -> Pixels:
 
 
 def _in_8_bits(samples: NDArray[Any]) -> Pixels:
-    """10, 12 or 14 bits are often stored in 16, so the brightest pixel gives the depth."""
+    """10, 12 or 14 bits are often stored in 16, so the picture's brightness gives the depth."""
     if samples.dtype == np.uint8:
         return np.ascontiguousarray(samples)
     colours = samples[..., :3]
@@ -144,12 +144,22 @@ def _in_8_bits(samples: NDArray[Any]) -> Pixels:
         if colours.dtype.kind == "f" and colours.max() < _BRIGHTEST_FRACTION:
             colours = np.rint(colours.clip(0, 1) * 255)
         colours = colours.astype(np.uint32)
-    brightest = int(colours.max())
-    depth = next(bits for bits in _SENSOR_DEPTHS if brightest < 1 << bits)
+    depth = _depth_of(colours)
+    if samples.dtype.kind == "i":  # One bit is the sign.
+        depth = min(depth, 8 * samples.dtype.itemsize - 1)
     pixels = np.empty(samples.shape, np.uint8)
-    np.right_shift(colours, depth - 8, out=pixels[..., :3], casting="unsafe")
+    for channel in range(3):  # One at a time, to spare memory.
+        pixels[..., channel] = (colours[..., channel] >> (depth - 8)).clip(max=255)
     pixels[..., 3:] = samples[..., 3:] > 0
     return pixels
+
+
+def _depth_of(colours: NDArray[Any]) -> int:
+    """A stuck pixel or a white scale bar may lie far above the sensor's range. A smear does not."""
+    step = max(1, min(colours.shape[:2]) // 256)
+    sample = colours[::step, ::step].max(axis=2)
+    bright = np.percentile(sample[sample > 0], _MOST_PIXELS) if sample.any() else 0
+    return next(bits for bits in _SENSOR_DEPTHS if bright < 1 << bits)
 
 
 def _upright(pixels: Pixels, orientation: int) -> Pixels:

@@ -42,8 +42,14 @@ def read_tiff(data: bytes) -> tuple[NDArray[Any], int]:
         # Some cameras put a thumbnail first, and the picture under it rather than after it.
         below = [page.aspage() for page in islice(pages[0].pages or (), _MOST_PAGES)]
         main = max([*pages, *below], key=lambda page: (_area(page), not page.is_reduced))
-        others = [page for page in pages if not (page is main or page.is_reduced or page.is_mask)]
-        if main.imagedepth > 1 or sum(map(_area, others)) > 0.6 * _area(main):
+        others = [
+            page
+            for page in (*pages, *below)
+            if not (page is main or page.is_reduced or page.is_mask)
+        ]
+        # ImageJ may store a stack behind one page.
+        is_stack = main.imagedepth > 1 or (file.is_imagej and file.series[0].size > main.size)
+        if is_stack or sum(map(_area, others)) > 0.6 * _area(main):
             raise Unusable(_SEVERAL)
         pixels = _decode(main, data)
         if not all(_is_copy(page, pixels, data) for page in others):
@@ -72,11 +78,16 @@ def _decode(page: TiffPage, data: bytes) -> NDArray[Any]:
         stored = page.asarray(maxworkers=1)
     except NotImplementedError as error:
         raise Unusable(_UNUSUAL) from error
+    if stored.dtype.kind == "i" and (stored.itemsize == 1 or (stored < 0).mean() > 0.05):
+        raise Unusable(_UNUSUAL)  # Black is not at 0, and no tag says where it is.
     samples = np.moveaxis(stored, page.axes.index("S"), -1) if "S" in page.axes else stored
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return np.asarray(page.colormap.T[np.atleast_3d(samples)[..., 0].astype(np.uint16)])
     # JPEG's decoder has already turned YCbCr to RGB.
-    is_decoded = page.photometric == PHOTOMETRIC.YCBCR and page.compression in _JPEGS
+    is_jpeg = page.compression in _JPEGS
+    is_decoded = page.photometric == PHOTOMETRIC.YCBCR and is_jpeg
+    if np.min(page.bitspersample) < 8 or (page.photometric == PHOTOMETRIC.CIELAB and is_jpeg):
+        raise Unusable(_UNUSUAL)
     if page.photometric == PHOTOMETRIC.RGB or is_decoded:
         return _with_plain_alpha(samples, page)
     if page.photometric not in _COLOUR_MODES or samples.dtype.kind == "f":

@@ -52,6 +52,7 @@ LAYOUTS = {
     "12 bits in 16": page(DEEP >> 4),
     "32 bits": page(FIELD.astype(np.uint32) * 0x01010101),
     "signed": page((DEEP >> 4).astype(np.int16)),
+    "signed, 15 bits": page((DEEP >> 1).astype(np.int16)),
     "fractions": page(FIELD.astype(np.float32) / 255),
     "alpha": page(np.dstack([FIELD, OPAQUE // 2]), extrasamples=["unassalpha"]),
     "a fourth channel": page(np.dstack([FIELD, FIELD[..., 0] // 128]), extrasamples=[0]),
@@ -78,6 +79,12 @@ def test_every_layout_gives_the_same_pixels(layout, options):
 )
 def test_lossy_layouts_give_nearly_the_same_pixels(data):
     assert np.abs(read_image(data).astype(int) - FIELD).mean() < 2
+
+
+def test_a_white_scale_bar_does_not_darken_a_12_bit_picture():
+    deep, expected = DEEP >> 4, FIELD.copy()
+    deep[-20:-14, 10:110], expected[-20:-14, 10:110] = 65535, 255
+    assert np.array_equal(read_image(tiff(page(deep))), expected)
 
 
 def test_a_palette_gives_its_colours():
@@ -109,8 +116,9 @@ def test_thumbnails_and_pyramids_give_the_full_picture(pages):
         [page(FIELD[::8, ::8], subfiletype=1), page(FIELD), page(picture(1))],
         [page(FIELD[:32, :32])] * 100,
         [page(np.stack([FIELD, FIELD]), volumetric=True, tile=(16, 16))],
+        [page(FIELD, subifds=1), page(picture(1))],
     ],
-    ids=["stack", "a smaller field", "after a thumbnail", "many", "volume"],
+    ids=["stack", "a smaller field", "after a thumbnail", "many", "volume", "below"],
 )
 def test_several_pictures_are_refused_as_such(pages):
     with pytest.raises(Unusable, match="several pages"):
@@ -125,11 +133,14 @@ def test_several_pictures_are_refused_as_such(pages):
         (with_tags(tiff(LAYOUTS["png"]), ImageWidth=8, ImageLength=8), "damaged"),
         (with_tags(tiff(page(FIELD, rowsperstrip=16)), ImageLength=900), "damaged"),
         (with_tags(tiff(page(FIELD)), Compression=12345), "kind of TIFF"),
+        (tiff(page(FIELD >> 4, bitspersample=4)), "kind of TIFF"),
+        (tiff(page((DEEP ^ 0x8000).view(np.int16))), "kind of TIFF"),
+        (tiff(page(np.stack([FIELD] * 2), metadata={}, truncate=True), imagej=True), "several"),
         (tiff(page(FIELD))[:-200], "damaged"),
         (tiff(page(DEEP[..., 0], photometric="minisblack")), "grey"),
         (with_tags(tiff(page(FIELD)), PhotometricInterpretation=32803), "raw file"),
     ],
-    ids=["large", "large tiles", "large strips", "strips missing", "codec", "cut", "grey", "raw"],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_other_tiffs_are_refused_with_the_cause(data, cause):
     with pytest.raises(Unusable, match=cause):
