@@ -1,10 +1,34 @@
-"""The embedded web server's addresses."""
+"""The embedded web server's addresses, and its one answer that does not come from Django."""
 
 import socket
 
 import psutil
+from waitress.channel import HTTPChannel
+from waitress.task import ErrorTask
+from waitress.utilities import RequestEntityTooLarge
+
+from gameserver.operations.limits import too_large
 
 _EVERYWHERE = ("0.0.0.0", "::")
+
+
+class _Refusal(ErrorTask):
+    def execute(self) -> None:
+        if not isinstance(self.request.error, RequestEntityTooLarge):
+            super().execute()
+            return
+        answer = too_large()
+        self.status = f"{answer.status_code} {answer.reason_phrase}"
+        self.response_headers.extend(answer.items())
+        self.set_close_on_finish()
+        self.content_length = len(answer.content)
+        self.write(answer.content)
+
+
+class Channel(HTTPChannel):
+    """Waitress stores a whole body before Django sees it, so it has to refuse a large one."""
+
+    error_task_class = _Refusal
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -1,6 +1,9 @@
 """One site run by `up`, through faults, a backup and the move to PostgreSQL."""
 
+import json
 from contextlib import closing
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -46,6 +49,13 @@ def test_a_chunked_body_is_read(bench):
     session.headers["Authorization"] = f"Bearer {bench.traffic.tokens['admin'][0]}"
     session.headers["Content-Type"] = "application/json"
     assert session.patch(url, iter([b'{"region": ', b'"Coast"}'])).json()["region"] == "Coast"
+
+
+def test_a_body_past_the_limit_is_refused_as_the_api_refuses(bench):
+    with closing(HTTPConnection(urlsplit(bench.site.url).netloc)) as connection:
+        connection.request("POST", "/api/v1/slides/", headers={"Content-Length": str(2**31)})
+        answer = connection.getresponse()
+        assert (answer.status, json.load(answer)["code"]) == (413, "too_large")
 
 
 def test_a_backup_taken_in_use_is_whole_and_moves_the_site_to_postgresql(bench, tmp_path):

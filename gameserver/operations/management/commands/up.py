@@ -54,6 +54,7 @@ class Command(BaseCommand):
             clear_untrusted_proxy_headers=not settings.BEHIND_TLS_PROXY,
             max_request_body_size=settings.MAX_REQUEST_BYTES,
         )
+        server.channel_class = serving.Channel
         start_workers()
         addresses = list(dict.fromkeys([settings.SITE_URL, *addresses]))
         self.stdout.write(f"Ringhunt is at {' and '.join(addresses)}")
