@@ -2,6 +2,7 @@ from functools import partial
 
 from gameserver.game import crowd, handover, queries, reliability
 from gameserver.game.models import Recount, Stage
+from gameserver.game.practice import exams
 from gameserver.game.rewards import scoring
 from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
 
@@ -34,6 +35,16 @@ def hand_over_again(player_ids: list[int]) -> None:
 )
 def expire(_: int) -> None:
     handover.expire_frames()
+
+
+@owed_task(
+    "game.finish_exam",
+    queue="fusion",
+    owed=lambda: exams.passed_while_away().values_list("pk", flat=True),
+    sweep_seconds=10,
+)
+def finish_exam(exam_id: int) -> None:
+    exams.finish_for_absent(exam_id)
 
 
 @owed_task("game.refit", queue="fusion", owed=lambda: [SITE] if crowd.refit_is_due() else [])

@@ -8,7 +8,7 @@ from gameserver.cells.models import Cell, Pool, QueuedCell
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import lapses
-from gameserver.game.models import Exam, Frame, Mode, Vote
+from gameserver.game.models import Exam, Frame, Mode, Sanction, Vote
 from gameserver.game.practice import exams
 from gameserver.game.rewards.progress import progress_of
 from tests.factories import client_for, make_library, make_user
@@ -194,6 +194,21 @@ def test_marks_count_if_time_runs_out_while_the_student_is_away(ana, api):
     put_marks(api, key)  # Too late to mend the mistake that the result now shows.
     back = api.get(EXAMS).json()[0]["result"]
     assert (back["passed"], back["late"], len(back["review"])) == (True, 0, 1)
+
+
+def test_a_pass_on_marks_alone_gives_play_back_with_no_word_from_the_device(ana, api):
+    sit(ana, frames=3)
+    lapses.send_back(player(ana), first_frame=1)
+    Sanction.objects.update(at=F("at") - timedelta(hours=1))
+    put_marks(api, post_frame(api, "exam").json()["id"])
+    work()
+    assert player(ana).needs_practice
+
+    run_out()
+    work()
+
+    assert not player(ana).needs_practice
+    assert any(badge.earned for badge in progress_of(player(ana)).badges)
 
 
 def test_only_an_exam_keeps_marks(api):

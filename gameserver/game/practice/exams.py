@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -135,6 +136,25 @@ def record_frame(player: Player, frame: Frame, kept: list[str] | None, *, in_tim
         else:
             frame.set_aside = SetAside.LAPSE
     add_up(exam, frame)
+    _let_return_if_passed(player, exam)
+
+
+def passed_while_away() -> QuerySet[Exam]:
+    """Passed on marks that no device has banked, now that time has run out."""
+    return Exam.objects.filter(passed=True, finished_at=None, ends_at__lte=timezone.now() - GRACE)
+
+
+@transaction.atomic
+def finish_for_absent(exam_id: int) -> None:
+    """Their last frame stays open, since a device may yet bring later marks."""
+    if found := passed_while_away().filter(pk=exam_id).select_related("player__user").first():
+        player = locked_player(found.player.user)
+        if passed_while_away().filter(pk=exam_id).update(finished_at=F("ends_at")):
+            found.refresh_from_db()
+            _let_return_if_passed(player, found)
+
+
+def _let_return_if_passed(player: Player, exam: Exam) -> None:
     sent_back_since = player.sanctions.filter(kind=Measure.SENT_BACK, at__gt=exam.ends_at)
     if exam.passed and exam.finished_at and not sent_back_since.exists():
         lapses.let_return(player)
