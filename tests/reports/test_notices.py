@@ -214,6 +214,7 @@ def test_410_switches_the_webhook_off_until_an_admin_sets_it_again(lab, receiver
         let_pauses_pass()
     assert (len(receiver.calls), deliveries.failed().count()) == (1, 2)
     assert "Switched off" in admin.get(page).text
+    assert admin.get(f"/api/v1{page}webhook/").json()["gone_at"]
     again = f"/api/v1/console/deliveries/{deliveries.failed().first().pk}/retry/"
     assert admin.post(again).json()["code"] == "webhook_off"
 
@@ -222,6 +223,7 @@ def test_410_switches_the_webhook_off_until_an_admin_sets_it_again(lab, receiver
         "Switched off"
         not in admin.post(f"{page}webhook/", {"url": receiver.url}, "multipart", follow=True).text
     )
+    assert admin.get(f"/api/v1{page}webhook/").json()["gone_at"] is None
     assert admin.post(again).status_code == 202
     work()
     assert (len(receiver.calls), deliveries.failed().count()) == (2, 1)

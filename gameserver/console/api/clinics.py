@@ -64,7 +64,7 @@ class WebhookSerializer(VersionedSerializer):
 
     class Meta:
         model = Webhook
-        fields = ["url", "version", "secret"]
+        fields = ["url", "version", "secret", "gone_at"]
 
 
 def _clinic(id: int, code: int = status.HTTP_200_OK) -> Response:
