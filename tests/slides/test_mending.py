@@ -54,6 +54,12 @@ def test_votes_stay_and_a_signed_report_is_contradicted_and_still_prints(lab):
     assert (page.count("/tile/"), page.count("since removed")) == (9, 1)
 
 
+def test_images_are_found_by_name_in_any_case_and_without_accents(lab):
+    slide = lab.upload(crop_file(), ContentFile(b"Not an image", "Мазок Émile.txt"))
+    assert "Мазок Émile.txt" in lab.page(slide, "images/?q=мазок emile")
+    assert "Мазок Émile.txt" not in lab.page(slide, "images/?q=emilie")
+
+
 def test_a_failed_file_is_removed_on_the_page_even_by_a_double_click(lab):
     slide = lab.upload(crop_file(), ContentFile(b"Not an image", "notes.txt"))
     route = f"images/{images(lab, slide)['notes.txt']['id']}/remove/"

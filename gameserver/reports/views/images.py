@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from fusion.identifiers import search_key_of
 from gameserver.accounts.access import user_of
 from gameserver.refusal import Refused
 from gameserver.reports import mending
@@ -22,17 +23,18 @@ _IMAGES_PER_PAGE = 50
 @clinic_page
 def image_list(request: HttpRequest, id: int) -> HttpResponse:
     reading = reading_for(request, id)
-    images = images_of(reading.slide)
-    if search := request.GET.get("q", "").replace("\0", "").strip():
-        images = images.filter(name__icontains=search)
-    page = Paginator(images, _IMAGES_PER_PAGE).get_page(request.GET.get("page"))
+    search = request.GET.get("q", "").strip()
+    wanted, names = search_key_of(search), reading.slide.images.values_list("pk", "name")
+    found = sorted(pk for pk, name in names if not wanted or wanted in search_key_of(name))
+    page = Paginator(found, _IMAGES_PER_PAGE).get_page(request.GET.get("page"))
+    images = with_overlaps(images_of(reading.slide).filter(pk__in=page.object_list))
     shared = shared_pictures(reading.slide)
     context = {
         "slide": reading.slide,
         "reading": reading,
         "page": page,
         "search": search,
-        "rows": [(each, sorted(shared.get(each.pk, ()))[-5:]) for each in with_overlaps(page)],
+        "rows": [(each, sorted(shared.get(each.pk, ()))[-5:]) for each in images],
     }
     return render(request, "clinic/images.html", context)
 
