@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ Bools = NDArray[np.bool_]
 
 _FLAGS_TO_REJECT = 3
 _FIRST = 100.0  # Above any log-likelihood ratio.
+# A trusted machine's count stands once people have seen this share of it as infected cells.
+_SEEN_OF_A_COUNT = 0.8
 
 History = Callable[[], Sequence[screening.Record]]
 
@@ -61,10 +64,12 @@ def decide(
     method: Method,
     estimate: prevalence.Estimate | None = None,
     history: History = tuple,
+    signed: screening.Screening | None = None,
 ) -> Decisions:
     """For a whole slide or, given its `estimate`, for some cells of one that is not being screened.
 
     `history` gives the records of the clinic's earlier screenings, and is called only if needed.
+    `signed` is the screening of a slide that has a report.
     """
     policy, calibration = method.policy, method.calibration
     voted = facts.informative_votes > 0
@@ -77,13 +82,17 @@ def decide(
     evidence = np.where(voted | ~np.isnan(machine), evidence, np.nan)
 
     rejected = _is_rejected(facts) & ~reviewed
-    screened = None
+    screened, is_machines_count = None, False
     if estimate is None:
         counted = Facts(*(column[~rejected] for column in vars(facts).values()))
         is_read = _people_have_read(counted, (cleared | audited)[~rejected], method)
         estimate = _estimate(counted, evidence[~rejected], method, is_read)
+        if own := _without_machines_count(counted, estimate, method):
+            estimate, is_machines_count = own, True
+        # With no players, a machine that clears cells spares a reviewer no page of screening.
+        is_read &= not is_machines_count and bool(voted.any() or reviewed.sum() >= method.min_cells)
         is_settled = is_read and (estimate.verdict == "none_seen" or (facts.review == 1).any())
-        screened = None if is_settled else _screen(counted, history)
+        screened = None if is_settled else _screen(counted, history, signed)
     prior = estimate.prior
     likely = np.where(
         np.isnan(evidence), np.nan, stopping.p_positive(evidence, prior, policy) > 0.5
@@ -122,6 +131,7 @@ def decide(
     firm = stopping.is_sure(alone, facts.informative_votes, prior, policy) & ~disputed & ~rejected
     ranked_with = np.where(audited & voted, np.nan, scores)
     suspicion = calibration.evidence(facts.weight_sum, facts.informative_votes, ranked_with)
+    is_screened = False
     if screened:
         # Screening goes down the machine's ranking, whatever players made of those cells. But no
         # slide is clean while a cell that they take for infected waits for the reviewer.
@@ -129,10 +139,13 @@ def decide(
         in_order = np.where(np.isnan(facts.ranking), suspicion, facts.ranking)
         suspicion = np.where(accused, suspicion + _FIRST, in_order)
         screened = replace(screened, is_enough=screened.is_enough and not accused.any())
+        # A few votes, such as late ones after signing, do not take the result from a reviewer.
+        is_ahead = reviewed.sum() >= (voted & ~reviewed).sum() or is_machines_count
+        is_screened = screened.is_enough or bool(is_ahead and not accused.any())
     return Decisions(
         estimate=estimate,
         screening=screened,
-        is_screened=bool(screened and (screened.is_enough or not voted.any())),
+        is_screened=is_screened,
         status=np.select(list(outcomes.values()), list(outcomes), Status.WAITING),
         infected=np.select(
             [reviewed, rejected, by_experts], [facts.review, np.nan, experts], likely
@@ -156,11 +169,13 @@ def _estimate(facts: Facts, evidence: Floats, method: Method, is_read: bool) -> 
     # With no ranking, a reviewer is shown the cells in the order found.
     order = np.zeros(len(evidence)) if np.isnan(facts.ranking).all() else facts.ranking
     in_turn = screening.in_turn(order, facts.review, facts.sample)
+    # Whoever rejects this many cells out of turn is not picking parasites by their looks.
+    is_sample = (~in_turn & (facts.review == 0)).sum() >= min(method.min_cells, len(order) / 2) / 2
     estimate = prevalence.estimate(
         evidence,
         facts.review,
         ranking=None if method.trusts_machine else facts.machine,
-        picked=~in_turn & (facts.informative_votes == 0),
+        picked=~in_turn & (facts.informative_votes == 0) & ~is_sample,
         calibrated=method.is_calibrated,
         min_count=method.min_cells,
         policy=method.policy,
@@ -170,18 +185,43 @@ def _estimate(facts: Facts, evidence: Floats, method: Method, is_read: bool) -> 
     return replace(estimate, verdict="too_few") if is_early else estimate
 
 
-def _screen(facts: Facts, history: History) -> screening.Screening | None:
+def _without_machines_count(
+    facts: Facts, estimate: prevalence.Estimate, method: Method
+) -> prevalence.Estimate | None:
+    """If the count is mostly the machine's, the estimate with only people's cells as read.
+
+    On unfamiliar cells a machine can take most for infected. That may raise a suspicion, but the
+    only figure to report is then the least that people have found. None if the count can stand.
+    """
+    if not method.trusts_machine or estimate.verdict != "suspected":
+        return None
+    alone = method.calibration.evidence(facts.weight_sum, facts.informative_votes)
+    voted, reviewed = facts.informative_votes > 0, ~np.isnan(facts.review)
+    found = np.where(reviewed, facts.review == 1, voted & (alone > 0)).sum()
+    if found >= _SEEN_OF_A_COUNT * estimate.count:
+        return None
+    seen = voted | reviewed
+    own = prevalence.estimate(alone[seen], facts.review[seen], calibrated=method.is_calibrated)
+    return replace(estimate, read=own.read, count_low=own.count_low)
+
+
+def _screen(
+    facts: Facts, history: History, signed: screening.Screening | None
+) -> screening.Screening | None:
     """None unless some cells are reviewed, and all the others are ranked."""
     unreviewed = np.isnan(facts.review)
     if unreviewed.all() or not unreviewed.any() or np.isnan(facts.ranking[unreviewed]).any():
         return None
-    return screening.screen(
+    found = screening.screen(
         facts.ranking,
         facts.review,
         sampled=facts.sample,
         history=history(),
         ranked_share=SHARE_CUT,
     )
+    # Earlier slides are reviewed and deleted later too, which must not undo a finished check.
+    checks = attrgetter("tasks", "checked", "positives")
+    return signed if signed and signed.is_enough and checks(signed) == checks(found) else found
 
 
 def _left_to_machine(facts: Facts, method: Method) -> tuple[Bools, Bools]:

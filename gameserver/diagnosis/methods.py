@@ -1,3 +1,7 @@
+from typing import Any
+
+from django.forms import model_to_dict
+
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis.models import Method, Reading
@@ -5,18 +9,35 @@ from gameserver.game import crowd
 from gameserver.game.models import CrowdFit
 from gameserver.game.queries import current_fit
 from gameserver.machine import queries as machine
+from gameserver.slides.models import ReportState
 
 
 def current_method(reading: Reading, site: SiteSettings, fit: CrowdFit | None = None) -> Method:
     """How this slide is to be judged now. Marks the reading if its scores are out of date."""
-    clinic, fit = reading.slide.clinic, fit or current_fit()
+    fit = fit or current_fit()
+    values = _as_signed(reading) or _as_the_site_is(reading, site)
+    values["fit"] = fit if fit.pk else crowd.refit()
+    known = Method.objects.select_related("fit").filter(**values).first()
+    return known or Method.objects.create(**values)
+
+
+def _as_signed(reading: Reading) -> dict[str, Any]:
+    """A report is held against new evidence, and not against new settings or a new model."""
+    method, state = reading.method, reading.slide.report_state
+    if method is None or state not in (ReportState.SIGNED, ReportState.OUTDATED):
+        return {}
+    is_scored_anew = method.hybrid != Hybrid.OFF and method.machine_version != reading.scored_with
+    return {} if is_scored_anew else model_to_dict(method, exclude=["id", "fit"])
+
+
+def _as_the_site_is(reading: Reading, site: SiteSettings) -> dict[str, Any]:
+    clinic = reading.slide.clinic
     model = machine.model_for(clinic) if site.hybrid != Hybrid.OFF else None
     is_current = model is not None and model.pk == reading.scored_with
     reading.needs_scores |= model is not None and not is_current
     # A threshold belongs to the model that it was set for.
     clears = is_current and site.hybrid == Hybrid.CLEARING
-    values = {
-        "fit": fit if fit.pk else crowd.refit(),
+    return {
         "sure": site.sure,
         "min_votes": min(site.min_votes, site.vote_cap),
         "vote_cap": site.vote_cap,
@@ -27,5 +48,3 @@ def current_method(reading: Reading, site: SiteSettings, fit: CrowdFit | None = 
         "threshold": machine.clearing(clinic).threshold if clears else None,
         "drawn_controls": has_drawn_controls(site),
     }
-    known = Method.objects.select_related("fit").filter(**values).first()
-    return known or Method.objects.create(**values)

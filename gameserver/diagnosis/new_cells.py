@@ -5,14 +5,15 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.actions import erase_cells
-from gameserver.diagnosis.models import Diagnosis, Reading
+from gameserver.diagnosis.models import Diagnosis, Phase, Reading
+from gameserver.diagnosis.ranking import FIRST_SIGNED
 from gameserver.diagnosis.readings import deadline_from_now, judge_slide
 from gameserver.diagnosis.removing import remove_image
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import actions as machine_actions
 from gameserver.machine.queries import model_for
 from gameserver.slides.actions import lock_slide
-from gameserver.slides.models import Image, Slide
+from gameserver.slides.models import Image, ReportState, Slide
 from gameserver.slides.queries import cells_to_admit
 
 
@@ -21,7 +22,17 @@ def slides_owed() -> set[int]:
         *cells_to_admit().values_list("slide", flat=True).distinct(),
         *Image.objects.filter(is_replaced=True).values_list("slide", flat=True),
         *Reading.objects.filter(needs_scores=True).values_list("slide", flat=True),
+        *_finished_unranked(),
     }
+
+
+def _finished_unranked() -> list[int]:
+    """Unsigned slides from before the site had a machine. Nothing else looks at them again."""
+    if model_for(None) is None or SiteSettings.current().hybrid == Hybrid.OFF:
+        return []
+    waiting = Reading.objects.filter(rank__lt=FIRST_SIGNED, phase=Phase.FINISHED, scored_with=None)
+    unsigned = waiting.filter(slide__report_state=ReportState.UNSIGNED)
+    return list(unsigned.values_list("slide", flat=True))
 
 
 def admit_and_score(slide_id: int) -> None:

@@ -128,7 +128,8 @@ def _judge_cells(
         reading.reads_until, reading.ending = deadline_from_now(reading.slide, site), ""
         reading.save(update_fields=["reads_until", "ending"])
     estimate = None if is_whole else reading.estimate
-    decisions = decide(facts, method, estimate, history=lambda: history_of(reading))
+    signed = None if reading.slide.report_state == ReportState.UNSIGNED else reading.screening
+    decisions = decide(facts, method, estimate, lambda: history_of(reading), signed)
 
     if is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))

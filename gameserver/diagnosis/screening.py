@@ -24,7 +24,7 @@ _EARLIER_SLIDES = 30
 def history_of(reading: Reading) -> list[Record]:
     """Where the parasites of the clinic's latest screened slides lay in their rankings.
 
-    Only earlier slides count, so that a later one cannot change a result that is signed.
+    Only earlier slides count, so that a later one cannot change a result.
     """
     earlier = Reading.objects.filter(
         clinic=reading.clinic_id,

@@ -49,7 +49,8 @@ class Result:
     """Every figure that a report prints, and the limits that it was held against.
 
     A positive result has a `percent` with its 95% interval or, if `is_minimum`, with none. Any
-    other result has only `upper_percent`, the one-sided 95% bound.
+    other result has only `upper_percent`, the one-sided 95% bound. A suspicion that no person
+    shares has neither.
 
     The machine *screens* cells and a person *sees* them. Where the figures rest on a reviewer's
     check of the machine's most suspect cells, `cells_checked` says how many those were.
@@ -188,6 +189,8 @@ def _in_percent(reading: Reading, site: SiteSettings) -> Result:
         return replace(result, upper_percent=_percent(figures.upper_bound))
     if not is_counted:
         least = reading.confirmed or figures.count_low
+        if not least:
+            return result
         percent = _percent(least / result.cells)
         return replace(result, infected=least, percent=percent, is_minimum=True)
     return replace(
@@ -203,7 +206,9 @@ def _outcome(reading: Reading, estimate: Estimate | None) -> Outcome:
     if reading.confirmed:
         return Outcome.DETECTED
     # A trusted machine alone may raise a suspicion, and no more.
-    is_read = estimate and estimate.read and (reading.cells_seen or reading.verdict == "suspected")
+    is_read = estimate and (
+        (estimate.read and reading.cells_seen) or reading.verdict == "suspected"
+    )
     return Outcome(reading.verdict) if is_read else Outcome.PENDING
 
 
@@ -211,6 +216,8 @@ def _is_counted(reading: Reading, result: Result) -> bool:
     """Whether the cells that were read can speak for those that were not."""
     if result.cells_read == result.cells:
         return True
+    if reading.method and reading.method.trusts_machine:
+        return False  # It reads every cell, unless its count has been set aside.
     if result.cells_read - result.confirmed < _HEALTHY_CELLS_FOR_A_COUNT:
         return False
     if not result.confirmed or (reading.method and reading.method.machine_version is not None):

@@ -112,7 +112,9 @@ def contradicts(now: Result, signed: Result) -> bool:
         return True
     if now.severity == Severity.ABOVE and signed.severity is None:
         return True
-    percent = now.percent or 0
+    if now.percent is None or signed.percent is None:
+        return False
+    percent = now.percent
     if signed.is_minimum:
         return (now.infected or 0) < (signed.infected or 0)
     is_below = not now.is_minimum and percent < (signed.percent_low or 0)

@@ -49,8 +49,8 @@ class Trend:
 
 
 def trend_of(reading: Reading) -> Trend | None:
-    """The patient's slides before and after this one. None unless two of them have a result."""
-    visits = [Visit(e) for e in _history(reading) if e.standing_result.outcome != Outcome.PENDING]
+    """The patient's slides before and after this one. None unless two of them have a figure."""
+    visits = [Visit(each) for each in _history(reading) if wording.figures(each.standing_result)]
     return Trend(visits, _chart(visits)) if len(visits) > 1 else None
 
 

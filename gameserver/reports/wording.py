@@ -107,6 +107,8 @@ def statement(result: Result) -> str:
         Outcome.PENDING: _("Red cells found: %(cells)s. No person has read any of them yet."),
     }
     sentence = sentences[Outcome(result.outcome)]
+    if result.is_positive and result.percent is None:
+        sentence += " " + _("There is no parasitemia figure until people have read the suspects.")
     if result.infected is not None and not result.is_minimum and not result.is_first_edition:
         sentence += " " + _("Estimated infected cells: %(infected)s of %(cells)s.")
     return sentence % _counts(result)

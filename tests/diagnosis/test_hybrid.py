@@ -4,7 +4,6 @@ from dataclasses import asdict, fields, replace
 
 import numpy as np
 
-from fusion.prevalence import is_precise
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.decisions import Facts, decide
@@ -71,7 +70,7 @@ def test_a_count_that_rests_on_the_machine_alone_spares_no_suspect():
     facts = slide(suspects=400)
     facts.machine[:] *= 1.4
     decisions = decide(facts, method(threshold=-1.0))
-    assert is_precise(decisions.estimate)
+    assert (decisions.estimate.verdict, decisions.estimate.read) == ("suspected", 0)
     assert (decisions.wanted[:400] > 0).all()
 
 

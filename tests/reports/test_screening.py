@@ -7,13 +7,16 @@ import pytest
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.actions import set_machine_evidence
+from gameserver.diagnosis import new_cells
+from gameserver.diagnosis.actions import stop_reading
 from gameserver.diagnosis.models import Diagnosis, Reading
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import evidence
 from gameserver.machine.queries import model_for
+from gameserver.reports.news import tell_news
 from tests.console.makers import make_model
-from tests.factories import client_for, make_admin
+from tests.factories import client_for, configure, make_admin
 from tests.reports.lab import api, cells_of
 
 CELLS = 1000
@@ -192,3 +195,83 @@ def test_with_the_machine_turned_off_nothing_is_screened(lab):
 
     assert (result["cells_screened"], result["cells_checked"]) == (0, None)
     assert "An admin has turned it off" in lab.page(slide)
+
+
+def vote(slide, cells, weight):
+    counts = {"votes": 4, "informative_votes": 4, "infected_votes": 4 * (weight > 0)}
+    Diagnosis.objects.filter(cell__in=cells).update(weight_sum=4 * weight, **counts)
+    judge_slide(slide.pk)
+
+
+def test_no_figure_or_severe_flag_rests_on_a_trusted_machine_alone(lab):
+    configure(hybrid="paper")
+    slide = ranked(lab, infected=20, cells=400)  # It takes two cells in five for infected.
+
+    result = lab.get(slide)["result"]
+    assert (result["outcome"], result["percent"], result["severity"]) == ("suspected", None, None)
+    assert "no parasitemia figure" in lab.page(slide)
+
+    # Players read all that the rule leaves to them, which is none of the machine's first suspects.
+    vote(slide, slide.order[80:240], -3)
+    assert lab.get(slide)["result"]["percent"] is None
+    vote(slide, slide.order[:16], 4)
+    result = lab.get(slide)["result"]
+    assert result["is_minimum"]
+    assert 0 < result["infected"] <= 16
+    assert follow_the_advice(lab, slide)["result"]["infected"] == pytest.approx(20, abs=1)
+
+
+def test_a_machine_that_settles_every_cell_spares_a_lone_reviewer_no_page(lab):
+    configure(hybrid="paper", min_cells=300)
+    slide = ranked(lab, cells=300)
+    set_machine_evidence((cell, -8.0, 0.01) for cell in slide.order)
+
+    assert lab.review(slide, {slide.order[0]: False})["result"]["outcome"] == "too_few"
+    assert follow_the_advice(lab, slide)["result"]["cells_checked"] >= 30
+
+
+def test_one_vote_does_not_take_an_unfinished_screening_from_its_reviewer(lab):
+    slide = ranked(lab, infected=2, cells=400)
+    before = review_page(lab, slide)
+
+    vote(slide, slide.order[30:31], -3)
+
+    assert lab.get(slide)["result"]["percent_high"] == before["result"]["percent_high"]
+    assert lab.get(slide)["caveats"] == before["caveats"]
+
+
+def test_reviews_of_a_random_sample_are_not_taken_for_picks(lab):
+    configure(min_cells=100)
+    slide = lab.slide(100, 400)
+    chosen = np.random.default_rng(0).choice(list(slide.truth), 120, replace=False).tolist()
+
+    result = lab.review(slide, {cell: slide.truth[cell] for cell in chosen})["result"]
+
+    assert result["percent_low"] < 20 < result["percent_high"]
+
+
+def test_a_signed_slide_stands_whatever_becomes_of_other_slides_and_settings(lab):
+    configure(min_cells=700)
+    earlier, slide = lab.slide(0, 200), ranked(lab, cells=720)
+    score(earlier, list(earlier.truth))
+    signed = follow_the_advice(lab, slide)["result"]
+    assert (signed["outcome"], lab.sign(slide).status_code) == ("none_seen", 201)
+
+    lab.review(earlier, dict.fromkeys(list(earlier.truth)[80::10], True))
+    for settings in ({}, {"min_cells": 2000}, {"hybrid": "off"}, {"hybrid": "paper"}):
+        configure(**settings)
+        assert not judge_slide(slide.pk, recount=None).needs_scores
+        tell_news(slide.pk)
+        shown = lab.get(slide)
+        assert (shown["report_state"], shown["result"]) == ("signed", signed)
+
+
+def test_a_slide_past_its_deadline_is_ranked_once_the_site_has_a_machine(lab):
+    slide, signed = lab.slide(0, 30), lab.signed()
+    stop_reading(slide)
+    assert not new_cells.slides_owed()
+
+    make_model()
+
+    assert new_cells.slides_owed() == {slide.pk}
+    assert not judge_slide(signed.pk).needs_scores
