@@ -15,8 +15,9 @@ from gameserver.game.models import Mode
 from gameserver.game.practice.exams import start_exam
 from gameserver.game.teams.actions import create_team, join_team
 from gameserver.jobs.models import Failure
-from gameserver.reports import reviewing, signing, webhooks
 from gameserver.reports.models import Delivery, Event, Notice
+from gameserver.reports.notices import webhooks
+from gameserver.reports.review import reviewing, signing
 from gameserver.slides.models import Image, Kind
 from tests import factories
 from tests.console.makers import make_model

@@ -12,9 +12,9 @@ from gameserver.accounts.models import Clinic, SiteSettings
 from gameserver.console.crowd import planner, players
 from gameserver.console.research import surveillance
 from gameserver.console.running import clinics, site_settings
-from gameserver.reports import worklist
 from gameserver.reports.clinics import LABELS, details
 from gameserver.reports.models import Webhook
+from gameserver.reports.summaries import worklist
 from gameserver.rest.http import MAX_ID
 from gameserver.saving.forms import VersionedForm
 

@@ -13,8 +13,8 @@ from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Role, User
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.refusal import Refused
-from gameserver.reports import sharing
 from gameserver.reports.models import MailMute
+from gameserver.reports.review import sharing
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact, fields_of
 

@@ -9,10 +9,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Audience, Clinic, User
-from gameserver.reports import clinics, facts
+from gameserver.reports import clinics
+from gameserver.reports.content.results import Outcome, Species
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.results import Outcome, Species
-from gameserver.reports.worklist import Entry, Show
+from gameserver.reports.review import facts
+from gameserver.reports.summaries.worklist import Entry, Show
 from gameserver.rest.http import MAX_ID
 from gameserver.saving.forms import LinesField, VersionedForm
 from gameserver.slides.models import Slide

@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
-from gameserver.reports.findings import FINDINGS, Findings
-from gameserver.reports.results import Outcome, Species
+from gameserver.reports.content.findings import FINDINGS, Findings
+from gameserver.reports.content.results import Outcome, Species
 from gameserver.slides.models import Slide
 
 

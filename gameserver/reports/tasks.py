@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from gameserver.diagnosis.models import Reading
 from gameserver.jobs.owed import owed_task
-from gameserver.reports import deliveries, news
+from gameserver.reports.notices import deliveries, news
 
 
 def _slides_with_news() -> Iterable[int]:

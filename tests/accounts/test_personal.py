@@ -3,7 +3,7 @@ import pytest
 from gameserver.accounts import resets
 from gameserver.accounts.models import AuditEntry
 from gameserver.console.running.people import remove_clinician
-from gameserver.reports import reviewing
+from gameserver.reports.review import reviewing
 from tests.factories import PASSWORD, client_for, make_admin, make_clinician, make_slide, make_user
 
 pytestmark = pytest.mark.django_db

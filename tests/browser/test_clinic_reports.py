@@ -10,8 +10,8 @@ import pytest
 from django.core.management import call_command
 
 from gameserver.machine.training import train_library
-from gameserver.reports.findings import Caveat
-from gameserver.reports.results import Species
+from gameserver.reports.content.findings import Caveat
+from gameserver.reports.content.results import Species
 from gameserver.slides.models import SlideCell
 from tests.factories import work
 from tests.reports.lab import Lab, api

@@ -11,7 +11,7 @@ from gameserver.console.research.exports import pseudonym
 from gameserver.diagnosis.actions import review_cells
 from gameserver.game.fair_play.sanctions import withdraw_votes
 from gameserver.reports.clinics import update_clinic
-from gameserver.reports.deleting import delete_slide
+from gameserver.reports.specimens.deleting import delete_slide
 from tests.console.makers import make_controls, read_controls, table_of
 from tests.factories import make_admin, make_clinic, make_player, make_slide, play
 

@@ -11,7 +11,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.rebuilding import rebuild
 from gameserver.reports.clinics import update_clinic
-from gameserver.reports.reviewing import review_cells
+from gameserver.reports.review.reviewing import review_cells
 from tests.reports.lab import Lab
 
 

@@ -11,7 +11,7 @@ from gameserver.console.running.site_settings import change_settings
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.game.fair_play.sanctions import withdraw_votes
-from gameserver.reports.signing import sign
+from gameserver.reports.review.signing import sign
 from gameserver.slides.models import ReportState
 from tests.diagnosis.test_judging import crowd_reads, reading_of, statuses
 from tests.factories import make_admin, make_library, make_slide, work

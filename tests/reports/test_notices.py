@@ -8,8 +8,8 @@ import pytest
 from django.utils import timezone
 from django.utils.http import http_date
 
-from gameserver.reports import deliveries, webhooks
 from gameserver.reports.models import Delivery, Webhook
+from gameserver.reports.notices import deliveries, webhooks
 from tests.factories import client_for, make_admin, work
 from tests.reports.lab import api, crowd_reads, documented
 

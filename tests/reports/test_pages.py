@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 from gameserver.reports import queries
-from gameserver.reports.trend import trend_of
+from gameserver.reports.summaries.trend import trend_of
 from tests.factories import client_for, make_admin, make_slide
 from tests.reports.lab import api
 

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from gameserver.diagnosis.actions import stop_reading
-from gameserver.reports import wording
-from gameserver.reports.results import Result
+from gameserver.reports.content import wording
+from gameserver.reports.content.results import Result
 from tests.factories import configure
 
 _COUNTED = Result("detected", 5000, 5000, 5000, 0, 98, 1000, 2.0, None, infected=98)

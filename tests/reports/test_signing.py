@@ -4,8 +4,8 @@ import pytest
 
 from gameserver.cells.models import QueuedCell
 from gameserver.game.fair_play.sanctions import withdraw_votes
-from gameserver.reports.results import Result
-from gameserver.reports.standing import contradicts
+from gameserver.reports.content.results import Result
+from gameserver.reports.review.standing import contradicts
 from tests.factories import configure, crop_file, make_admin, work
 from tests.reports.lab import api, cells_of, crowd_reads
 

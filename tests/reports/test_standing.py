@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from gameserver.reports import queries
-from gameserver.reports.trend import trend_of
+from gameserver.reports.summaries.trend import trend_of
 from tests.factories import configure, work
 from tests.pages.forms import OpenForm
 from tests.reports.lab import api, cells_of, crowd_reads

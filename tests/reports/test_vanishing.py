@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from gameserver.reports.deleting import delete_slide
+from gameserver.reports.specimens.deleting import delete_slide
 from gameserver.slides.models import Image, Slide
 from tests.access_rules import stated
 from tests.factories import client_for, make_slide

@@ -3,7 +3,7 @@ from django.core import serializers
 
 from gameserver.cells.models import Cell, Pool, Tile
 from gameserver.game.models import Vote
-from gameserver.reports.deleting import delete_slide
+from gameserver.reports.specimens.deleting import delete_slide
 from gameserver.slides import cutting
 from tests.factories import crop_file, make_library, work
 from tests.reports.lab import api, crowd_reads, field_file
@@ -73,7 +73,7 @@ def test_a_second_click_that_overtakes_a_deletion_is_told_so(lab, monkeypatch):
         delete_slide(*arguments, **seen)
         delete_slide(*arguments, **seen)
 
-    monkeypatch.setattr("gameserver.reports.deleting.delete_slide", twice)
+    monkeypatch.setattr("gameserver.reports.specimens.deleting.delete_slide", twice)
     answer = lab.owner.post(f"/slides/{lab.slide().pk}/delete/", follow=True)
 
     assert "This slide has been deleted" in answer.text

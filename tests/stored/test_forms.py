@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from gameserver.reports import results, wording
-from gameserver.reports.findings import FINDINGS
+from gameserver.reports.content import results, wording
+from gameserver.reports.content.findings import FINDINGS
 from gameserver.stored import StoredForm
 
 PAYLOADS = Path(__file__).with_name("payloads")

@@ -11,9 +11,9 @@ from gameserver.accounts.access import user_of
 from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Invitation
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.console.running import clinics
-from gameserver.reports import webhooks
 from gameserver.reports.clinics import details, update_clinic
 from gameserver.reports.models import Webhook
+from gameserver.reports.notices import webhooks
 from gameserver.rest.http import MAX_ID, REFUSED, validated
 from gameserver.rest.versions import VersionedSerializer
 from gameserver.sql.keys import is_taken

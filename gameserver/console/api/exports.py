@@ -22,7 +22,7 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.console.crowd import experts, players
 from gameserver.console.research import exports, surveillance
-from gameserver.reports.spreadsheet import csv_response
+from gameserver.reports.exports.spreadsheet import csv_response
 from gameserver.rest.http import FileView, validated
 
 _CSV = {(200, "text/csv"): OpenApiTypes.STR}

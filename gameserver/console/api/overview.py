@@ -13,8 +13,8 @@ from gameserver.console.api.base import AdminList, AdminView, ShareSerializer
 from gameserver.console.crowd import assessing, trust
 from gameserver.console.running import overview
 from gameserver.jobs.models import Failure
-from gameserver.reports import deliveries
 from gameserver.reports.models import Delivery
+from gameserver.reports.notices import deliveries
 
 
 @extend_schema_field(float)

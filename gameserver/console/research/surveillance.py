@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from fusion.identifiers import key_of
+from gameserver.reports.content.results import Outcome
 from gameserver.reports.models import Report
-from gameserver.reports.results import Outcome
 from gameserver.slides.models import ReportState, Slide
 
 SMALL = 5

@@ -8,9 +8,9 @@ from django.db.models.functions import Coalesce
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, Role, User
-from gameserver.reports import webhooks
 from gameserver.reports.clinics import lock_clinic, refusing_a_taken_name
 from gameserver.reports.models import Webhook
+from gameserver.reports.notices import webhooks
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact, fields_of
 from gameserver.slides.models import ReportState

@@ -18,8 +18,8 @@ from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.queries import active_players
 from gameserver.jobs import owed
 from gameserver.jobs.models import Failure
-from gameserver.reports import deliveries
 from gameserver.reports.models import Delivery, Report
+from gameserver.reports.notices import deliveries
 
 _TURNAROUND_WINDOW = timedelta(days=7)
 

@@ -11,9 +11,9 @@ from gameserver.accounts.models import Clinic, User
 from gameserver.console import forms
 from gameserver.console.running import clinics, people
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
-from gameserver.reports import webhooks
 from gameserver.reports.clinics import clinicians_of, update_clinic
 from gameserver.reports.models import Webhook
+from gameserver.reports.notices import webhooks
 
 
 @admin_page

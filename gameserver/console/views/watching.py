@@ -14,7 +14,9 @@ from gameserver.console.research import surveillance
 from gameserver.console.running import overview
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
 from gameserver.game.queries import current_fit
-from gameserver.reports import deliveries, wording, worklist
+from gameserver.reports.content import wording
+from gameserver.reports.notices import deliveries
+from gameserver.reports.summaries import worklist
 
 
 @admin_page

@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
 from gameserver.diagnosis.models import Status
-from gameserver.reports import reviewing, suspects
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
-from gameserver.reports.overview import overview_of
+from gameserver.reports.review import reviewing, suspects
+from gameserver.reports.summaries.overview import overview_of
 from gameserver.rest.http import MAX_ID, REFUSED, validated
 from gameserver.rest.paging import Pages
 from gameserver.rest.versions import version_field

@@ -10,9 +10,9 @@ from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.rates import UploadRate
-from gameserver.reports import mending
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
+from gameserver.reports.specimens import mending
 from gameserver.rest.http import REFUSED, validated
 from gameserver.rest.paging import Pages
 from gameserver.slides.models import Kind

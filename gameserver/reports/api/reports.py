@@ -13,16 +13,17 @@ from rest_framework.response import Response
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import fhir, signing, suspects
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
-from gameserver.reports.findings import findings_of
+from gameserver.reports.content.findings import findings_of
+from gameserver.reports.content.results import Species
+from gameserver.reports.exports import fhir
+from gameserver.reports.exports.spreadsheet import csv_response
 from gameserver.reports.models import Report
-from gameserver.reports.overview import overview_of
-from gameserver.reports.results import Species
-from gameserver.reports.spreadsheet import csv_response
-from gameserver.reports.standing import Standing, State
-from gameserver.reports.worklist import entry_of
+from gameserver.reports.review import signing, suspects
+from gameserver.reports.review.standing import Standing, State
+from gameserver.reports.summaries.overview import overview_of
+from gameserver.reports.summaries.worklist import entry_of
 from gameserver.rest.http import REFUSED, FileView, validated
 from gameserver.rest.text import WITH_LINES
 from gameserver.rest.versions import version_field

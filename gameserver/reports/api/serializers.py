@@ -19,13 +19,14 @@ from rest_framework.serializers import (
 
 from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
-from gameserver.reports import reviewing, suspects, wording
-from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.mix_ups import Sign, mix_ups_of
+from gameserver.reports.content import wording
+from gameserver.reports.content.findings import Caveat, Findings, MachineRole
+from gameserver.reports.content.results import Outcome, Result, Severity, Species
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.results import Outcome, Result, Severity, Species
-from gameserver.reports.standing import State
-from gameserver.reports.worklist import Entry
+from gameserver.reports.review import reviewing, suspects
+from gameserver.reports.review.standing import State
+from gameserver.reports.specimens.mix_ups import Sign, mix_ups_of
+from gameserver.reports.summaries.worklist import Entry
 from gameserver.slides.models import Image, Kind, ReportState
 
 

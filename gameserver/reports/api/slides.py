@@ -12,11 +12,14 @@ from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.accounts.rates import UploadRate
 from gameserver.diagnosis.actions import add_files
-from gameserver.reports import deleting, queries, reviewing, uploading, worklist
+from gameserver.reports import queries
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.forms import check_collection_time
-from gameserver.reports.overview import overview_of
+from gameserver.reports.review import reviewing
+from gameserver.reports.specimens import deleting, uploading
+from gameserver.reports.summaries import worklist
+from gameserver.reports.summaries.overview import overview_of
 from gameserver.rest.http import MAX_ID, REFUSED, validated
 from gameserver.rest.limits import JSONParser
 from gameserver.rest.paging import Pages

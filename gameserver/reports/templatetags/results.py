@@ -8,8 +8,9 @@ from django import template
 from django.utils.translation import gettext as _
 
 from gameserver.diagnosis.models import Status
-from gameserver.reports import reviewing, suspects, wording
-from gameserver.reports.results import Outcome, Result
+from gameserver.reports.content import wording
+from gameserver.reports.content.results import Outcome, Result
+from gameserver.reports.review import reviewing, suspects
 
 register = template.Library()
 

@@ -8,8 +8,8 @@ from django import template
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import Tile
 from gameserver.diagnosis.models import Status
-from gameserver.reports.findings import Findings
-from gameserver.reports.mix_ups import mix_ups_of
+from gameserver.reports.content.findings import Findings
+from gameserver.reports.specimens.mix_ups import mix_ups_of
 from gameserver.slides.models import Slide
 from gameserver.slides.queries import fields_of, is_being_cut
 

@@ -5,9 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from gameserver.diagnosis.models import Status
-from gameserver.reports import suspects
-from gameserver.reports.fields import counted_elsewhere
-from gameserver.reports.findings import machine_role
+from gameserver.reports.content.findings import machine_role
+from gameserver.reports.review import suspects
+from gameserver.reports.summaries.fields import counted_elsewhere
 from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.slides.queries import fields_of, views_of
 

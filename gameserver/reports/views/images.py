@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from fusion.identifiers import search_key_of
 from gameserver.accounts.access import user_of
 from gameserver.refusal import Refused
-from gameserver.reports import mending
-from gameserver.reports.mix_ups import shared_pictures
+from gameserver.reports.specimens import mending
+from gameserver.reports.specimens.mix_ups import shared_pictures
 from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.slides.models import Kind, Slide
 from gameserver.slides.queries import images_of, with_overlaps

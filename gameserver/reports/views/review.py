@@ -7,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading, Status
-from gameserver.reports import suspects
-from gameserver.reports.overview import overview_of
+from gameserver.reports.review import suspects
+from gameserver.reports.summaries.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
 
 

@@ -4,12 +4,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from gameserver.accounts.access import user_of
-from gameserver.reports import facts, signing, wording
+from gameserver.reports.content import wording
 from gameserver.reports.forms import SignatureForm
 from gameserver.reports.models import Report
-from gameserver.reports.overview import overview_of
+from gameserver.reports.review import facts, signing
+from gameserver.reports.summaries.overview import overview_of
+from gameserver.reports.summaries.worklist import entry_of
 from gameserver.reports.views.base import clinic_page, reading_for
-from gameserver.reports.worklist import entry_of
 
 _ROOM_FOR_TEXT = 320  # Characters. A report with more is printed smaller, to stay on one page.
 

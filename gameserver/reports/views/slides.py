@@ -12,18 +12,12 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import (
-    deleting,
-    facts,
-    fields,
-    queries,
-    reviewing,
-    suspects,
-    trend,
-    worklist,
-)
+from gameserver.reports import queries
 from gameserver.reports.forms import EditSlideForm, NewSlideForm, SearchForm
-from gameserver.reports.overview import overview_of
+from gameserver.reports.review import facts, reviewing, suspects
+from gameserver.reports.specimens import deleting
+from gameserver.reports.summaries import fields, trend, worklist
+from gameserver.reports.summaries.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.saving.forms import VersionedForm
 from gameserver.slides.models import Kind

@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import SiteSettings
 from gameserver.charts import Axis, Chart, Point, Series, Shape
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import queries, wording
-from gameserver.reports.results import Outcome
-from gameserver.reports.worklist import Entry, entries_of
+from gameserver.reports import queries
+from gameserver.reports.content import wording
+from gameserver.reports.content.results import Outcome
+from gameserver.reports.summaries.worklist import Entry, entries_of
 
 _MOST_SLIDES = 12
 

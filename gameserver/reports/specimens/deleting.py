@@ -2,8 +2,9 @@ from django.db import transaction
 
 from gameserver.accounts.models import User
 from gameserver.diagnosis import actions as diagnosis
-from gameserver.reports import facts, queries
+from gameserver.reports import queries
 from gameserver.reports.models import Gametocytes
+from gameserver.reports.review import facts
 from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Slide

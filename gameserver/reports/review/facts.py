@@ -2,9 +2,9 @@
 
 from django.utils.translation import gettext as _
 
+from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.results import Outcome, Result
-from gameserver.reports.standing import contradicts, is_near, stated
+from gameserver.reports.review.standing import contradicts, is_near, stated
 from gameserver.saving.versions import Fact, fields_of
 from gameserver.slides.models import Slide
 

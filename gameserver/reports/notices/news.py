@@ -8,10 +8,11 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import Role, SiteSettings, User
 from gameserver.diagnosis.actions import set_report_state
 from gameserver.diagnosis.models import Phase, Reading
-from gameserver.reports import clinics, deliveries, queries
+from gameserver.reports import clinics, queries
+from gameserver.reports.content.results import Outcome, Result, result_of
 from gameserver.reports.models import Event, Notice, Report
-from gameserver.reports.results import Outcome, Result, result_of
-from gameserver.reports.standing import State, contradicts, standing_of
+from gameserver.reports.notices import deliveries
+from gameserver.reports.review.standing import State, contradicts, standing_of
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 

@@ -8,10 +8,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from gameserver.diagnosis.models import Reading
-from gameserver.reports import wording
-from gameserver.reports.findings import Specimen
+from gameserver.reports.content import wording
+from gameserver.reports.content.findings import Specimen
+from gameserver.reports.content.results import Outcome, Result, Severity
 from gameserver.reports.models import Report
-from gameserver.reports.results import Outcome, Result, Severity
 from gameserver.saving.versions import Fact
 from gameserver.slides.models import ReportState, Slide
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.diagnosis.models import Reading
 from gameserver.machine import lessons
-from gameserver.reports import suspects
-from gameserver.reports.findings import Findings, MachineRole, findings_of
-from gameserver.reports.worklist import Entry, entries_of, is_being_ranked
+from gameserver.reports.content.findings import Findings, MachineRole, findings_of
+from gameserver.reports.review import suspects
+from gameserver.reports.summaries.worklist import Entry, entries_of, is_being_ranked
 from gameserver.slides.models import Image, ReportState
 from gameserver.slides.queries import failed_images
 

@@ -14,8 +14,8 @@ from gameserver.accounts.models import User
 from gameserver.jobs.locks import try_lock
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
-from gameserver.reports import webhooks
 from gameserver.reports.models import Delivery, Event, Notice, Webhook
+from gameserver.reports.notices import webhooks
 
 # A clinic's server may be down overnight, which the few minutes given to other work would not span.
 _PAUSES = [timedelta(seconds=s) for s in (5, 60, 300, 1800, 2 * 3600, 6 * 3600, 16 * 3600)]

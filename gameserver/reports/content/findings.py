@@ -10,8 +10,8 @@ from django.db.models import Count, Q, Sum
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.game.queries import slide_votes
-from gameserver.reports import suspects
-from gameserver.reports.results import Result, result_of
+from gameserver.reports.content.results import Result, result_of
+from gameserver.reports.review import suspects
 from gameserver.slides.models import HiddenCell, Kind, Slide
 from gameserver.stored import StoredForm, Values
 

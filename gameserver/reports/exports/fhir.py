@@ -7,11 +7,11 @@ from typing import Any
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from gameserver.reports import wording
-from gameserver.reports.findings import Findings
+from gameserver.reports.content import wording
+from gameserver.reports.content.findings import Findings
+from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.results import Outcome, Result
-from gameserver.reports.standing import Standing
+from gameserver.reports.review.standing import Standing
 from gameserver.slides.models import Slide
 
 Json = dict[str, Any]

@@ -15,11 +15,12 @@ from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.ranking import FIRST_SIGNED
 from gameserver.diagnosis.screening import awaits_ranking
 from gameserver.jobs.models import Failure
-from gameserver.reports import facts, queries
+from gameserver.reports import queries
+from gameserver.reports.content.results import Result, result_of
 from gameserver.reports.models import Report
-from gameserver.reports.results import Result, result_of
-from gameserver.reports.standing import Standing, State, standing_of
-from gameserver.reports.waiting import waits_of
+from gameserver.reports.review import facts
+from gameserver.reports.review.standing import Standing, State, standing_of
+from gameserver.reports.summaries.waiting import waits_of
 from gameserver.saving.versions import version_of
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import failed_images

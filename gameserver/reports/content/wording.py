@@ -9,9 +9,9 @@ from django.utils.translation import ngettext
 
 from gameserver.accounts.models import Rule
 from gameserver.diagnosis.models import Status
-from gameserver.reports.findings import Caveat, Findings, MachineRole
-from gameserver.reports.results import Outcome, Result, Severity, Species
-from gameserver.reports.suspects import Advice
+from gameserver.reports.content.findings import Caveat, Findings, MachineRole
+from gameserver.reports.content.results import Outcome, Result, Severity, Species
+from gameserver.reports.review.suspects import Advice
 
 
 def count(number: int) -> str:

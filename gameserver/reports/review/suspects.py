@@ -11,7 +11,7 @@ from gameserver.diagnosis.models import Diagnosis, Phase, Reading, Status
 from gameserver.diagnosis.queries import diagnoses_of
 from gameserver.diagnosis.screening import PAGE as PAGE
 from gameserver.game.models import Answer
-from gameserver.reports.results import Outcome, Result
+from gameserver.reports.content.results import Outcome, Result
 
 # A top-level microscopist has half of all counts within this share of the true one.
 _GOOD_COUNT = 0.25

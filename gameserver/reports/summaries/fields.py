@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q
 
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
-from gameserver.reports import suspects
+from gameserver.reports.review import suspects
 from gameserver.slides.ground import Ground
 from gameserver.slides.models import HiddenCell, Image
 from gameserver.slides.queries import Box, fields_of, images_of, views_of

@@ -9,12 +9,14 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
-from gameserver.reports import facts, news, queries, sharing
-from gameserver.reports.findings import FINDINGS, findings_of
+from gameserver.reports import queries
+from gameserver.reports.content.findings import FINDINGS, findings_of
+from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.models import Event, Gametocytes, Report
-from gameserver.reports.results import Outcome, Result
-from gameserver.reports.standing import is_near
-from gameserver.reports.worklist import is_being_ranked
+from gameserver.reports.notices import news
+from gameserver.reports.review import facts, sharing
+from gameserver.reports.review.standing import is_near
+from gameserver.reports.summaries.worklist import is_being_ranked
 from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide

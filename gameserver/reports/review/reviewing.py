@@ -11,7 +11,8 @@ from gameserver.cells.models import Cell, ReferenceLabel
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.diagnosis.new_cells import admit_cells
 from gameserver.refusal import Refused
-from gameserver.reports import facts, news, sharing
+from gameserver.reports.notices import news
+from gameserver.reports.review import facts, sharing
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact
 from gameserver.slides import marking

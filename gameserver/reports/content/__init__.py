@@ -1,0 +1,1 @@
+"""What a report states: the figures, what they rest on, and their wording."""

@@ -1,0 +1,1 @@
+"""Telling a clinic of its results, by mail and by webhook."""

@@ -1,0 +1,1 @@
+"""Entering a slide, mending its images and deleting it."""
