@@ -14,7 +14,7 @@ from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import evidence
 from gameserver.machine.queries import model_for
-from gameserver.reports.news import tell_news
+from gameserver.reports.notices.news import tell_news
 from tests.console.makers import make_model
 from tests.factories import client_for, configure, make_admin
 from tests.reports.lab import api, cells_of
