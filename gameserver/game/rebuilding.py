@@ -7,7 +7,7 @@ from django.db import transaction
 from gameserver.game import crowd, queries, reliability
 from gameserver.game.fair_play.sanctions import apply_withdrawals
 from gameserver.game.models import Player
-from gameserver.game.rewards.scoring import score_afresh
+from gameserver.game.rewards.frame_scores import score_afresh
 
 
 def rebuild_players(progress: Callable[[list[int], str], Iterable[int]]) -> int:

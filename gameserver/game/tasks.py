@@ -3,7 +3,7 @@ from functools import partial
 from gameserver.game import crowd, handover, queries, reliability
 from gameserver.game.models import Recount, Stage
 from gameserver.game.practice import exams
-from gameserver.game.rewards import scoring
+from gameserver.game.rewards import frame_scores
 from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
 
 
@@ -60,5 +60,5 @@ def refit(_: int) -> None:
     sweep_seconds=4,  # A frame is scored anew whenever some of its cells settle.
 )
 def score(_: int) -> None:
-    if scoring.score_batch():
+    if frame_scores.score_batch():
         wake("game.score")

@@ -13,7 +13,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Day, Frame, GateAttempt, Mode, Player, Stage, Vote
-from gameserver.game.rewards import scoring
+from gameserver.game.rewards import frame_scores
 from gameserver.game.teams.actions import create_team
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
@@ -116,7 +116,7 @@ def test_play_workers_and_an_admin_at_once_lose_nothing(ana):
 def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlock(
     ana, monkeypatch
 ):
-    admin, checking, check_care = make_admin(), threading.Event(), scoring._check_care
+    admin, checking, check_care = make_admin(), threading.Event(), frame_scores._check_care
     create_team(ana, "Ringers")
     play(ana)
     run_owed("game.weigh")
@@ -131,7 +131,7 @@ def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlo
         assert checking.wait(30)
         sanctions.suspend(admin, ana)
 
-    monkeypatch.setattr(scoring, "_check_care", check_care_late)
-    together(scoring.score_batch, suspend)
+    monkeypatch.setattr(frame_scores, "_check_care", check_care_late)
+    together(frame_scores.score_batch, suspend)
 
     assert (player(ana).is_suspended, player(ana).doubt) == (True, None)
