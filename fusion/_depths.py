@@ -43,4 +43,4 @@ def log_prior(typical_reach: float) -> Floats:
     reaches = softmax(-(_DEGREES + 1) / 2 * np.log1p(distance**2 / _DEGREES))
     shapes = np.full(len(_SHAPES), 1 / len(_SHAPES))
     chances = np.einsum("r,s,h->rsh", reaches, shapes, _HIDDEN_CHANCES)
-    return np.log(np.append(chances.ravel(), _USELESS_CHANCE))
+    return np.asarray(np.log(np.append(chances.ravel(), _USELESS_CHANCE)))

@@ -285,7 +285,7 @@ class _Fit:
     def counts(self, ranked_share: float) -> tuple[Floats, Floats]:
         """Possible counts of positives, rising, and the chance of each."""
         batch = self._batch
-        most = len(batch.labels) - np.count_nonzero(batch.labels == 0) - self._found
+        most = len(batch.labels) - int(np.count_nonzero(batch.labels == 0)) - self._found
         left = self._left + (self._found + self._left) * (1 / ranked_share - 1)
         # Pooling like means keeps the mixture small. Each gets Poisson variance, and enough more
         # to fill the gaps between the counts on the grid.
@@ -344,4 +344,4 @@ def _learned(records: Sequence[Record]) -> Floats | float:
 
 def _rate_at(level: float, a: Floats, b: Floats, chances: Floats) -> float:
     """A quantile of a mixture of beta distributions: Clopper–Pearson's, for a doubtful count."""
-    return float(brentq(lambda rate: betainc(a, b, rate) @ chances - level, 0, 1))
+    return float(brentq(lambda rate: float(betainc(a, b, rate) @ chances) - level, 0, 1))

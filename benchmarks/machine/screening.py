@@ -143,7 +143,8 @@ def _checked(trials: Sequence[Trial]) -> NDArray[np.int64]:
 
 
 def _detected(trials: Sequence[Trial]) -> float:
-    return float(np.mean([trial.found.positives > 0 for trial in trials if trial.parasites] or [0]))
+    found = [trial.found.positives > 0 for trial in trials if trial.parasites]
+    return sum(found) / max(len(found), 1)
 
 
 def _row(trials: Sequence[Trial]) -> Iterator[str]:
