@@ -1,6 +1,5 @@
 """Input that is too long, too deep or too large is refused before it costs anything."""
 
-import json
 from http import HTTPStatus
 from typing import Any
 
@@ -23,8 +22,7 @@ class JSONParser(parsers.JSONParser):
     def parse(self, *args: Any, **kwargs: Any) -> Any:
         try:
             data = super().parse(*args, **kwargs)
-            if not _is_too_deep(data):
-                json.dumps(data, ensure_ascii=False).encode()
+            if _is_shallow(data):
                 return data
         except RecursionError:
             pass
@@ -33,12 +31,20 @@ class JSONParser(parsers.JSONParser):
         raise ParseError(f"JSON parse error - nested more than {MAX_DEPTH} levels deep.")
 
 
-def _is_too_deep(data: object) -> bool:
-    level = [data] if isinstance(data, list | dict) else []
-    for _depth in range(MAX_DEPTH):
-        inside = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [each for values in inside for each in values if type(each) in (list, dict)]
-    return bool(level)
+def _is_shallow(data: object) -> bool:
+    """Raises `UnicodeEncodeError` for a text that could not be stored or sent back."""
+    level = [data]
+    for _depth in range(MAX_DEPTH + 1):
+        below: list[object] = []
+        for each in filter(None, level):
+            if type(each) is str:
+                each.encode()
+            elif type(each) is list:
+                below += each
+            elif type(each) is dict:
+                below += (*each, *each.values())
+        level = below
+    return not level
 
 
 def refuse_long_lists(serializer: serializers.Serializer, data: object) -> None:
