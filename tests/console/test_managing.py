@@ -34,7 +34,7 @@ def test_an_admin_creates_a_clinic_and_hands_over_an_invitation_without_mail(adm
     assert "No mail was sent" in told(page)
     assert link.startswith("http://testserver/")
 
-    submit(client_for(), link, username="lab", password=NEW_PASSWORD)
+    submit(client_for(), link, last_name="Lab", username="lab", password=NEW_PASSWORD)
     assert User.objects.get(username="lab", role=Role.CLINICIAN).clinic == clinic
     assert admin.get(f"{API}invitations/").json()["count"] == 0
 

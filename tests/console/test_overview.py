@@ -71,7 +71,7 @@ def test_diagnoses_span_the_clinics_and_can_be_narrowed_to_one(admin):
 
     def shown(query=""):
         rows = admin.get(f"/console/diagnoses/{query}").context["rows"]
-        return [(entry.slide, headline) for entry, _, headline in rows]
+        return [(entry.slide, result.label) for entry, result, _ in rows]
 
     assert shown() == [(positive, "Parasites detected"), (unread, "Not read yet")]
     assert shown(f"?clinic={unread.clinic_id}") == [(unread, "Not read yet")]
