@@ -14,7 +14,7 @@ from gameserver.cells.actions import append_labels, mark_audited
 from gameserver.cells.models import LabelSource
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading
 from gameserver.diagnosis.ranking import worklist_rank
-from gameserver.diagnosis.readings import deadline_from_now, judge_slide
+from gameserver.diagnosis.readings import deadline_from_now, is_huge, judge_huge_slide, judge_slide
 from gameserver.diagnosis.removing import remove_cells, withdraw_cells
 from gameserver.diagnosis.screening import plan_next_page
 from gameserver.game import handover
@@ -68,6 +68,7 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     """Record a person's reading of some of the slide's cells. None takes a review back.
 
     A cell that a mark added is on the slide only by its review, and so leaves with it.
+    A huge slide is judged only after the commit, and gives no reading.
     """
     lock_slide(slide.pk)
     if slide.diagnoses.filter(cell__in=labels).count() != len(labels):
@@ -79,9 +80,19 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     unmarked = slide.cells.filter(cell__in=taken_back, is_marked=True)
     remove_cells(slide, list(unmarked.values_list("cell", flat=True)))
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
-    if reading := judge_slide(slide.pk, keep_fit=True):
-        plan_next_page(reading)
+    if is_huge(slide.pk):
+        # The review is safe once it is stored, and `sum_up` takes over if what follows fails.
+        Reading.objects.filter(slide=slide).update(needs_summing=True)
+        transaction.on_commit(lambda: _follow_review(slide.pk), robust=True)
+        return None
+    reading = judge_slide(slide.pk, keep_fit=True)
+    plan_next_page(slide.pk)
     return reading
+
+
+def _follow_review(slide_id: int) -> None:
+    judge_huge_slide(slide_id, keep_fit=True)
+    plan_next_page(slide_id)
 
 
 def _missed_by_machine(slide: Slide, labels: Mapping[int, bool | None]) -> list[int]:

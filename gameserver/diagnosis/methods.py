@@ -6,15 +6,14 @@ from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis.models import Method, Reading
 from gameserver.game import crowd
-from gameserver.game.models import CrowdFit
 from gameserver.game.queries import current_fit
 from gameserver.machine import queries as machine
 from gameserver.slides.models import ReportState
 
 
-def current_method(reading: Reading, site: SiteSettings, fit: CrowdFit | None = None) -> Method:
+def current_method(reading: Reading, site: SiteSettings, *, keep_fit: bool = False) -> Method:
     """How this slide is to be judged now. Marks the reading if its scores are out of date."""
-    fit = fit or current_fit()
+    fit = reading.method.fit if keep_fit and reading.method else current_fit()
     values = _as_signed(reading) or _as_the_site_is(reading, site)
     values["fit"] = fit if fit.pk else crowd.refit()
     known = Method.objects.select_related("fit").filter(**values).first()

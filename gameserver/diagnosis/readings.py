@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
@@ -16,23 +17,36 @@ from django.utils import timezone
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import has_drawn_controls
 from gameserver.diagnosis import queueing
-from gameserver.diagnosis.ballots import tally_votes
+from gameserver.diagnosis.ballots import CellTally, tally_votes
 from gameserver.diagnosis.decisions import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
 from gameserver.diagnosis.models import Ending, Method, Phase, Reading, Status
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.diagnosis.screening import history_of
 from gameserver.diagnosis.snapshots import Snapshot, snapshot_of, store_changes
+from gameserver.jobs.locks import try_lock
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
 
+Recount = Collection[int] | None
+
 _FEW_CELLS = 500  # A slide this small takes little longer to judge whole.
+_MANY_CELLS = 5_000  # Past this, judging a slide whole takes long enough for players to feel it.
 
 # How soon a slide is looked at again if no vote comes.
 _WHILE_CUTTING = timedelta(seconds=5)
 _SOON = timedelta(seconds=20)
 _SELDOM = timedelta(minutes=10)
+
+
+class _Draft(NamedTuple):
+    mark: tuple[object, ...]
+    method: Method
+    cells: Snapshot
+    tallies: dict[int, CellTally]
+    facts: Facts
+    decisions: Decisions
 
 
 def deadline_from_now(slide: Slide, site: SiteSettings) -> datetime | None:
@@ -45,10 +59,11 @@ def deadline_from_now(slide: Slide, site: SiteSettings) -> datetime | None:
 @transaction.atomic
 def judge_slide(
     slide_id: int,
-    recount: Collection[int] | None = (),
+    recount: Recount = (),
     *,
     sum_later: bool = False,
     keep_fit: bool = False,
+    draft: _Draft | None = None,
 ) -> Reading | None:
     """Judge a slide after recounting the votes on the cells named, or with None on all.
 
@@ -66,10 +81,12 @@ def judge_slide(
     before, method = _news(reading), reading.method
     is_whole = not (sum_later and _sum_can_wait(reading, site))
     if is_whole or method is None:
-        method = current_method(reading, site, method.fit if method and keep_fit else None)
+        method = current_method(reading, site, keep_fit=keep_fit)
 
-    if cells := snapshot_of(slide_id, None if is_whole else recount):
-        _judge_cells(reading, method, site, cells, recount, is_whole=is_whole)
+    if not (draft and _is_current(draft, reading, method)):
+        draft = _draft(reading, method, recount, is_whole=is_whole)
+    if draft:
+        _store(reading, site, draft, is_whole=is_whole)
     elif is_whole:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
 
@@ -85,6 +102,28 @@ def judge_slide(
         reading.needs_summing = True
         reading.save(update_fields=["needs_summing"])
     return reading
+
+
+def is_huge(slide_id: int) -> bool:
+    counts = Reading.objects.filter(slide=slide_id).values_list("cell_counts", flat=True).first()
+    return sum((counts or {}).values()) > _MANY_CELLS
+
+
+def judge_huge_slide(slide_id: int, *, keep_fit: bool = False) -> None:
+    """`judge_slide`, with the slow part done before it locks anything. Not in a transaction.
+
+    SQLite has one lock for all writers, so every player would wait. If the slide changes meanwhile,
+    the slow part is done again under the lock.
+    """
+    with try_lock("diagnosis.fuse", slide_id):  # New votes wait, so as not to spoil the draft.
+        own = Reading.objects.filter(slide=slide_id)
+        # Any change from now on sets the flag again. Should this process die, a check takes over.
+        own.update(needs_summing=False, check_at=timezone.now() + _SOON)
+        if reading := own.select_related("slide__clinic", "method__fit").first():
+            method = current_method(reading, SiteSettings.current(), keep_fit=keep_fit)
+            is_spoilt = reading.needs_summing
+            draft = None if is_spoilt else _draft(reading, method, (), is_whole=True)
+            judge_slide(slide_id, keep_fit=keep_fit, draft=draft)
 
 
 def _sum_can_wait(reading: Reading, site: SiteSettings) -> bool:
@@ -109,28 +148,36 @@ def _news(reading: Reading) -> tuple[object, ...]:
     return reading.phase, reading.verdict, reading.confirmed, count
 
 
-def _judge_cells(
-    reading: Reading,
-    method: Method,
-    site: SiteSettings,
-    cells: Snapshot,
-    recount: Collection[int] | None,
-    *,
-    is_whole: bool,
-) -> None:
+def _draft(reading: Reading, method: Method, recount: Recount, *, is_whole: bool) -> _Draft | None:
+    """The slow part of judging, which writes nothing. None if there are no cells."""
+    if not (cells := snapshot_of(reading.slide_id, None if is_whole else recount)):
+        return None
     named = np.isin(cells.ids, cells.ids if recount is None else list(recount))
     if reading.method and reading.method.fit_id != method.fit_id:
         named |= cells.facts.votes > 0  # The weights and the calibration belong together.
     tallies = tally_votes(reading.slide, cells.ids[named].tolist())
-    facts = cells.facts_for(method, tallies)
+    facts, estimate = cells.facts_for(method, tallies), None if is_whole else reading.estimate
+    signed = None if reading.slide.report_state == ReportState.UNSIGNED else reading.screening
+    decisions = decide(facts, method, estimate, lambda: history_of(reading), signed)
+    return _Draft(_mark(reading), method, cells, tallies, facts, decisions)
+
+
+def _mark(reading: Reading) -> tuple[object, ...]:
+    """Whatever changes a slide's cells changes one of these, or the number of cells."""
+    return reading.judged_at, reading.check_at, reading.needs_summing, reading.planned_at
+
+
+def _is_current(draft: _Draft, reading: Reading, method: Method) -> bool:
+    is_same = (draft.mark, draft.method) == (_mark(reading), method)
+    return is_same and reading.slide.diagnoses.count() == len(draft.cells.ids)
+
+
+def _store(reading: Reading, site: SiteSettings, draft: _Draft, *, is_whole: bool) -> None:
+    _, method, cells, tallies, facts, decisions = draft
     # Lost votes reopen their cells. A signed slide is only recounted: signing stopped its reading.
     if cells.has_lost_votes(facts) and reading.slide.report_state == ReportState.UNSIGNED:
         reading.reads_until, reading.ending = deadline_from_now(reading.slide, site), ""
         reading.save(update_fields=["reads_until", "ending"])
-    estimate = None if is_whole else reading.estimate
-    signed = None if reading.slide.report_state == ReportState.UNSIGNED else reading.screening
-    decisions = decide(facts, method, estimate, lambda: history_of(reading), signed)
-
     if is_closed(reading, site):
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
     if is_whole:

@@ -7,12 +7,14 @@ no later model or vote moves a cell that has been reviewed.
 from typing import Any
 
 import numpy as np
+from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from fusion.screening import Record, sample
 from gameserver.cells.models import Cell
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.machine.evidence import stored_features
+from gameserver.slides.actions import lock_slide
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import PreparedAsStored
 from vision.reranking import RANKED_AGAIN, reranked
@@ -51,10 +53,13 @@ def take_machine_order(slide_id: int) -> None:
         Reading.objects.filter(slide=slide_id).update(planned_at=0)
 
 
-def plan_next_page(reading: Reading) -> None:
-    """Once a page has been checked, choose the next. The caller holds the slide's lock."""
-    found = reading.screening
-    if found is None or found.checked < reading.planned_at + PAGE:
+@transaction.atomic
+def plan_next_page(slide_id: int) -> None:
+    """Once a page has been checked, choose the next."""
+    lock_slide(slide_id)
+    reading = Reading.objects.filter(slide=slide_id).first()
+    found = reading and reading.screening
+    if not (reading and found) or found.checked < reading.planned_at + PAGE:
         return
     reading.planned_at = found.checked
     reading.save(update_fields=["planned_at"])

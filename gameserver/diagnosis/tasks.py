@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from gameserver.diagnosis import new_cells
 from gameserver.diagnosis.models import Reading
-from gameserver.diagnosis.readings import judge_slide
+from gameserver.diagnosis.readings import is_huge, judge_huge_slide, judge_slide
 from gameserver.game import handover
 from gameserver.jobs.owed import owed_in_turns, owed_task
 
@@ -48,7 +48,7 @@ def _slides_to_sum() -> QuerySet[Reading, int]:
 @owed_in_turns("diagnosis.sum_up", owed=_slides_to_sum, sweep_seconds=4, rests_after=4)
 def sum_up(slide_ids: list[int]) -> None:
     for slide_id in _slides_to_sum().filter(slide__in=slide_ids):
-        judge_slide(slide_id)
+        (judge_huge_slide if is_huge(slide_id) else judge_slide)(slide_id)
 
 
 def _slides_to_check() -> Iterable[int]:
