@@ -91,13 +91,15 @@ class Site:
         """Run the commands of docker-compose.yml, with only its paths and its port changed."""
         for name, service in compose_services().items():
             if "build" in service:
-                program, *rest = shlex.split(self._moved_here(service["command"]))
-                command = [*self.program, *rest] if program == "ringhunt" else [program, *rest]
                 if service["restart"] == "no":
-                    self._run(command)
+                    self._run(self.command_of(name))
                 else:
-                    self.start(name, command)
+                    self.start(name, self.command_of(name))
         self.wait_until_ready()
+
+    def command_of(self, service: str) -> list[str | Path]:
+        program, *rest = shlex.split(self._moved_here(compose_services()[service]["command"]))
+        return [*self.program, *rest] if program == "ringhunt" else [program, *rest]
 
     def is_healthy(self, service: str) -> bool:
         """By the service's own health check in docker-compose.yml."""
