@@ -80,7 +80,7 @@ def review_cells(actor: User, slide: Slide, labels: Mapping[int, bool | None]) -
     unmarked = slide.cells.filter(cell__in=taken_back, is_marked=True)
     remove_cells(slide, list(unmarked.values_list("cell", flat=True)))
     audit.record(actor, "slide.reviewed", slide, cells=len(labels))
-    if is_huge(slide.pk):
+    if is_huge(Reading.objects.get(slide=slide)):
         # The review is safe once it is stored, and `sum_up` takes over if what follows fails.
         Reading.objects.filter(slide=slide).update(needs_summing=True)
         transaction.on_commit(lambda: _follow_review(slide.pk), robust=True)

@@ -56,8 +56,7 @@ def deadline_from_now(slide: Slide, site: SiteSettings) -> datetime | None:
     return timezone.now() + timedelta(minutes=minutes)
 
 
-@transaction.atomic
-def judge_slide(
+def judge_in_transaction(
     slide_id: int,
     recount: Recount = (),
     *,
@@ -104,9 +103,12 @@ def judge_slide(
     return reading
 
 
-def is_huge(slide_id: int) -> bool:
-    counts = Reading.objects.filter(slide=slide_id).values_list("cell_counts", flat=True).first()
-    return sum((counts or {}).values()) > _MANY_CELLS
+# Fusion has a transaction already, and would pay for a savepoint with every slide.
+judge_slide = transaction.atomic(judge_in_transaction)
+
+
+def is_huge(reading: Reading) -> bool:
+    return bool(sum(reading.cell_counts.values()) > _MANY_CELLS)
 
 
 def judge_huge_slide(slide_id: int, *, keep_fit: bool = False) -> None:

@@ -6,7 +6,12 @@ from django.utils import timezone
 
 from gameserver.diagnosis import new_cells
 from gameserver.diagnosis.models import Reading
-from gameserver.diagnosis.readings import is_huge, judge_huge_slide, judge_slide
+from gameserver.diagnosis.readings import (
+    is_huge,
+    judge_huge_slide,
+    judge_in_transaction,
+    judge_slide,
+)
 from gameserver.game import handover
 from gameserver.jobs.owed import owed_in_turns, owed_task
 
@@ -37,18 +42,22 @@ def fuse_again(slide_ids: list[int]) -> None:
 def _fuse(slide_ids: list[int], *, is_live: bool) -> None:
     with handover.taking(slide_ids, is_live=is_live) as touched:
         for slide_id, cells in sorted(touched.items()):  # In one order, against deadlocks.
-            judge_slide(slide_id, cells, sum_later=True)
+            judge_in_transaction(slide_id, cells, sum_later=True)
 
 
-def _slides_to_sum() -> QuerySet[Reading, int]:
-    behind = Reading.objects.filter(needs_summing=True).order_by("judged_at")
-    return behind.values_list("slide", flat=True)
+def _to_sum() -> QuerySet[Reading]:
+    return Reading.objects.filter(needs_summing=True).order_by("judged_at")
 
 
-@owed_in_turns("diagnosis.sum_up", owed=_slides_to_sum, sweep_seconds=4, rests_after=4)
+@owed_in_turns(
+    "diagnosis.sum_up",
+    owed=lambda: _to_sum().values_list("slide", flat=True),
+    sweep_seconds=4,
+    rests_after=4,
+)
 def sum_up(slide_ids: list[int]) -> None:
-    for slide_id in _slides_to_sum().filter(slide__in=slide_ids):
-        (judge_huge_slide if is_huge(slide_id) else judge_slide)(slide_id)
+    for reading in _to_sum().filter(slide__in=slide_ids).only("cell_counts"):
+        (judge_huge_slide if is_huge(reading) else judge_slide)(reading.slide_id)
 
 
 def _slides_to_check() -> Iterable[int]:
