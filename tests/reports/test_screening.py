@@ -209,7 +209,9 @@ def test_no_figure_or_severe_flag_rests_on_a_trusted_machine_alone(lab):
 
     result = lab.get(slide)["result"]
     assert (result["outcome"], result["percent"], result["severity"]) == ("suspected", None, None)
-    assert "no parasitemia figure" in lab.page(slide)
+    page = lab.page(slide)
+    assert "no parasitemia figure" in page
+    assert "A low count" not in page
 
     # Players read all that the rule leaves to them, which is none of the machine's first suspects.
     vote(slide, slide.order[80:240], -3)
@@ -263,7 +265,7 @@ def test_a_signed_slide_stands_whatever_becomes_of_other_slides_and_settings(lab
         assert not judge_slide(slide.pk, recount=None).needs_scores
         tell_news(slide.pk)
         shown = lab.get(slide)
-        assert (shown["report_state"], shown["result"]) == ("signed", signed)
+        assert (shown["report_standing"], shown["result"]) == ("current", signed)
 
 
 def test_a_slide_past_its_deadline_is_ranked_once_the_site_has_a_machine(lab):

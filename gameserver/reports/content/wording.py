@@ -193,6 +193,8 @@ def guidance(result: Result) -> str:
         return ""
     if not result.is_positive:
         return _("Examine a thick film, and repeat after 12–24 hours, three times in all.")
+    if result.percent is None:
+        return ""
     if result.severe_thresholds:
         on_severity = _("A low count does not rule out severe malaria.")
     else:
