@@ -1,6 +1,7 @@
 """The embedded web server's addresses, and its one answer that does not come from Django."""
 
 import socket
+from typing import Any
 
 import psutil
 from waitress.channel import HTTPChannel
@@ -13,13 +14,15 @@ _EVERYWHERE = ("0.0.0.0", "::")
 
 
 class _Refusal(ErrorTask):
+    request: Any  # Waitress's stubs mistake it for the error that it holds.
+
     def execute(self) -> None:
         if not isinstance(self.request.error, RequestEntityTooLarge):
             super().execute()
             return
         answer = too_large()
         self.status = f"{answer.status_code} {answer.reason_phrase}"
-        self.response_headers.extend(answer.items())
+        self.response_headers = list(answer.items())
         self.set_close_on_finish()
         self.content_length = len(answer.content)
         self.write(answer.content)

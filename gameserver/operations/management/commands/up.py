@@ -45,7 +45,7 @@ class Command(BaseCommand):
         addresses = serving.addresses(host, listener.getsockname()[1])
         settings.SITE_URL = settings.SITE_URL or addresses[0]
         settings.ALLOWED_HOSTS.append(serving.allowed_host(host))
-        server = create_server(
+        server: Any = create_server(
             get_wsgi_application(),
             sockets=[listener],
             threads=_THREADS,
