@@ -16,6 +16,7 @@ from functools import partial
 from typing import Literal, get_args
 
 from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import InterfaceError, OperationalError, close_old_connections, transaction
 from django.utils import timezone
 
@@ -278,12 +279,19 @@ def _attempt(name: str, keys: list[int]) -> bool:
     try:
         _jobs[name].work(keys)
     except Exception as error:
+        if isinstance(error, ObjectDoesNotExist) and _is_stray(name, keys):
+            return True
         logger.exception("%s(%s) failed", name, ", ".join(map(str, keys)))
         if len(keys) > 1:
             return sum(_attempt(name, [key]) for key in keys) > 0
         _record(name, keys[0], error)
         return False
     return True
+
+
+def _is_stray(name: str, keys: list[int]) -> bool:
+    """A message may name a row that is not there, as after a restore. Nothing is owed for it."""
+    return name not in _chores and set(keys).isdisjoint(_jobs[name].owed())
 
 
 def _record(name: str, key: int, error: Exception) -> None:

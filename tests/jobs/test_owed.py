@@ -70,6 +70,15 @@ def test_a_failure_is_forgotten_once_its_work_is_no_longer_owed(todo):
     assert not Failure.objects.exists()
 
 
+def test_a_missing_row_is_a_failure_only_if_its_work_is_owed(db, monkeypatch):
+    monkeypatch.setattr(owed, "_jobs", {})
+    register = owed.owed_task("test.task", queue="fusion", owed=lambda: [1])
+    register(lambda key: Failure.objects.get(task="absent"))
+    owed.receive("test.task", 1)
+    owed.receive("test.task", 2)
+    assert [each.key for each in Failure.objects.all()] == [1]
+
+
 @pytest.fixture
 def sent(monkeypatch):
     """Each message that reaches the broker, and whether a worker could take its lock just then."""
