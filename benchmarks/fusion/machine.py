@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.fusion.site import PLAYERS, Bools, Floats, slide
 from benchmarks.report import print_table
 from fusion import prevalence, reliability, simulated, stopping
 from fusion.calibration import DEFAULT_CALIBRATION, fit_calibration
 from fusion.rules import DEFAULT_RULE, vote_weights
+from harness.crowd import PLAYERS, Bools, Floats, slide
 
 CELLS = 5000
 # Classes this many deviations apart give a machine that is right on 98% of balanced cells.

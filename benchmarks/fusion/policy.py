@@ -7,13 +7,12 @@ All players are simulated.
 import argparse
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.fusion.site import CELLS_A_FRAME, PLAYERS, SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
-from fusion import reliability, simulated, stopping
+from fusion import reliability, simulated
+from harness.crowd import CELLS_A_FRAME, PLAYERS, SITES, Reading, Score, Site, slide
 
 CELLS = 2000
 CROWDS = 10
@@ -26,40 +25,14 @@ HABITS: dict[simulated.Strategy, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Score:
-    """In percent, but for `votes`, which is per cell."""
-
-    accuracy: float
-    sensitivity: float
-    votes: float
-    for_expert: float
-
-    @classmethod
-    def of(cls, readings: Sequence[Reading], *, all_votes: bool = False) -> "Score":
-        truth = np.concatenate([reading.truth for reading in readings])
-        called = np.concatenate(
-            [
-                stopping.p_positive(r.full_evidence if all_votes else r.evidence, r.estimate.prior)
-                >= 0.5
-                for r in readings
-            ]
-        )
-        return cls(
-            100 * float((called == truth).mean()),
-            100 * float(called[truth].mean()),
-            sum(reading.votes for reading in readings) / len(truth),
-            100 * sum(reading.for_expert for reading in readings) / len(truth),
-        )
-
-    def beside(self, other: "Score", measure: str, limits: tuple[float, float]) -> Figure:
-        lost = other.accuracy - self.accuracy, other.sensitivity - self.sensitivity
-        return Figure(
-            measure,
-            f"accuracy {-lost[0]:+.2f}, sensitivity {-lost[1]:+.1f}; {self.votes:.1f} votes",
-            f"≥ −{limits[0]}, ≥ −{limits[1]}",
-            lost[0] <= limits[0] and lost[1] <= limits[1],
-        )
+def _beside(score: Score, other: Score, measure: str, limits: tuple[float, float]) -> Figure:
+    lost = other.accuracy - score.accuracy, other.sensitivity - score.sensitivity
+    return Figure(
+        measure,
+        f"accuracy {-lost[0]:+.2f}, sensitivity {-lost[1]:+.1f}; {score.votes:.1f} votes",
+        f"≥ −{limits[0]}, ≥ −{limits[1]}",
+        lost[0] <= limits[0] and lost[1] <= limits[1],
+    )
 
 
 def read_slides(
@@ -94,12 +67,12 @@ def policy_figures(sites: Sequence[Site], slides: int, rate: float) -> Iterator[
         "Accuracy, sensitivity; cells left for an expert",
         f"{honest.accuracy:.2f}%, {honest.sensitivity:.1f}%; {honest.for_expert:.1f}%",
     )
-    yield honest.beside(Score.of(readings, all_votes=True), "Points against 20 votes", (0.3, 2))
+    yield _beside(honest, Score.of(readings, all_votes=True), "Points against 20 votes", (0.3, 2))
     half_way = round(honest.votes * CELLS / (PLAYERS * CELLS_A_FRAME) / 2)
     for habit, words in HABITS.items():
         for start, when in ((0, "the gate"), (half_way, "half-way")):
             score = Score.of(read_slides(sites, slides, rate, habit, start))
-            yield score.beside(paired, f"30% {words} from {when}", (0.5, 3))
+            yield _beside(score, paired, f"30% {words} from {when}", (0.5, 3))
 
 
 def alarm_figures(rng: np.random.Generator) -> Iterator[Figure]:

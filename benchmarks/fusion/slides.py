@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.fusion.site import SITES, Reading, Site, slide
 from benchmarks.report import Figure, print_figures
+from harness.crowd import SITES, Reading, Site, slide
 
 CELLS = 2000
 SHOWN_FOR_REVIEW = 24

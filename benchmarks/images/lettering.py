@@ -8,9 +8,9 @@ import matplotlib
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.images.cutting import marks_of
 from benchmarks.report import print_table
 from harness.data import SHARED
+from harness.fields import marks_of
 from vision.arrays import Pixels
 from vision.cutting.lettering import without_lettering
 from vision.cutting.view import find_view

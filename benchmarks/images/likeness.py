@@ -14,9 +14,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedGroupKFold, cross_val_predict
 
-from benchmarks.images.cutting import cut_laboratory
 from benchmarks.report import print_table
 from harness.data import LIBRARY
+from harness.fields import cut_laboratory
 from vision.arrays import Floats
 from vision.extraction import FoundCell
 from vision.intake import extract

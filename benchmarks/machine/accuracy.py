@@ -12,9 +12,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.images.cutting import marks_of, match
 from benchmarks.report import Figure, print_figures, print_table
 from harness.data import LIBRARY, SHARED, UNSEEN, disputed_names
+from harness.fields import marks_of, match
 from harness.sites import Site
 from vision.classifiers import DEFAULT, PAPER
 from vision.trees import Labels, Scores

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.images.cutting import CutField, cut_laboratory
 from benchmarks.report import print_table
 from harness.data import LIBRARY
+from harness.fields import CutField, cut_laboratory
 from vision import adaptation, clearing, features, training, vetting
 from vision.classifiers import DEFAULT, Classifier
 from vision.intake import extract

@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.images.cutting import cut_laboratory
 from benchmarks.machine.learning import Laboratory, library_classifier
 from benchmarks.report import Figure, print_figures, print_table
 from fusion.screening import Record, Screening, sample, screen
 from harness.data import UNSEEN, disputed_names
+from harness.fields import cut_laboratory
 from vision import features
 from vision.classifiers import Classifier
 from vision.extraction import SHARE_CUT

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.images.cutting import marks_of, match
+from harness.fields import marks_of, match
 from harness.services import wait_for
 from tests.browser.real_site import PASSWORD, submit
 

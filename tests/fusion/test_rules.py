@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.fusion import accuracy
 from fusion import RULES, Votes, fuse, simulated
 from fusion.dawid_skene import dawid_skene
 from fusion.rules import expected_tallies
+from harness import votes as real_votes
 from tests.fusion.crowds import correlated, doubts, gold_for, grid, independent, table
 
 
@@ -116,7 +116,8 @@ def test_controls_richer_in_positives_do_not_inflate_the_default(rng):
 
 
 def test_the_default_meets_its_targets_on_real_votes(shared_data):
-    results = [data.doubts("calibrated") for data in accuracy.load()]
-    figures = list(accuracy.figures(results))
+    results = [data.doubts("calibrated") for data in real_votes.load()]
     assert len(results) == 9
-    assert [figure.met for figure in figures if figure.target] == [True] * 3, figures
+    assert np.mean([real_votes.error(each) for each in results]) <= 0.075
+    assert np.mean([real_votes.log_loss(each) for each in results]) <= 0.25
+    assert real_votes.wrong_among(results, 0.99)[0] <= 0.015

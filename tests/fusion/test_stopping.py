@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from benchmarks.fusion.policy import Score
-from benchmarks.fusion.site import Site, slide
 from fusion.calibration import DEFAULT_CALIBRATION, Calibration
 from fusion.stopping import DEFAULT_POLICY, Policy, is_sure, p_positive, votes_wanted
+from harness.crowd import Score, Site, slide
 
 
 def test_no_task_is_sure_on_one_vote_however_weighty():

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_sample_image
 
-from benchmarks.images.cutting import Tally, cut_laboratory
+from harness.fields import Tally, cut_laboratory
 from tests.vision.smears import (
     CELL,
     CHROMATIN,

@@ -5,7 +5,7 @@ controls update their tallies, and today's weights are applied to all the votes 
 which reopens the cells of a player who has collapsed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -154,3 +154,30 @@ class Site:
 
 def slide(cells: int, infected: int, rng: np.random.Generator) -> Bools:
     return rng.permutation(cells) < infected
+
+
+@dataclass(frozen=True)
+class Score:
+    """In percent, but for `votes`, which is per cell."""
+
+    accuracy: float
+    sensitivity: float
+    votes: float
+    for_expert: float
+
+    @classmethod
+    def of(cls, readings: Sequence[Reading], *, all_votes: bool = False) -> "Score":
+        truth = np.concatenate([reading.truth for reading in readings])
+        called = np.concatenate(
+            [
+                stopping.p_positive(r.full_evidence if all_votes else r.evidence, r.estimate.prior)
+                >= 0.5
+                for r in readings
+            ]
+        )
+        return cls(
+            100 * float((called == truth).mean()),
+            100 * float(called[truth].mean()),
+            sum(reading.votes for reading in readings) / len(truth),
+            100 * sum(reading.for_expert for reading in readings) / len(truth),
+        )
