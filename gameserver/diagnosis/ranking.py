@@ -15,6 +15,6 @@ def worklist_rank(reading: Reading) -> int:
         return FIRST_SIGNED + _TIER - slide.pk
     if slide.report_state != ReportState.UNSIGNED:
         return slide.pk
-    is_suspected = reading.verdict == "suspected"
+    is_suspected = reading.verdict == "suspected" or slide.is_positive_elsewhere
     tier = (1 if slide.is_urgent else 3) + (0 if is_suspected else 1)
     return tier * _TIER + slide.pk

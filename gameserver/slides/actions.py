@@ -94,7 +94,8 @@ def erase_slide(actor: User, slide: Slide) -> None:
     erase_cells(slide.cells.values_list("cell", flat=True))
     slide.cells.all().delete()
     slide.accession = slide.patient_reference = slide.notes = slide.stain = slide.request_key = ""
-    slide.collected_at = slide.red_cell_count = None
+    slide.collected_at = slide.red_cell_count = slide.white_cell_count = None
+    slide.is_positive_elsewhere = False
     slide.deleted_at, slide.has_files_to_remove = timezone.now(), True
     slide.save()
     _delete_images(slide.images.all())

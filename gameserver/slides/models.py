@@ -26,6 +26,11 @@ class ReportState(models.TextChoices):
     CONTRADICTED = "contradicted", _("Report contradicted")
 
 
+class Film(models.TextChoices):
+    THIN = "thin", _("Thin film")
+    THICK = "thick", _("Thick film")
+
+
 class Slide(Keyed):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
@@ -44,6 +49,16 @@ class Slide(Keyed):
         validators=[MinValueValidator(0.3), MaxValueValidator(10)],
         help_text=_("In millions per µL, such as 4.2. If left empty, 5 is assumed."),
     )
+    white_cell_count = models.FloatField(
+        _("white cell count"),
+        null=True,
+        blank=True,
+        validators=[
+            MinValueValidator(0.1),
+            MaxValueValidator(200, _("Give it in thousands per µL, such as 6.5 for 6,500.")),
+        ],
+        help_text=_("In thousands per µL, such as 6.5. If left empty, 8 is assumed."),
+    )
     stain = models.CharField(_("stain"), max_length=40, blank=True, default="Giemsa")
     notes = models.TextField(_("notes"), max_length=2000, blank=True)
     request_key = models.CharField(
@@ -54,6 +69,9 @@ class Slide(Keyed):
     )
     report_state = models.CharField(
         max_length=12, choices=ReportState, default=ReportState.UNSIGNED, editable=False
+    )
+    is_positive_elsewhere = models.BooleanField(
+        default=False, editable=False, help_text="By a tally or a thick film. `reports` writes it."
     )
     deleted_at = models.DateTimeField(null=True, editable=False)
     has_files_to_remove = models.BooleanField(default=False, editable=False)
