@@ -68,12 +68,12 @@ RULES = [
         /teams/{team}/removed/{expert}/allow/  /api/v1/teams/{team}/removed/{expert}/
         """,
     ),
-    *_rules(CLINICIANS, "/slides/  /slides/new/  /api/v1/slides/"),
+    *_rules(CLINICIANS, "/slides/  /slides/new/  /slides/new/tally/  /api/v1/slides/"),
     *_rules(
         ITS_CLINIC,
         """
         /  /files/  /edit/  /delete/  /cells/  /cells/{cell}/  /fields/{field}/  /review/  /sign/
-        /reports/1/  /images/  /images/{field}/remove/  /images/{field}/cut/
+        /reports/1/  /images/  /images/{field}/remove/  /images/{field}/cut/  /tally/
         """,
         under="/slides/{slide}",
     ),
@@ -84,6 +84,7 @@ RULES = [
         /images/{field}/marks/  /cells/  /cells/{cell}/  /cells/{cell}/tile/
         /cells/{cell}/surroundings/  /reviews/  /reports/  /reports/1/
         /images/{field}/  /images/{field}/cut/  /cells.csv  /export.json  /fhir.json
+        /tallies/  /films.csv
         """,
         under="/api/v1/slides/{slide}",
     ),

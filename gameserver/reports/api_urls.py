@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from gameserver.reports.api import cells, clinics, images, pictures, reports, slides
+from gameserver.reports.api import cells, clinics, images, pictures, reports, slides, tallies
 
 _of_a_slide = [
     path("", slides.SlideView.as_view(), name="api-slide"),
@@ -20,9 +20,11 @@ _of_a_slide = [
         name="api-surroundings",
     ),
     path("reviews/", cells.ReviewsView.as_view(), name="api-reviews"),
+    path("tallies/", tallies.TalliesView.as_view(), name="api-tallies"),
     path("reports/", reports.ReportsView.as_view()),
     path("reports/<int:version>/", reports.ReportView.as_view()),
     path("cells.csv", reports.CsvView.as_view(), name="api-csv"),
+    path("films.csv", reports.FilmsCsvView.as_view(), name="api-films-csv"),
     path("export.json", reports.ExportView.as_view(), name="api-export"),
     path("fhir.json", reports.FhirView.as_view(), name="api-fhir"),
 ]

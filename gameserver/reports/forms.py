@@ -38,6 +38,7 @@ class SlideForm(forms.ModelForm):
         widgets = {
             "collected_at": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
             "red_cell_count": forms.NumberInput({"min": 0.3, "max": 10}),
+            "white_cell_count": forms.NumberInput({"min": 0.1}),
             "notes": forms.Textarea({"rows": 2}),
         }
 
@@ -67,9 +68,9 @@ class EditSlideForm(VersionedForm, SlideForm):
 
 
 class NewSlideForm(SlideForm):
-    def __init__(self, clinics: QuerySet[Clinic] | None) -> None:
+    def __init__(self, clinics: QuerySet[Clinic] | None, data: Any = None) -> None:
         """Given `clinics`, it asks which of them the slide belongs to."""
-        super().__init__()
+        super().__init__(data)
         self.fields["accession"].widget.attrs["autofocus"] = True
         if clinics is not None:
             self.fields["clinic"] = forms.ModelChoiceField(
@@ -88,6 +89,9 @@ class SignatureForm(VersionedForm, forms.ModelForm):
     outcome = forms.ChoiceField(choices=Outcome, widget=forms.HiddenInput)
     confirmed = forms.IntegerField(widget=forms.HiddenInput)
     percent = forms.FloatField(widget=forms.HiddenInput, required=False)
+    per_ul = forms.IntegerField(
+        widget=forms.HiddenInput, required=False, min_value=0, max_value=MAX_ID
+    )
     species = forms.MultipleChoiceField(
         label=_("Species, if you identified any"),
         choices=Species,

@@ -2,21 +2,76 @@ import re
 import uuid
 from functools import cached_property
 
-from django.core.validators import URLValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
+from gameserver.reports.content import films
 from gameserver.reports.content.findings import FINDINGS, Findings
-from gameserver.reports.content.results import Outcome, Species
-from gameserver.slides.models import Slide
+from gameserver.reports.content.results import Outcome, Source, Species
+from gameserver.slides.models import Film, Slide
 
 
 class Gametocytes(models.TextChoices):
     NOT_ASSESSED = "not_assessed", _("Not assessed")
     NOT_SEEN = "not_seen", _("Not seen")
     SEEN = "seen", _("Seen")
+
+
+class Tally(models.Model):
+    """A count made at the eyepiece. Only appended: the latest of a film stands."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="tallies")
+    film = models.CharField(max_length=5, choices=Film)
+    parasites = models.PositiveIntegerField(
+        validators=[MaxValueValidator(100_000)],
+        help_text="Asexual forms. On a thin film, the red cells that hold any.",
+    )
+    white_cells = models.PositiveIntegerField(
+        null=True,
+        validators=[MaxValueValidator(100_000)],
+        help_text="Of a thick film. Required if there are parasites.",
+    )
+    red_cells = models.PositiveIntegerField(
+        null=True,
+        validators=[MaxValueValidator(1_000_000)],
+        help_text="Required of a thin film. The infected ones are among them.",
+    )
+    fields = models.PositiveIntegerField(
+        null=True,
+        validators=[MinValueValidator(1), MaxValueValidator(5_000)],
+        help_text="Required of a thick film with no parasites.",
+    )
+    gametocytes = models.PositiveIntegerField(
+        null=True, validators=[MaxValueValidator(100_000)], help_text="Null if not looked for."
+    )
+    min_cells = models.PositiveIntegerField(help_text="The site's setting at the time.")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    author_name = models.CharField(max_length=310)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def count(self) -> films.Count:
+        if self.film == Film.THIN:
+            is_enough = (self.red_cells or 0) >= self.min_cells
+        elif self.parasites or self.gametocytes:
+            is_enough = (self.white_cells or 0) >= films.white_cells_needed(self.parasites)
+        else:
+            is_enough = (self.fields or 0) >= films.FIELDS_FOR_NONE_SEEN
+        return films.Count(
+            film=self.film,
+            source=Source.TALLY,
+            parasites=self.parasites,
+            white_cells=self.white_cells,
+            red_cells=self.red_cells,
+            fields=self.fields,
+            gametocytes=self.gametocytes,
+            is_enough=is_enough,
+            min_cells=self.min_cells,
+            readers=[self.author_name],
+        )
 
 
 class Report(models.Model):
@@ -97,6 +152,7 @@ class Notice(models.Model):
     slide = models.ForeignKey(Slide, models.CASCADE, related_name="notices")
     event = models.CharField(max_length=20, choices=Event)
     outcome = models.CharField(max_length=12, choices=Outcome)
+    film = models.CharField(max_length=5, choices=Film, default=Film.THIN)
     report_version = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from gameserver.reports.views import cells, clinics, images, review, signing, slides
+from gameserver.reports.views import cells, clinics, images, review, signing, slides, tally
 
 _of_a_slide = [
     path("", slides.slide, name="slide"),
@@ -14,6 +14,7 @@ _of_a_slide = [
     path("cells/<int:cell>/", cells.cell, name="slide-cell"),
     path("fields/<int:image>/", cells.field, name="slide-field"),
     path("review/", review.review, name="review"),
+    path("tally/", tally.tally, name="tally"),
     path("sign/", signing.sign, name="sign"),
     path("reports/<int:version>/", signing.report, name="report"),
 ]
@@ -21,6 +22,7 @@ _of_a_slide = [
 urlpatterns = [
     path("slides/", slides.slide_list, name="worklist"),
     path("slides/new/", slides.new_slide, name="new-slide"),
+    path("slides/new/tally/", tally.new_tally, name="new-tally"),
     path("slides/<int:id>/", include(_of_a_slide)),
     path("clinics/<int:id>/", clinics.clinic_settings, name="clinic-settings"),
 ]

@@ -1,10 +1,13 @@
+from collections import defaultdict
 from collections.abc import Collection
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
-from gameserver.accounts.models import Clinic, User
+from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.diagnosis.models import Reading
-from gameserver.reports.models import Report
+from gameserver.reports.content.films import Count, slide_result
+from gameserver.reports.content.results import Result
+from gameserver.reports.models import Report, Tally
 from gameserver.slides.models import Slide
 
 
@@ -25,6 +28,25 @@ def visible_clinics(user: User) -> QuerySet[Clinic]:
     if user.is_admin:
         return clinics
     return clinics.filter(pk=user.clinic_id or 0) if user.is_clinician else clinics.none()
+
+
+def latest_tallies(slide_ids: Collection[int]) -> QuerySet[Tally]:
+    """One for each film that has any."""
+    by_film = Tally.objects.filter(slide__in=slide_ids).values("slide", "film")
+    return Tally.objects.filter(pk__in=by_film.annotate(last=Max("pk")).values("last"))
+
+
+def counts_of(slide_ids: Collection[int]) -> defaultdict[int, list[Count]]:
+    """By slide, all that its result rests on beside the red cells in its photographs."""
+    counts = defaultdict(list)
+    for tally in latest_tallies(slide_ids):
+        counts[tally.slide_id].append(tally.count)
+    return counts
+
+
+def result_now(reading: Reading) -> Result:
+    counts = counts_of([reading.slide_id])[reading.slide_id]
+    return slide_result(reading, SiteSettings.current(), counts)
 
 
 def latest_report(slide: Slide) -> Report | None:

@@ -9,6 +9,8 @@ from gameserver.accounts.models import Clinic, User
 from gameserver.cells.models import Cell
 from gameserver.sql.keys import Keyed, KeyField, SearchKeyField
 
+IN_THOUSANDS = _("Give it in thousands per µL, such as 6.5 for 6,500.")
+
 
 def storage_folder(slide_id: int) -> str:
     return f"slides/{slide_id}"
@@ -55,7 +57,7 @@ class Slide(Keyed):
         blank=True,
         validators=[
             MinValueValidator(0.1),
-            MaxValueValidator(200, _("Give it in thousands per µL, such as 6.5 for 6,500.")),
+            MaxValueValidator(200, IN_THOUSANDS),
         ],
         help_text=_("In thousands per µL, such as 6.5. If left empty, 8 is assumed."),
     )

@@ -13,6 +13,8 @@ from tests import factories
 from tests.factories import client_for, make_clinic, make_clinician, work
 from tests.vision import smears
 
+POSITIVE = {"parasites": 155, "white_cells": 208, "fields": 14}
+
 
 class Lab:
     def __init__(self):
@@ -24,6 +26,15 @@ class Lab:
 
     def slide(self, infected=0, healthy=20, **details):
         return factories.make_slide(self.clinic, infected, healthy, **details)
+
+    def glass(self, **details):
+        """A slide with no photographs."""
+        answer = self.owner.post("/api/v1/slides/", {"accession": "G-1"} | details)
+        assert answer.status_code == 201, answer.content
+        return Slide.objects.get(pk=answer.json()["id"])
+
+    def tally(self, slide, **counted):
+        return self.owner.post(api(slide, "tallies/"), {"film": "thick", "parasites": 0} | counted)
 
     def upload(self, *files, **details):
         """Open a slide with these files, and cut them."""

@@ -5,7 +5,7 @@ import pytest
 from fhir.resources.R4B.bundle import Bundle
 
 from gameserver.reports.exports.spreadsheet import as_text
-from tests.reports.lab import api, cells_of, crowd_reads
+from tests.reports.lab import POSITIVE, api, cells_of, crowd_reads
 
 
 def rows_of(answer):
@@ -83,7 +83,7 @@ def test_fhir_of_a_signed_positive_slide(lab):
 
     found = resources(lab, slide)
 
-    presence, count, species, gametocytes = found["Observation"]
+    presence, count, species, gametocytes, density = found["Observation"]
     assert {each["status"] for each in found["DiagnosticReport"] + found["Observation"]} == {
         "final"
     }
@@ -92,8 +92,13 @@ def test_fhir_of_a_signed_positive_slide(lab):
     assert code(count["code"]) == ("http://loinc.org", "53556-7")
     assert (count["valueQuantity"]["value"], count["valueQuantity"]["code"]) == (2, "%")
     assert count["component"][0]["valueQuantity"]["value"] == 100_000
-    assert species["valueCodeableConcept"]["text"] == "P. falciparum"
-    assert gametocytes["valueCodeableConcept"]["text"] == "Seen"
+    assert (density["valueQuantity"]["value"], density["valueQuantity"]["code"]) == (100_000, "/uL")
+    assert [code(each["interpretation"][0])[1] for each in (presence, density)] == ["POS", "HH"]
+    assert code(species["code"]) == ("http://loinc.org", "32206-5")
+    assert code(species["valueCodeableConcept"]) == ("http://snomed.info/sct", "30020004")
+    assert code(gametocytes["valueCodeableConcept"])[1] == "gametocytes-seen"
+    assert found["Specimen"][0]["accessionIdentifier"]["system"].startswith("urn:uuid:")
+    assert all(each["identifier"][0]["system"] for kind in found.values() for each in kind)
     assert found["Patient"][0]["identifier"][0]["value"] == "P-1"
     assert found["Practitioner"][0]["name"] == [{"text": lab.user.username}]
 
@@ -101,6 +106,7 @@ def test_fhir_of_a_signed_positive_slide(lab):
 def test_fhir_goes_from_preliminary_to_final_to_amended_under_one_identifier(lab):
     slide = lab.slide(0, 20, stain="")
     assert "Observation" not in resources(lab, slide)
+    assert resources(lab, slide)["DiagnosticReport"][0]["status"] == "registered"
 
     def report(query=""):
         return resources(lab, slide, query)["DiagnosticReport"][0]
@@ -121,6 +127,32 @@ def test_fhir_goes_from_preliminary_to_final_to_amended_under_one_identifier(lab
     ]
     assert len({each["identifier"][0]["value"] for each in versions}) == 1
     assert versions[-1]["conclusion"].startswith("A later version replaces")
+
+
+def test_fhir_sends_what_an_amendment_withdraws_as_withdrawn(lab):
+    slide = lab.glass()
+    lab.tally(slide, **POSITIVE)
+    lab.sign(slide, species=["falciparum", "vivax"], gametocytes="not_seen")
+    first = resources(lab, slide)["Observation"]
+    lab.sign(slide, species=["vivax"], reason="Not mixed")
+    second = resources(lab, slide)["Observation"]
+    lab.tally(slide, fields=100)
+    lab.sign(slide, reason="Wrong slide")
+    third = resources(lab, slide)["Observation"]
+
+    def withdrawn(observations):
+        gone = [each for each in observations if each["status"] == "entered-in-error"]
+        assert not any(name.startswith("value") for each in gone for name in each)
+        return sorted(code(each["code"])[1] for each in gone)
+
+    def names(observations):
+        return {each["identifier"][0]["value"] for each in observations}
+
+    assert names(first) == names(second) == names(third)
+    assert (withdrawn(first), withdrawn(second)) == ([], ["32206-5", "41451-6"])
+    assert withdrawn(third) == ["32206-5", "32206-5", "41451-6", "parasites-per-ul"]
+    assert code(third[0]["method"])[1] == "117023006"
+    assert [code(each["code"])[1] for each in third[:2]] == ["51587-4", "637-9"]
 
 
 def test_fhir_calls_an_unconfirmed_finding_presumptive(lab, library):

@@ -11,7 +11,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
@@ -24,7 +23,7 @@ from gameserver.reports.review import signing, suspects
 from gameserver.reports.review.standing import Standing, State
 from gameserver.reports.summaries.overview import overview_of
 from gameserver.reports.summaries.worklist import entry_of
-from gameserver.rest.http import REFUSED, FileView, validated
+from gameserver.rest.http import MAX_ID, REFUSED, FileView, validated
 from gameserver.rest.text import WITH_LINES
 from gameserver.rest.versions import version_field
 
@@ -47,12 +46,19 @@ class SignatureSerializer(serializers.ModelSerializer):
         allow_null=True,
         help_text="If given, the result's must be within a tenth of it, and as severe.",
     )
+    per_ul = serializers.IntegerField(
+        required=False,
+        allow_null=True,
+        min_value=0,
+        max_value=MAX_ID,
+        help_text="Checked as `percent` is.",
+    )
     species = serializers.ListField(child=serializers.ChoiceField(Species.choices), required=False)
 
     class Meta:
         model = Report
         fields = [
-            *("outcome", "version", "confirmed", "percent"),
+            *("outcome", "version", "confirmed", "percent", "per_ul"),
             *("species", "gametocytes", "comment", "reason"),
         ]
         extra_kwargs = {
@@ -110,14 +116,25 @@ class CsvView(FileView, ClinicView):
         return csv_response(f"slide-{reading.slide_id}-cells.csv", header, rows)
 
 
+class FilmsCsvView(FileView, ClinicView):
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    def get(self, request: Request, **_: Any) -> HttpResponse:
+        """One row for each film's finding, as things stand, the leading one first."""
+        entry, header = entry_of(self.reading()), list(out.FindingSerializer().fields)
+        findings = out.FindingSerializer(entry.result.films, many=True).data
+        rows = ([entry.slide.accession, *each.values()] for each in findings)
+        return csv_response(f"slide-{entry.slide.pk}-films.csv", ["accession", *header], rows)
+
+
 class ExportView(ClinicView):
     @extend_schema(responses=out.ExportSerializer)
     def get(self, request: Request, **_: Any) -> Response:
-        """The slide, its reports and all its cells in one document."""
+        """The slide, its reports, its tallies and all its cells in one document."""
         reading = self.reading()
         export = {
             "slide": overview_of(reading),
             "reports": reading.slide.reports.order_by("version"),
+            "tallies": reading.slide.tallies.order_by("pk"),
             "cells": suspects.cells_of(reading),
         }
         return Response(out.ExportSerializer(export, context={"entry": export["slide"]}).data)
@@ -132,7 +149,7 @@ class FhirView(FileView, ClinicView):
         reading, wanted = self.reading(), validated(VersionSerializer, request.query_params)
         slide, entry = reading.slide, entry_of(reading)
         report = get_object_or_404(slide.reports, **wanted) if wanted else entry.report
-        findings = report.findings if report else findings_of(reading, SiteSettings.current())
+        findings = report.findings if report else findings_of(reading, entry.result)
         standing = entry.standing_of(report) if report else Standing(State.CURRENT)
         return JsonResponse(
             fhir.bundle_of(slide, findings, report, standing), content_type=_FHIR_JSON

@@ -21,22 +21,56 @@ from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Status
 from gameserver.game.models import Answer
 from gameserver.reports.content import wording
 from gameserver.reports.content.findings import Caveat, Findings, MachineRole
-from gameserver.reports.content.results import Outcome, Result, Severity, Species
-from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.review import reviewing, suspects
+from gameserver.reports.content.results import Outcome, Result, Severity, Source, Species
+from gameserver.reports.models import Gametocytes, Report, Tally
+from gameserver.reports.review import reviewing, suspects, tallying
 from gameserver.reports.review.standing import State
 from gameserver.reports.specimens.mix_ups import Sign, mix_ups_of
 from gameserver.reports.summaries.worklist import Entry
-from gameserver.slides.models import Image, Kind, ReportState
+from gameserver.slides.models import Film, Image, Kind, ReportState
 
 
 def _values(options: Any) -> list[str]:
     return [option.value for option in options]
 
 
+class FindingSerializer(Serializer):
+    film = ChoiceField(Film.choices)
+    source = ChoiceField(Source.choices)  # type: ignore[assignment]
+    outcome = ChoiceField(Outcome.choices)
+    parasites = IntegerField(source="confirmed", help_text="On a thin film, infected cells.")
+    estimated_parasites = IntegerField(source="infected", allow_null=True)
+    white_cells = IntegerField(allow_null=True)
+    red_cells = IntegerField(source="cells")
+    fields_read = IntegerField(source="fields", allow_null=True)
+    gametocytes = IntegerField(allow_null=True, help_text="Null if they were not counted.")
+    percent = FloatField(allow_null=True)
+    percent_low = FloatField(allow_null=True)
+    percent_high = FloatField(allow_null=True)
+    upper_percent = FloatField(allow_null=True)
+    per_ul = IntegerField(allow_null=True)
+    per_ul_low = IntegerField(allow_null=True)
+    per_ul_high = IntegerField(allow_null=True)
+    upper_per_ul = IntegerField(allow_null=True)
+    is_minimum = BooleanField()
+    severity = ChoiceField(Severity.values, allow_null=True)
+
+
+class TallySerializer(serializers.ModelSerializer):
+    author = CharField(source="author_name")
+
+    class Meta:
+        model = Tally
+        fields = ["id", "film", *tallying.NUMBERS, "author", "created_at"]
+
+
 class ResultSerializer(Serializer):
-    outcome = ChoiceField(Outcome.choices, help_text="Only a person's review gives `detected`.")
+    """Its cells and percents are a thin film's. Its counts per µL are those of `film`."""
+
+    outcome = ChoiceField(Outcome.choices, help_text="Only a person's reading gives `detected`.")
     headline = SerializerMethodField()
+    film = ChoiceField(Film.choices, help_text="The one that gives the outcome and `per_ul`.")
+    films = FindingSerializer(many=True, help_text="Each film's own finding, that one first.")
     cells = IntegerField(help_text="Red cells on the slide, without the rejected ones.")
     cells_read = IntegerField(help_text="By players, a reviewer or a validated machine.")
     cells_screened = IntegerField(allow_null=True, help_text="Scored by the machine.")
@@ -62,6 +96,9 @@ class ResultSerializer(Serializer):
     upper_per_ul = IntegerField(allow_null=True)
     red_cell_count = FloatField(
         allow_null=True, help_text="Millions per µL. If null, 5 is assumed."
+    )
+    white_cell_count = FloatField(
+        allow_null=True, help_text="Thousands per µL. If null, 8 is assumed."
     )
     severity = ChoiceField(
         Severity.values,
@@ -124,10 +161,11 @@ class SlideSummarySerializer(Serializer):
     collected_at = DateTimeField(source="slide.collected_at", allow_null=True)
     is_urgent = BooleanField(source="slide.is_urgent")
     red_cell_count = FloatField(source="slide.red_cell_count", allow_null=True)
+    white_cell_count = FloatField(source="slide.white_cell_count", allow_null=True)
     stain = CharField(source="slide.stain", allow_blank=True)
     notes = CharField(source="slide.notes", allow_blank=True)
     created_at = DateTimeField(source="slide.created_at")
-    phase = ChoiceField(Phase.choices, source="reading.phase")
+    phase = ChoiceField(Phase.choices)
     ending = ChoiceField(Ending.choices, source="reading.ending", allow_blank=True)
     is_provisional = BooleanField(help_text="The result may still move: it is not finished.")
     is_stuck = BooleanField(help_text="Its processing failed, and waits for an admin.")
@@ -325,4 +363,5 @@ class ReportSerializer(Serializer):
 class ExportSerializer(Serializer):
     slide = SlideSerializer()
     reports = ReportSerializer(many=True)
+    tallies = TallySerializer(many=True)
     cells = CellSerializer(many=True)

@@ -25,7 +25,7 @@ from gameserver.rest.limits import JSONParser
 from gameserver.rest.paging import Pages
 from gameserver.rest.text import WITH_LINES
 from gameserver.rest.versions import version_field
-from gameserver.slides.models import Kind, Slide
+from gameserver.slides.models import IN_THOUSANDS, Kind, Slide
 from gameserver.slides.receiving import ManyFilesParser
 
 _KEY_HEADER = "Idempotency-Key"
@@ -38,14 +38,19 @@ class SlideDetailsSerializer(serializers.ModelSerializer):
         model = Slide
         fields = [
             *("accession", "patient_reference", "collected_at", "is_urgent"),
-            *("red_cell_count", "stain", "notes"),
+            *("red_cell_count", "white_cell_count", "stain", "notes"),
         ]
-        extra_kwargs = {"collected_at": {"validators": [check_collection_time]}}
+        extra_kwargs = {
+            "collected_at": {"validators": [check_collection_time]},
+            "white_cell_count": {"error_messages": {"max_value": IN_THOUSANDS}},
+        }
 
     def validate_red_cell_count(self, value: float | None) -> float | None:
         if value != value:  # NaN passes every limit.
             raise serializers.ValidationError(_("Enter a number."))
         return value
+
+    validate_white_cell_count = validate_red_cell_count
 
 
 class SlideChangeSerializer(SlideDetailsSerializer):

@@ -1,16 +1,16 @@
 """All that a report states: the specimen, the result, what it rests on, and the cells to show."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
 from django.db.models import Count, Q, Sum
 
-from gameserver.accounts.models import SiteSettings, User
+from gameserver.accounts.models import User
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.game.queries import slide_votes
-from gameserver.reports.content.results import Result, result_of
+from gameserver.reports.content.films import white_cells_needed
+from gameserver.reports.content.results import Result
 from gameserver.reports.review import suspects
 from gameserver.slides.models import HiddenCell, Kind, Slide
 from gameserver.stored import StoredForm, Values
@@ -27,6 +27,10 @@ class Caveat(StrEnum):
     UNCALIBRATED = "uncalibrated"
     FAILED_FILES = "failed_files"
     DOUBTED_RANKING = "doubted_ranking"
+    FEW_FIELDS = "few_fields"
+    FEW_WHITE_CELLS = "few_white_cells"
+    FEW_CELLS_TALLIED = "few_cells_tallied"
+    CROWDED_FILM = "crowded_film"
 
 
 class MachineRole(StrEnum):
@@ -93,11 +97,15 @@ def _add_densities(values: Values) -> Values:
     return values | {"result": result | added}
 
 
-FINDINGS = StoredForm(Findings, _add_densities)
+def _add_film(values: Values) -> Values:
+    """Version 2 knew only a thin film's photographs."""
+    return values | {"result": values["result"] | {"film": "thin", "source": "photographs"}}
 
 
-def findings_of(reading: Reading, site: SiteSettings, species: Collection[str] = ()) -> Findings:
-    result = result_of(reading, site).naming(species)
+FINDINGS = StoredForm(Findings, _add_densities, _add_film)
+
+
+def findings_of(reading: Reading, result: Result) -> Findings:
     shown = [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(reading)]
     return Findings(specimen_of(reading.slide), result, _basis(reading, result), shown)
 
@@ -134,7 +142,8 @@ def _basis(reading: Reading, result: Result) -> Basis:
         machine_version=method.machine_version if method else None,
         machine_role=machine_role(reading).value,
         is_calibrated=bool(method and method.is_calibrated),
-        caveats=_caveats(reading, result, files["failed_files"]),
+        caveats=_caveats(reading, result.photographed, files["failed_files"])
+        + _count_caveats(result),
     )
 
 
@@ -165,6 +174,23 @@ def _caveats(reading: Reading, result: Result, failed_files: int) -> list[str]:
         Caveat.DRAWN_CONTROLS: uses_votes and method and method.drawn_controls,
         Caveat.UNCALIBRATED: uses_probabilities and method and not method.is_calibrated,
         Caveat.FAILED_FILES: failed_files,
+    }
+    return [caveat.value for caveat, holds in applies.items() if holds]
+
+
+def _count_caveats(result: Result) -> list[str]:
+    short = [each for each in result.parts if each.is_short]
+    applies = {
+        Caveat.FEW_FIELDS: any(
+            each.is_thick and each.is_tally and not each.is_positive for each in short
+        ),
+        Caveat.FEW_WHITE_CELLS: any(
+            each.is_thick and (each.white_cells or 0) < white_cells_needed(each.infected or 0)
+            for each in result.parts
+            if each.is_positive
+        ),
+        Caveat.FEW_CELLS_TALLIED: any(not each.is_thick for each in short),
+        Caveat.CROWDED_FILM: any(each.is_crowded for each in result.parts),
     }
     return [caveat.value for caveat, holds in applies.items() if holds]
 

@@ -11,17 +11,20 @@ from fusion.prevalence import Estimate
 from fusion.screening import Screening
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading, Status
+from gameserver.slides.models import Film
 
 ASSUMED_RED_CELL_COUNT = 5.0  # Millions per µL.
+ASSUMED_WHITE_CELL_COUNT = 8.0  # Thousands per µL.
 SEVERE_KNOWLESI_PER_UL = 100_000  # WHO's. It gives no density for vivax, ovale or malariae.
 
 # Cells are read most suspect first. Until about a page of them has been found healthy, nothing
 # shows where the infected ones end.
 _HEALTHY_CELLS_FOR_A_COUNT = 20
+_CROWDED_FIELD = 100  # Parasites. So many hide one another, and the thin film counts them better.
 
 
 class Outcome(models.TextChoices):
-    """None of these is "negative": a thin film cannot rule malaria out."""
+    """None of these is "negative": one slide cannot rule malaria out. The weightiest is first."""
 
     DETECTED = "detected", _("Parasites detected")
     SUSPECTED = "suspected", _("Parasites suspected")
@@ -39,6 +42,11 @@ class Species(models.TextChoices):
     KNOWLESI = "knowlesi", "P. knowlesi"
 
 
+class Source(models.TextChoices):
+    PHOTOGRAPHS = "photographs", _("photographs")
+    TALLY = "tally", _("tally")
+
+
 class Severity(models.TextChoices):
     ABOVE = "above"  # Or exactly at the threshold.
     POSSIBLE = "possible"
@@ -54,6 +62,9 @@ class Result:
 
     The machine *screens* cells and a person *sees* them. Where the figures rest on a reviewer's
     check of the machine's most suspect cells, `cells_checked` says how many those were.
+
+    A thick film has no red cells and no percents, and gives the same figures per µL. A slide with
+    more than a thin film's photographs has each finding among its `parts`: see `combined`.
     """
 
     outcome: str
@@ -86,6 +97,62 @@ class Result:
     # Signed under release 1.0, whose rules it keeps: severe only above the threshold, whatever
     # the species, and always two significant figures.
     is_first_edition: bool = False
+    film: str = Film.THIN.value
+    source: str = Source.PHOTOGRAPHS.value
+    white_cells: int | None = None
+    fields: int | None = None
+    gametocytes: int | None = None
+    white_cell_count: float | None = None
+    assumed_white_cell_count: float = ASSUMED_WHITE_CELL_COUNT
+    is_short: bool = False  # Less was read than its counting rule asks.
+    readers: list[str] = field(default_factory=list)
+    parts: "list[Result]" = field(default_factory=list)
+
+    @property
+    def lead(self) -> "Result":
+        """The finding that gives the outcome and the count per µL."""
+        return self.parts[0] if self.parts else self
+
+    @property
+    def films(self) -> "list[Result]":
+        """The findings to show, the leading one first."""
+        return [each for each in self.parts or [self] if each.cells or not each.is_of_cells]
+
+    def part(self, film: str, source: str) -> "Result | None":
+        found = (each for each in self.parts or [self] if each.film == film)
+        return next((each for each in found if each.source == source), None)
+
+    @property
+    def photographed(self) -> "Result":
+        """The finding of the thin film's photographs, which every slide has even without any."""
+        return self.part(Film.THIN, Source.PHOTOGRAPHS) or self
+
+    @property
+    def is_of_cells(self) -> bool:
+        """Whether it comes from the red cells in photographs."""
+        return not (self.is_thick or self.is_tally)
+
+    @property
+    def is_thick(self) -> bool:
+        return self.film == Film.THICK
+
+    @property
+    def is_tally(self) -> bool:
+        return self.source == Source.TALLY
+
+    @property
+    def is_crowded(self) -> bool:
+        return self.is_thick and (self.infected or 0) >= _CROWDED_FIELD * (self.fields or math.inf)
+
+    @property
+    def gametocytes_seen(self) -> bool | None:
+        """None if no tally counted them."""
+        counted = [each.gametocytes for each in self.films if each.gametocytes is not None]
+        return any(counted) if counted else None
+
+    @property
+    def white_cells_per_ul(self) -> float:
+        return 1000 * (self.white_cell_count or self.assumed_white_cell_count)
 
     @property
     def rests_on_screening(self) -> bool:
@@ -95,10 +162,14 @@ class Result:
         """With the species that a signer identified. Only a confirmed parasite has one."""
         if self.outcome != Outcome.DETECTED:
             return self
-        return replace(self, species=[each for each in Species.values if each in species])
+        named = [each for each in Species.values if each in species]
+        parts = [replace(each, species=named) if each.is_positive else each for each in self.parts]
+        return replace(self, species=named, parts=parts)
 
     @property
     def label(self) -> str:
+        if self.is_thick and self.outcome == Outcome.TOO_FEW:
+            return str(_("Too few fields read"))
         return str(Outcome(self.outcome).label)
 
     @property
@@ -112,7 +183,7 @@ class Result:
         if not self.species or Species.FALCIPARUM in self.species:
             thresholds[Species.FALCIPARUM] = self.severe_percent
         if Species.KNOWLESI in self.species:
-            thresholds[Species.KNOWLESI] = round(self.severe_knowlesi_per_ul / self._per_ul_at_1, 6)
+            thresholds[Species.KNOWLESI] = round(self.severe_knowlesi_per_ul / self.per_ul_at_1, 6)
         return thresholds
 
     def is_severe_at(self, percent: float) -> bool:
@@ -123,12 +194,18 @@ class Result:
     @property
     def severity(self) -> Severity | None:
         """Where the count stands to the threshold. None never means "not severe"."""
-        if self.percent is None:
+        if self.parts:
+            is_above = any(each.severity == Severity.ABOVE for each in self.parts)
+            return Severity.ABOVE if is_above else self.lead.severity
+        level, highest = self.percent, self.percent_high
+        if self.is_thick and self.per_ul is not None and self.per_ul_high is not None:
+            level, highest = self.per_ul / self.per_ul_at_1, self.per_ul_high / self.per_ul_at_1
+        if level is None:
             return None
-        if self.is_severe_at(self.percent):
+        if self.is_severe_at(level):
             return Severity.ABOVE
-        highest = math.inf if self.percent_high is None else self.percent_high
-        return Severity.POSSIBLE if self.is_severe_at(highest) else None
+        may_reach = self.is_severe_at(math.inf if highest is None else highest)
+        return Severity.POSSIBLE if may_reach else None
 
     def with_densities(self) -> "Result":
         """With each percent also as a count per µL."""
@@ -141,16 +218,45 @@ class Result:
         )
 
     def _per_ul(self, percent: float | None) -> int | None:
-        return None if percent is None else round(percent * self._per_ul_at_1)
+        return None if percent is None else round(percent * self.per_ul_at_1)
 
     @property
-    def _per_ul_at_1(self) -> float:
+    def per_ul_at_1(self) -> float:
         """Parasites per µL at a parasitemia of 1%."""
         return 10_000 * (self.red_cell_count or self.assumed_red_cell_count)
 
 
+def combined(photographed: Result, others: Collection[Result]) -> Result:
+    """One result for a slide. Its cells and percents are a thin film's, as they always were."""
+    if not others:
+        return photographed
+    parts = sorted([photographed, *others], key=_precedence)
+    lead, thin = parts[0], next(each for each in parts if not each.is_thick)
+    if (thin.outcome, thin.is_minimum) != (lead.outcome, lead.is_minimum):
+        # Beside another film's outcome they would mislead. That film's own part still has them.
+        thin = replace(thin, infected=None, upper_percent=None)
+        thin = replace(thin, percent=None, percent_low=None, percent_high=None)
+    led = ("outcome", "film", "source", "is_minimum", "upper_per_ul")
+    densities = ("per_ul", "per_ul_low", "per_ul_high")
+    return replace(thin, parts=parts, **{name: getattr(lead, name) for name in (*led, *densities)})
+
+
+def _precedence(part: Result) -> tuple[object, ...]:
+    """The weightiest outcome, then a severe count, then the most precise, then the thick film."""
+    spread = part.per_ul_high / part.per_ul if part.per_ul and part.per_ul_high else math.inf
+    return (
+        Outcome.values.index(part.outcome),
+        part.severity != Severity.ABOVE,
+        not part.per_ul,
+        part.is_minimum,
+        part.is_crowded,
+        spread,
+        not part.is_thick,
+    )
+
+
 def result_of(reading: Reading, site: SiteSettings) -> Result:
-    """The result as things stand. Select the reading's `slide` and `method` with it."""
+    """Of the thin film's photographs. Select the reading's `slide` and `method` with it."""
     return _in_percent(reading, site).with_densities()
 
 
@@ -167,6 +273,7 @@ def _in_percent(reading: Reading, site: SiteSettings) -> Result:
         min_cells=method.min_cells if method else site.min_cells,
         severe_percent=site.severe_percent,
         red_cell_count=reading.slide.red_cell_count,
+        white_cell_count=reading.slide.white_cell_count,
         cells_screened=cells if method and method.machine_version is not None else 0,
         cells_seen=reading.cells_seen,
     )

@@ -9,9 +9,11 @@ from django.utils.translation import ngettext
 
 from gameserver.accounts.models import Rule
 from gameserver.diagnosis.models import Status
+from gameserver.reports.content import films
 from gameserver.reports.content.findings import Caveat, Findings, MachineRole
-from gameserver.reports.content.results import Outcome, Result, Severity, Species
+from gameserver.reports.content.results import Outcome, Result, Severity, Source, Species
 from gameserver.reports.review.suspects import Advice
+from gameserver.slides.models import Film
 
 
 def count(number: int) -> str:
@@ -43,8 +45,10 @@ def severe_limits(result: Result) -> list[float]:
 def figures(result: Result) -> dict[str, str]:
     """The result's numbers as printed, by name. 1.96% is not "2.0%" beside a threshold of 2%."""
     densities = [result.severe_knowlesi_per_ul] if Species.KNOWLESI in result.species else []
+    if result.is_thick:
+        densities.append(_severe_per_ul(result))
     percents = ("percent", "percent_low", "percent_high", "upper_percent")
-    return {
+    shown = {
         name: show(value, limits)
         for show, limits, names in (
             (percent, severe_limits(result), percents),
@@ -53,6 +57,37 @@ def figures(result: Result) -> dict[str, str]:
         for name in names
         if (value := getattr(result, name)) is not None
     }
+    if result.is_thick and result.is_tally and result.per_ul is not None:
+        shown["per_ul"] = count(result.per_ul)  # The microscopist can check it by hand.
+    return shown
+
+
+def _severe_per_ul(result: Result) -> int:
+    return round(result.severe_percent * result.per_ul_at_1)
+
+
+def origin(result: Result) -> str:
+    """Such as "Thick film, tally"."""
+    return f"{Film(result.film).label}, {Source(result.source).label}"
+
+
+def films_read(result: Result) -> str:
+    kinds = {each.film for each in result.films}
+    if len(kinds) > 1:
+        return _("thick and thin films")
+    return _("thick film") if Film.THICK in kinds else _("thin film")
+
+
+def totals(result: Result) -> str:
+    """What was counted for one finding."""
+    numbers = {
+        _("Parasites") if result.is_thick else _("Infected cells"): result.confirmed,
+        _("White cells"): result.white_cells or None,
+        _("Red cells"): result.cells or None,
+        _("Fields"): result.fields,
+        _("Gametocytes"): result.gametocytes,
+    }
+    return " ".join(f"{name}: {count(n)}." for name, n in numbers.items() if n is not None)
 
 
 def probability(chance: float) -> str:
@@ -63,6 +98,18 @@ def probability(chance: float) -> str:
 
 
 def headline(result: Result) -> str:
+    result = result.lead
+    if result.gametocytes and not result.confirmed:
+        return _("Parasites detected: gametocytes only")
+    if result.is_thick and not result.is_tally and result.outcome == Outcome.NONE_SEEN:
+        # A photograph may show only part of a field, so its white cells measure the blood read.
+        return _("No parasites seen against %(white)s white cells") % _counts(result)
+    if result.is_thick:
+        sentence = {
+            Outcome.NONE_SEEN: _("No parasites seen in %(fields)s fields"),
+            Outcome.TOO_FEW: _("Too few fields read: no parasites seen in %(fields)s"),
+        }.get(Outcome(result.outcome))
+        return sentence % _counts(result) if sentence else result.label
     if result.rests_on_screening and not result.is_positive:
         if result.outcome == Outcome.NONE_SEEN:
             return _("No parasites seen in %(cells)s cells screened") % _counts(result)
@@ -85,12 +132,16 @@ def _counts(result: Result) -> dict[str, str]:
         "read": result.cells_read,
         "seen": result.cells_read if result.cells_seen is None else result.cells_seen,
         "needed": result.min_cells,
+        "white": result.white_cells or 0,
+        "fields": result.fields or 0,
     }
     return {name: count(number) for name, number in counts.items()}
 
 
 def statement(result: Result) -> str:
-    """The sentence under the headline."""
+    """The sentence under the headline of one finding."""
+    if not result.is_of_cells:
+        return _statement_of_count(result)
     sentences = {
         Outcome.DETECTED: ngettext(
             "A reviewer confirmed %(confirmed)s infected cell among %(cells)s red cells.",
@@ -114,9 +165,28 @@ def statement(result: Result) -> str:
     return sentence % _counts(result)
 
 
+def finding(part: Result, *, is_named: bool) -> str:
+    """All that is said of one film, in a paragraph."""
+    name = f"{origin(part)}: {headline(part)}." if is_named else ""
+    return " ".join(filter(None, [name, statement(part), parasitemia(part), severity(part)]))
+
+
+def _statement_of_count(result: Result) -> str:
+    if result.outcome == Outcome.PENDING:
+        return _("No person has read it yet.")
+    if result.outcome == Outcome.SUSPECTED:
+        return _("The reading points to parasites, but no reviewer has confirmed one.")
+    if not result.is_positive:
+        return _("This does not rule malaria out.")
+    sentence = totals(result)
+    if result.infected not in (None, result.confirmed):
+        sentence += " " + _("Estimated parasites, with those not confirmed: %(infected)s.")
+    return sentence % _counts(result)
+
+
 def screening(findings: Findings) -> str:
     """What a result that rests on screening was made from, and what it assumes."""
-    result = findings.result
+    result = findings.result.photographed
     if result.cells_checked is None:
         return ""
     sampled = result.cells_sampled or 0
@@ -143,7 +213,10 @@ def screening(findings: Findings) -> str:
 
 def parasitemia(result: Result) -> str:
     """The figures in one sentence, for where there is no room for a table."""
+    result = result.lead
     values = figures(result)
+    if result.is_thick:
+        return _density(result) % values
     if result.is_minimum:
         return _("Parasitemia is at least %(percent)s, or %(per_ul)s/µL.") % values
     if result.percent is not None:
@@ -159,6 +232,24 @@ def parasitemia(result: Result) -> str:
     else:
         return ""
     return sentence % values
+
+
+def _density(result: Result) -> str:
+    if result.per_ul is not None:
+        return _("The count is %(per_ul)s/µL (95%% interval %(per_ul_low)s to %(per_ul_high)s).")
+    if result.upper_per_ul is not None:
+        return _("The count could still be up to %(upper_per_ul)s/µL (one-sided 95%% bound).")
+    return ""
+
+
+def blood_count(result: Result) -> str:
+    """What turned the count into one per µL."""
+    if not result.is_thick:
+        return red_cells(result)
+    values = {"count": count(round(result.white_cells_per_ul))}
+    if result.white_cell_count is None:
+        return _("assuming %(count)s white cells/µL") % values
+    return _("at the patient's %(count)s white cells/µL") % values
 
 
 def red_cells(result: Result) -> str:
@@ -181,6 +272,8 @@ def severity(result: Result) -> str:
     thresholds = result.severe_thresholds
     species = min(thresholds, key=thresholds.__getitem__)
     values["species"] = species.label
+    if result.is_thick:
+        values["threshold"] += f" ({count(_severe_per_ul(result))}/µL)"
     if species == Species.KNOWLESI:
         values["threshold"] = _("%(number)s/µL") % {"number": count(result.severe_knowlesi_per_ul)}
     if is_above:
@@ -192,8 +285,13 @@ def guidance(result: Result) -> str:
     if result.outcome == Outcome.PENDING:
         return ""
     if not result.is_positive:
+        thick = {each.outcome for each in result.films if each.is_thick}
+        if Outcome.NONE_SEEN in thick:
+            return _("Repeat after 12–24 hours, three times in all.")
+        if thick:
+            return _("Read more of the thick film. Repeat after 12–24 hours, three times in all.")
         return _("Examine a thick film, and repeat after 12–24 hours, three times in all.")
-    if result.percent is None:
+    if result.per_ul is None:
         return ""
     if result.severe_thresholds:
         on_severity = _("A low count does not rule out severe malaria.")
@@ -201,7 +299,9 @@ def guidance(result: Result) -> str:
         on_severity = _(
             "No parasite density defines severe malaria for %(species)s: judge severity clinically."
         ) % {"species": ", ".join(Species(each).label for each in result.species)}
-    if result.species:
+    if result.is_tally:
+        on_count = _("The count is of asexual forms.")
+    elif result.species:
         on_count = _("The count does not leave out gametocytes.")
     else:
         on_count = _("The count names no species and does not leave out gametocytes.")
@@ -214,7 +314,8 @@ def status(value: str) -> str:
 
 
 def caveats(findings: Findings) -> list[str]:
-    result, basis = findings.result, findings.basis
+    result, basis = findings.result.photographed, findings.basis
+    tallied = findings.result.part(Film.THIN, Source.TALLY) or result
     sentences = {
         Caveat.DRAWN_SLIDE: _("This is the sample clinic: its cells are drawn, not a patient's."),
         Caveat.SIMULATED_VOTES: _("The result rests on the votes of simulated players."),
@@ -244,10 +345,33 @@ def caveats(findings: Findings) -> list[str]:
         ),
     }
     values = _counts(result) | {"failed": count(basis.failed_files)}
-    return [sentences[Caveat(caveat)] % values for caveat in basis.caveats]
+    whose = f"{origin(result)}: " if result.cells and findings.result.parts else ""
+    of_cells = {caveat: whose + sentence % values for caveat, sentence in sentences.items()}
+    of_counts = {
+        Caveat.FEW_FIELDS: _("A thick film needs %(fields)s fields before “no parasites seen”.")
+        % {"fields": films.FIELDS_FOR_NONE_SEEN},
+        Caveat.FEW_WHITE_CELLS: _(
+            "The thick film's count is short: it needs %(usual)s white cells, or %(more)s if there "
+            "are fewer than %(few)s parasites."
+        )
+        % {
+            "usual": films.WHITE_CELLS,
+            "more": films.WHITE_CELLS_IF_FEW,
+            "few": films.FEW_PARASITES,
+        },
+        Caveat.FEW_CELLS_TALLIED: _(
+            "Only %(read)s of the %(needed)s red cells that a count needs were tallied."
+        )
+        % _counts(tallied),
+        Caveat.CROWDED_FILM: _(
+            "The thick film is too crowded for an accurate count. The thin film gives a better one."
+        ),
+    }
+    return [(of_cells | of_counts)[Caveat(caveat)] for caveat in basis.caveats]
 
 
 def advice(advised: Advice, result: Result) -> str:
+    result = result.photographed
     if advised == Advice.CONTINUE and result.rests_on_screening and not result.is_positive:
         return _("No parasite so far, but one could still be among the next cells. Review on.")
     if advised == Advice.CONTINUE and result.outcome == Outcome.TOO_FEW:
@@ -270,13 +394,30 @@ def advice(advised: Advice, result: Result) -> str:
 
 
 def method(findings: Findings) -> str:
+    return " ".join(method_of(each, findings) for each in findings.result.films)
+
+
+def method_of(part: Result, findings: Findings) -> str:
+    if part.is_of_cells:
+        return _method_of_cells(findings)
+    film = _("thick") if part.is_thick else _("thin")
+    if part.is_tally:
+        sentence = _(
+            "Light microscopy of a %(film)s blood film, counted at the eyepiece by %(who)s."
+        )
+    else:
+        sentence = _("Light microscopy of a %(film)s blood film, from photographs read by %(who)s.")
+    return sentence % {"film": film, "who": ", ".join(part.readers) or "—"}
+
+
+def _method_of_cells(findings: Findings) -> str:
     basis = findings.basis
     values = {
         "version": basis.machine_version,
         "cleared": count(basis.cells_by_machine),
         "votes": count(basis.votes),
         "rule": dict(Rule.choices).get(basis.rule, basis.rule),
-        "reviewed": count(findings.result.cells_reviewed),
+        "reviewed": count(findings.result.photographed.cells_reviewed),
         "who": ", ".join(basis.reviewers),
     }
     machine = {

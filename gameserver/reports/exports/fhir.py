@@ -9,33 +9,18 @@ from django.utils.translation import gettext as _
 
 from gameserver.reports.content import wording
 from gameserver.reports.content.findings import Findings
-from gameserver.reports.content.results import Outcome, Result
-from gameserver.reports.models import Gametocytes, Report
+from gameserver.reports.content.results import Outcome
+from gameserver.reports.exports import codes
+from gameserver.reports.exports.observations import Json, coded_outcome, concept, observations_of
+from gameserver.reports.models import Report
 from gameserver.reports.review.standing import Standing
 from gameserver.slides.models import Slide
 
-Json = dict[str, Any]
-
-_LOINC = "http://loinc.org"
-_SNOMED = "http://snomed.info/sct"
-_UCUM = "http://unitsofmeasure.org"
-_HL7 = "http://terminology.hl7.org/CodeSystem"
-_STANDING = "urn:ringhunt:report-standing"
-
-_PRESENCE = (_LOINC, "51587-4", "Plasmodium present in blood, by light microscopy")
-_PARASITEMIA = (_LOINC, "53556-7", "Percent parasitemia")
-_INCONCLUSIVE = (_SNOMED, "419984006", "Inconclusive")
-_OUTCOMES: dict[str, tuple[str, str, str]] = {
-    Outcome.DETECTED: (_SNOMED, "260373001", "Detected"),
-    Outcome.SUSPECTED: (_SNOMED, "720735008", "Presumptive positive"),
-    Outcome.NONE_SEEN: (_SNOMED, "260415000", "Not detected"),
-    Outcome.INCONCLUSIVE: _INCONCLUSIVE,
-    Outcome.TOO_FEW: _INCONCLUSIVE,
-}
+_URI = "urn:ietf:rfc:3986"
 
 
 def bundle_of(slide: Slide, findings: Findings, report: Report | None, standing: Standing) -> Json:
-    """A collection led by the DiagnosticReport. Without a signed report it is preliminary."""
+    """A collection led by the DiagnosticReport. Without a signed report it is not final."""
     builder = _Builder(slide, findings, report, standing)
     return {
         "resourceType": "Bundle",
@@ -63,21 +48,32 @@ class _Builder:
     def resources(self) -> dict[str, Json]:
         specimen, observations = self._findings.specimen, self._observations()
         resources = {"report": self._diagnostic_report(list(observations)), **observations}
+        kind = _("Blood, %(films)s") % {"films": wording.films_read(self._findings.result)}
+        accession = self._issued("accession", specimen.accession)
         resources["specimen"] = {
             "resourceType": "Specimen",
-            "accessionIdentifier": {"value": specimen.accession},
-            "type": {"text": ", ".join(filter(None, [_("Thin blood film"), specimen.stain]))},
+            "identifier": [self._identifier("specimen")],
+            "accessionIdentifier": accession | {"type": concept(codes.ACCESSION)},
+            "type": {"text": ", ".join(filter(None, [kind, specimen.stain]))},
             "subject": self._subject(),
             "receivedTime": _time(specimen.received_at),
             "collection": {"collectedDateTime": _time(specimen.collected_at)},
         }
-        resources["clinic"] = {"resourceType": "Organization", "name": specimen.clinic}
+        resources["clinic"] = {
+            "resourceType": "Organization",
+            "identifier": [{"system": _URI, "value": self._of_clinic("clinic")}],
+            "name": specimen.clinic,
+        }
         if specimen.patient_reference:
-            identifier = {"value": specimen.patient_reference, "assigner": self._link("clinic")}
+            identifier = self._issued("patient", specimen.patient_reference)
             resources[self._patient] = {"resourceType": "Patient", "identifier": [identifier]}
         if self._report:
             name = [{"text": self._report.signer}]
-            resources[self._signer] = {"resourceType": "Practitioner", "name": name}
+            resources[self._signer] = {
+                "resourceType": "Practitioner",
+                "identifier": [self._issued("staff", str(self._report.signed_by_id))],
+                "name": name,
+            }
         return resources
 
     @property
@@ -88,6 +84,18 @@ class _Builder:
     def _signer(self) -> str:
         return f"signer {self._report.signed_by_id}" if self._report else ""
 
+    def _identifier(self, name: str) -> Json:
+        return {"system": _URI, "value": self.address(name)}
+
+    def _issued(self, kind: str, value: str) -> Json:
+        """Another clinic may use the same number, so each has a system of its own for each kind."""
+        return {"system": self._of_clinic(kind), "value": value, "assigner": self._link("clinic")}
+
+    def _of_clinic(self, name: str) -> str:
+        clinic = self._slide.clinic
+        seed = f"clinic {clinic.pk} {clinic.created_at.timestamp()} {name}"
+        return uuid.uuid5(uuid.NAMESPACE_URL, seed).urn
+
     def _link(self, name: str) -> Json:
         return {"reference": self.address(name)}
 
@@ -96,10 +104,13 @@ class _Builder:
 
     def _shared(self) -> Json:
         report, state = self._report, self._standing.state
-        tag = {"system": _STANDING, "code": state.value, "display": str(state.label)}
+        tag = {"system": codes.STANDING, "code": state.value, "display": str(state.label)}
+        unsigned = (
+            "registered" if self._findings.result.outcome == Outcome.PENDING else "preliminary"
+        )
         return {
             "meta": None if self._standing.is_current else {"tag": [tag]},
-            "status": report.status if report else "preliminary",
+            "status": report.status if report else unsigned,
             "subject": self._subject(),
             "effectiveDateTime": _time(self._findings.specimen.collected_at),
             "issued": _time(report.signed_at if report else timezone.now()),
@@ -109,25 +120,23 @@ class _Builder:
     def _diagnostic_report(self, observations: list[str]) -> Json:
         return {
             "resourceType": "DiagnosticReport",
-            "identifier": [{"system": "urn:ietf:rfc:3986", "value": self.address("report")}],
+            "identifier": [self._identifier("report")],
             **self._shared(),
-            "category": [{"coding": [{"system": f"{_HL7}/v2-0074", "code": "LAB"}]}],
-            "code": _concept(_PRESENCE),
+            "category": [concept(codes.LABORATORY_REPORT)],
+            "code": concept(codes.PRESENCE),
             "resultsInterpreter": [self._link(self._signer)] if self._report else None,
             "specimen": [self._link("specimen")],
             "result": [self._link(name) for name in observations],
             "conclusion": self._conclusion(),
-            "conclusionCode": [_outcome(self._findings.result)],
+            "conclusionCode": [coded_outcome(self._findings.result)],
         }
 
     def _conclusion(self) -> str:
         result, report = self._findings.result, self._report
         sentences = [
             f"{wording.headline(result)}.",
-            wording.statement(result),
-            wording.parasitemia(result),
+            *(wording.finding(each, is_named=bool(result.parts)) for each in result.films),
             wording.screening(self._findings),
-            wording.severity(result),
             wording.guidance(result),
             *wording.caveats(self._findings),
         ]
@@ -138,72 +147,31 @@ class _Builder:
         return " ".join(filter(None, [self._standing.notice, *sentences, wording.disclaimer()]))
 
     def _observations(self) -> dict[str, Json]:
-        result, report = self._findings.result, self._report
-        values: dict[str, Json] = {}
-        if result.outcome != Outcome.PENDING:
-            values["presence"] = {
-                "code": _concept(_PRESENCE),
-                "valueCodeableConcept": _outcome(result),
-                "method": {"text": wording.method(self._findings)},
-            }
-        if result.percent is not None:
-            values["parasitemia"] = _parasitemia(result)
-        if report and report.species:
-            values["species"] = _in_words(_("Species"), ", ".join(report.species_names))
-        if report and report.gametocytes != Gametocytes.NOT_ASSESSED:
-            values["gametocytes"] = _in_words(_("Gametocytes"), report.get_gametocytes_display())
-        category = {"coding": [{"system": f"{_HL7}/observation-category", "code": "laboratory"}]}
+        stated = observations_of(self._findings, self._report)
+        if notice := self._standing.notice:  # An observation is often filed without its report.
+            for value in stated.values():
+                value["note"] = [{"text": notice}, *value.get("note", [])]
+        withdrawn = {name: each for name, each in self._withdrawn().items() if name not in stated}
         common = {
             "resourceType": "Observation",
             **self._shared(),
-            "category": [category],
+            "category": [concept(codes.LABORATORY)],
             "specimen": self._link("specimen"),
         }
-        if notice := self._standing.notice:  # An observation is often filed without its report.
-            for value in values.values():
-                value["note"] = [{"text": notice}, *value.get("note", [])]
-        return {name: common | value for name, value in values.items()}
-
-
-def _parasitemia(result: Result) -> Json:
-    bound = {"comparator": ">="} if result.is_minimum else {}
-    density = {"value": result.per_ul, "unit": "/µL", "system": _UCUM, "code": "/uL"}
-    components: list[Json] = [
-        {
-            "code": {"text": f"{_('Parasites per µL')}, {wording.red_cells(result)}"},
-            "valueQuantity": density | bound,
+        return {
+            name: common | {"identifier": [self._identifier(name)]} | value
+            for name, value in (stated | withdrawn).items()
         }
-    ]
-    if not result.is_minimum:
-        ends = {"low": result.percent_low, "high": result.percent_high}
-        interval = {name: _percent(value, result) for name, value in ends.items()}
-        components.append({"code": {"text": _("Confidence interval")}, "valueRange": interval})
-    return {
-        "code": _concept(_PARASITEMIA),
-        "valueQuantity": _percent(result.percent, result) | bound,
-        "note": [{"text": wording.parasitemia(result)}],
-        "component": components,
-    }
 
-
-def _percent(value: float | None, result: Result) -> Json:
-    figure = wording.significant(value or 0, 3, wording.severe_limits(result))
-    return {"value": float(figure), "unit": "%", "system": _UCUM, "code": "%"}
-
-
-def _outcome(result: Result) -> Json | None:
-    coded = _OUTCOMES.get(result.outcome)
-    return _concept(coded) | {"text": wording.headline(result)} if coded else None
-
-
-def _concept(coded: tuple[str, str, str]) -> Json:
-    """Our words go in `text`, since a `display` must be the code system's own."""
-    system, code, text = coded
-    return {"coding": [{"system": system, "code": code}], "text": text}
-
-
-def _in_words(name: str, value: str) -> Json:
-    return {"code": {"text": name}, "valueCodeableConcept": {"text": value}}
+    def _withdrawn(self) -> dict[str, Json]:
+        """What earlier versions stated, without its value. A receiver may have missed a version."""
+        version = self._report.version if self._report else 1
+        note = [{"text": _("An amendment has withdrawn this observation.")}]
+        return {
+            name: {"status": "entered-in-error", "code": each["code"], "note": note}
+            for earlier in self._slide.reports.filter(version__lt=version).order_by("version")
+            for name, each in observations_of(earlier.findings, earlier).items()
+        }
 
 
 def _time(time: datetime | None) -> str | None:

@@ -116,6 +116,7 @@ def _payload(notice: Notice) -> dict[str, object]:
         "data": {
             "slide": notice.slide_id,
             "outcome": notice.outcome,
+            "film": notice.film,
             "report_version": notice.report_version,
             "sequence": notice.pk,
             "is_late": later.filter(recipient=None, delivered_at__isnull=False).exists(),

@@ -2,15 +2,15 @@
 
 from django.utils.translation import gettext as _
 
-from gameserver.reports.content.results import Outcome, Result
+from gameserver.reports.content.results import Outcome, Result, Source
 from gameserver.reports.models import Gametocytes, Report
-from gameserver.reports.review.standing import contradicts, is_near, stated
+from gameserver.reports.review.standing import contradicts, count_fact, is_same_count, stated
 from gameserver.saving.versions import Fact, fields_of
 from gameserver.slides.models import Slide
 
 DETAILS = (
     *("accession", "patient_reference", "collected_at"),
-    *("red_cell_count", "stain", "notes", "is_urgent"),
+    *("red_cell_count", "white_cell_count", "stain", "notes", "is_urgent"),
 )
 
 
@@ -28,11 +28,23 @@ def to_sign(slide: Slide, result: Result, latest: Report | None) -> list[Fact]:
     return [
         *stated(slide, result),
         *fields_of(slide, ["is_urgent"]),
-        Fact("cells_reviewed", _("Cells reviewed"), result.cells_reviewed),
+        Fact("cells_reviewed", _("Cells reviewed"), result.photographed.cells_reviewed),
         Fact("severe_percent", _("Severe from (%)"), result.severe_percent),
         _report(latest),
         *_carried_over(latest, result),
     ]
+
+
+def tally_fact(film: str, finding: Result | None) -> Fact:
+    return count_fact(film, Source.TALLY, finding)
+
+
+def gametocytes_of(result: Result, chosen: str) -> Gametocytes:
+    """What the signer chose or, if that is nothing, what a tally found."""
+    seen = result.gametocytes_seen
+    if chosen != Gametocytes.NOT_ASSESSED or seen is None or result.outcome != Outcome.DETECTED:
+        return Gametocytes(chosen)
+    return Gametocytes.SEEN if seen else Gametocytes.NOT_SEEN
 
 
 def to_delete(slide: Slide, latest: Report | None) -> list[Fact]:
@@ -42,7 +54,7 @@ def to_delete(slide: Slide, latest: Report | None) -> list[Fact]:
 def keeps_comment(latest: Report, result: Result) -> bool:
     """Whether the report's comment was written about much the same result."""
     signed = latest.findings.result
-    is_same = result.outcome == signed.outcome and is_near(result, signed.percent or 0)
+    is_same = result.outcome == signed.outcome and is_same_count(result, signed)
     return is_same and not contradicts(result, signed)
 
 
@@ -58,7 +70,10 @@ def _carried_over(latest: Report | None, result: Result) -> list[Fact]:
     """What an amendment starts from: the signer's words, as far as they still fit the result."""
     found = latest if latest and result.outcome == Outcome.DETECTED else Report()
     comment = latest.comment if latest and keeps_comment(latest, result) else ""
-    gametocytes = Gametocytes(found.gametocytes)
+    carried = Gametocytes.SEEN if result.gametocytes_seen else found.gametocytes
+    if latest and latest.findings.result.gametocytes_seen and not result.gametocytes_seen:
+        carried = Gametocytes.NOT_ASSESSED  # They came from a tally that has been replaced.
+    gametocytes = gametocytes_of(result, carried)
     return [
         Fact("species", _("Species"), found.species, ", ".join(found.species_names)),
         Fact("gametocytes", _("Gametocytes"), gametocytes.value, str(gametocytes.label)),

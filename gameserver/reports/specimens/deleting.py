@@ -18,5 +18,6 @@ def delete_slide(actor: User, slide: Slide, version: str = "") -> None:
     slide.reports.update(
         findings_values={}, species=[], gametocytes=Gametocytes.NOT_ASSESSED, comment="", reason=""
     )
+    slide.tallies.all().delete()
     slide.notices.all().delete()
     diagnosis.delete_slide(actor, slide)

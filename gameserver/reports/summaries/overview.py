@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from gameserver.accounts.models import Hybrid, SiteSettings
-from gameserver.diagnosis.models import Reading
+from gameserver.diagnosis.models import Phase, Reading
 from gameserver.machine import lessons
 from gameserver.reports.content.findings import Findings, MachineRole, findings_of
 from gameserver.reports.review import suspects
+from gameserver.reports.review.standing import stated
 from gameserver.reports.summaries.worklist import Entry, entries_of, is_being_ranked
 from gameserver.slides.models import Image, ReportState
 from gameserver.slides.queries import failed_images
@@ -36,7 +37,10 @@ class Overview(Entry):
             return ""
         if self.is_stuck and self.reading.needs_scores:
             return "failed"
-        if self.findings.basis.machine_role != MachineRole.NONE or not self.result.cells:
+        if (
+            self.findings.basis.machine_role != MachineRole.NONE
+            or not self.result.photographed.cells
+        ):
             return ""
         if SiteSettings.current().hybrid == Hybrid.OFF:
             return "off"
@@ -65,13 +69,18 @@ def overview_of(reading: Reading) -> Overview:
     problems = failed_images().filter(slide=reading.slide_id).order_by("pk")
     return Overview(
         **vars(entry),
-        findings=findings_of(reading, site, entry.result.species),
-        advice=suspects.advice_for(reading, entry.result),
+        findings=findings_of(reading, entry.result),
+        advice=_advice(entry),
         problems=list(problems[:_PROBLEMS_LISTED]),
     )
 
 
+def _advice(entry: Entry) -> suspects.Advice:
+    if entry.reading.phase == Phase.EMPTY and not entry.is_provisional:
+        return suspects.Advice.ENOUGH  # There are no cells to review.
+    return suspects.advice_for(entry.reading, entry.result.photographed)
+
+
 def _gist(findings: Findings) -> tuple[object, ...]:
-    result = findings.result
-    counts = (result.cells, result.confirmed, result.cells_reviewed, result.red_cell_count)
-    return findings.specimen, result.outcome, counts
+    facts = [fact.value for fact in stated(findings.specimen, findings.result)]
+    return findings.specimen, facts, findings.result.photographed.cells_reviewed

@@ -15,10 +15,11 @@ from gameserver.charts import Axis, Chart, Point, Series, Shape
 from gameserver.diagnosis.models import Reading
 from gameserver.reports import queries
 from gameserver.reports.content import wording
-from gameserver.reports.content.results import Outcome
+from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.summaries.worklist import Entry, entries_of
 
 _MOST_SLIDES = 12
+_CLEAN = (Outcome.NONE_SEEN, Outcome.TOO_FEW)
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,13 @@ class Trend:
 
 def trend_of(reading: Reading) -> Trend | None:
     """The patient's slides before and after this one. None unless two of them have a figure."""
-    visits = [Visit(each) for each in _history(reading) if wording.figures(each.standing_result)]
+    visits = [Visit(each) for each in _history(reading) if _has_figure(each.standing_result)]
     return Trend(visits, _chart(visits)) if len(visits) > 1 else None
+
+
+def _has_figure(result: Result) -> bool:
+    """A thick film with no parasites has no bound unless its white cells were counted."""
+    return bool(wording.figures(result)) or (result.is_thick and result.outcome in _CLEAN)
 
 
 def _chart(visits: list[Visit]) -> Chart:

@@ -16,7 +16,8 @@ from gameserver.diagnosis.ranking import FIRST_SIGNED
 from gameserver.diagnosis.screening import awaits_ranking
 from gameserver.jobs.models import Failure
 from gameserver.reports import queries
-from gameserver.reports.content.results import Result, result_of
+from gameserver.reports.content.films import slide_result
+from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.models import Report
 from gameserver.reports.review import facts
 from gameserver.reports.review.standing import Standing, State, standing_of
@@ -83,8 +84,15 @@ class Entry:
         return self.result
 
     @property
+    def phase(self) -> Phase:
+        """A slide that was only tallied has no cells, and nothing to wait for."""
+        if self.reading.phase == Phase.EMPTY and self.result.outcome != Outcome.PENDING:
+            return Phase.FINISHED
+        return Phase(self.reading.phase)
+
+    @property
     def is_provisional(self) -> bool:
-        return self.reading.phase != Phase.FINISHED
+        return self.phase != Phase.FINISHED
 
     @property
     def cells_waiting(self) -> int:
@@ -94,7 +102,7 @@ class Entry:
     def progress(self) -> float:
         """The share of its votes that have come in."""
         if self.reading.phase != Phase.READING:
-            return float(self.reading.phase == Phase.FINISHED)
+            return float(self.phase == Phase.FINISHED)
         return self.reading.votes / max(self.reading.votes + self.reading.votes_wanted, 1)
 
 
@@ -105,7 +113,7 @@ def search(
     filters: dict[str, Q] = {
         Show.OPEN: Q(rank__lt=FIRST_SIGNED),
         Show.URGENT: Q(slide__is_urgent=True),
-        Show.POSITIVE: Q(verdict="suspected"),
+        Show.POSITIVE: Q(verdict="suspected") | Q(slide__is_positive_elsewhere=True),
         Show.FAILED: Q(slide__in=failed_images().values("slide")),
         Show.SIGNED: Q(rank__gte=FIRST_SIGNED),
     }
@@ -128,11 +136,11 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
     reports, waits = queries.latest_reports(ids), waits_of(readings, site)
     failed = dict(failed_images().filter(slide__in=ids).values_list("slide").annotate(Count("pk")))
     species = {slide: report.species for slide, report in reports.items()}
-    stuck = _stuck(ids)
+    stuck, counts = _stuck(ids), queries.counts_of(ids)
     return [
         Entry(
             reading=reading,
-            result=result_of(reading, site).naming(species.get(slide, ())),
+            result=slide_result(reading, site, counts[slide]).naming(species.get(slide, ())),
             report=reports.get(slide),
             wait=waits.get(slide),
             failed_files=failed.get(slide, 0),

@@ -16,8 +16,9 @@ register = template.Library()
 
 for _words in (
     *(wording.count, wording.figures, wording.status, wording.headline, wording.statement),
-    *(wording.parasitemia, wording.red_cells, wording.severity, wording.guidance),
+    *(wording.parasitemia, wording.blood_count, wording.severity, wording.guidance),
     *(wording.caveats, wording.method, wording.advice, wording.screening),
+    *(wording.origin, wording.films_read, wording.totals),
 ):
     register.filter(_words)
 register.simple_tag(wording.disclaimer)

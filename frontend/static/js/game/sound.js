@@ -23,7 +23,14 @@ export function toggleSound() {
 
 /** @param {keyof typeof TUNES} name */
 export function playSound(name) {
-  if (!soundIsOn()) return;
+  if (soundIsOn()) playTune(name);
+}
+
+/**
+ * Whatever the game's setting.
+ * @param {keyof typeof TUNES} name
+ */
+export function playTune(name) {
   audio ??= new AudioContext();
   void audio.resume();
   for (const [delay, from, to, length] of TUNES[name]) {

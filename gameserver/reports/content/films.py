@@ -1,0 +1,131 @@
+"""What was counted on a film, other than the red cells in photographs, and the finding it gives."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+
+from scipy.special import betaincinv
+
+from gameserver.accounts.models import SiteSettings
+from gameserver.diagnosis.models import Reading
+from gameserver.reports.content.results import Outcome, Result, combined, result_of
+from gameserver.slides.models import Film, Slide
+
+# WHO's rule for a thick film.
+WHITE_CELLS = 200
+WHITE_CELLS_IF_FEW = 500
+FEW_PARASITES = 100
+FIELDS_FOR_NONE_SEEN = 100
+
+
+@dataclass(frozen=True)
+class Count:
+    """`parasites` are those that a person confirmed, and on a thin film the infected cells."""
+
+    film: str
+    source: str
+    parasites: int
+    is_enough: bool
+    white_cells: int | None = None
+    red_cells: int | None = None
+    fields: int | None = None
+    gametocytes: int | None = None
+    min_cells: int = 0
+    readers: list[str] = field(default_factory=list)
+    # If not all were looked at: how many parasites there are, and the 95% interval of that.
+    estimate: tuple[int, float, float] | None = None
+    is_suspected: bool = False
+    is_read: bool = True
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.parasites or self.gametocytes:
+            return Outcome.DETECTED
+        if self.is_suspected:
+            return Outcome.SUSPECTED
+        if not self.is_read:
+            return Outcome.PENDING
+        return Outcome.NONE_SEEN if self.is_enough else Outcome.TOO_FEW
+
+
+def white_cells_needed(parasites: int) -> int:
+    return WHITE_CELLS if parasites >= FEW_PARASITES else WHITE_CELLS_IF_FEW
+
+
+def slide_result(reading: Reading, site: SiteSettings, counts: Collection[Count]) -> Result:
+    """From all of the slide's films. `queries.counts_of` gives the counts."""
+    others = [finding_of(count, reading.slide, site) for count in counts]
+    return combined(result_of(reading, site), others)
+
+
+def finding_of(count: Count, slide: Slide, site: SiteSettings) -> Result:
+    cells = count.red_cells or 0
+    result = Result(
+        outcome=count.outcome.value,
+        film=str(count.film),
+        source=str(count.source),
+        cells=cells,
+        cells_read=cells,
+        cells_reviewed=cells,
+        cells_seen=cells,
+        cells_screened=0,
+        cells_rejected=0,
+        confirmed=count.parasites,
+        white_cells=count.white_cells,
+        fields=count.fields,
+        gametocytes=count.gametocytes,
+        readers=count.readers,
+        is_short=not count.is_enough,
+        min_cells=count.min_cells or site.min_cells,
+        severe_percent=site.severe_percent,
+        red_cell_count=slide.red_cell_count,
+        white_cell_count=slide.white_cell_count,
+    )
+    if result.outcome == Outcome.PENDING:
+        return result
+    if count.film == Film.THIN:
+        return _against_red_cells(result).with_densities()
+    return _against_white_cells(result, count) if count.white_cells else result
+
+
+def _against_red_cells(result: Result) -> Result:
+    found, healthy = result.confirmed, result.cells - result.confirmed
+    if not result.is_positive:
+        return replace(result, upper_percent=round(100 * _highest_if_none(healthy), 6))
+    shares = (found / result.cells, *_share_interval(found, healthy))
+    percent, low, high = (round(100 * share, 6) for share in shares)
+    return replace(result, infected=found, percent=percent, percent_low=low, percent_high=high)
+
+
+def _against_white_cells(result: Result, count: Count) -> Result:
+    """Parasites per µL = parasites × white cells per µL ÷ white cells counted.
+
+    Both counts are Poisson, so given their sum the parasites' share is binomial. The odds of its
+    exact limits are the limits of the ratio. An estimate's own doubt is added in quadrature.
+    """
+    white, in_a_ul = count.white_cells or 0, result.white_cells_per_ul
+    if not result.is_positive:
+        return replace(result, upper_per_ul=round(in_a_ul * _odds(_highest_if_none(white))))
+    found, fewest, most = count.estimate or (count.parasites,) * 3
+    low, high = (white * _odds(share) for share in _share_interval(found, white))
+    low = max(found - math.hypot(found - low, found - fewest), 0)
+    high = found + math.hypot(high - found, most - found)
+    per_ul, per_ul_low, per_ul_high = (round(each * in_a_ul / white) for each in (found, low, high))
+    return replace(
+        result, infected=found, per_ul=per_ul, per_ul_low=per_ul_low, per_ul_high=per_ul_high
+    )
+
+
+def _share_interval(found: int, others: int) -> tuple[float, float]:
+    """Clopper and Pearson's 95% interval."""
+    low = float(betaincinv(found, others + 1, 0.025)) if found else 0.0
+    return low, float(betaincinv(found + 1, others, 0.975)) if others else 1.0
+
+
+def _highest_if_none(others: int) -> float:
+    """The one-sided 95% bound on a share of which none was seen."""
+    return 1 - math.pow(0.05, 1 / others)
+
+
+def _odds(share: float) -> float:
+    return share / (1 - share)

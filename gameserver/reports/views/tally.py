@@ -1,0 +1,61 @@
+"""The counter for a microscopist at the eyepiece. The tally itself goes to the API."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from gameserver.accounts.access import user_of
+from gameserver.accounts.models import SiteSettings
+from gameserver.diagnosis import actions as diagnosis
+from gameserver.reports import queries
+from gameserver.reports.content import films
+from gameserver.reports.forms import NewSlideForm
+from gameserver.reports.review.tallying import NUMBERS
+from gameserver.reports.summaries.worklist import entry_of
+from gameserver.reports.views.base import clinic_page, reading_for
+from gameserver.slides.models import Film
+
+
+@clinic_page
+def new_tally(request: HttpRequest) -> HttpResponse:
+    user = user_of(request)
+    clinics = queries.visible_clinics(user)
+    if not clinics.exists():
+        return redirect("new-slide")  # It says how to make one.
+    sent = request.POST if request.method == "POST" else None
+    form = NewSlideForm(clinics if user.is_admin else None, sent)
+    if form.is_valid():
+        details = {"clinic": user.clinic} | form.cleaned_data
+        return redirect("tally", diagnosis.open_slide(user, **details).pk)
+    return render(request, "clinic/new_tally.html", {"form": form})
+
+
+@clinic_page
+def tally(request: HttpRequest, id: int) -> HttpResponse:
+    entry, site = entry_of(reading_for(request, id)), SiteSettings.current()
+    film = Film.THIN if request.GET.get("film") == Film.THIN else Film.THICK
+    tallies = list(entry.slide.tallies.order_by("-pk"))
+    latest = {each.film: each for each in reversed(tallies)}
+    totals = {name: getattr(latest.get(film), name, None) for name in NUMBERS}
+    context = {
+        "slide": entry.slide,
+        "film": film,
+        "films": [Film.THICK, Film.THIN],
+        "tallies": [
+            (each, films.finding_of(each.count, entry.slide, site), each == latest[each.film])
+            for each in tallies
+        ],
+        "counter": {
+            "film": film,
+            "totals": {name: str(total) for name, total in totals.items() if total is not None},
+            "version": entry.version,
+            "rule": {
+                "whiteCells": films.WHITE_CELLS,
+                "whiteCellsIfFew": films.WHITE_CELLS_IF_FEW,
+                "fewParasites": films.FEW_PARASITES,
+                "fields": films.FIELDS_FOR_NONE_SEEN,
+                "redCells": site.min_cells,
+                "whiteCellsPerUl": entry.result.white_cells_per_ul,
+            },
+        },
+    }
+    return render(request, "clinic/tally.html", context)
