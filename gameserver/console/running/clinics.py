@@ -25,7 +25,9 @@ def clinics() -> QuerySet[Clinic]:
         clinician_count=Coalesce(clinicians, 0, output_field=IntegerField()),
         slide_count=Count("slides", kept),
         unsigned=Count("slides", kept & Q(slides__report_state=ReportState.UNSIGNED)),
-        detected=Count("slides", Q(slides__reading__confirmed__gt=0)),
+        detected=Count(
+            "slides", Q(slides__reading__confirmed__gt=0) | Q(slides__is_positive_elsewhere=True)
+        ),
         contradicted=Count("slides", kept & Q(slides__report_state=ReportState.CONTRADICTED)),
     )
 

@@ -34,7 +34,7 @@ def add_tally(actor: User, slide: Slide, version: str = "", **counted: Any) -> T
     latest = queries.latest_tallies([slide.pk]).filter(film=tally.film).first()
     if latest and all(getattr(latest, n) == getattr(tally, n) for n in ("author_id", *NUMBERS)):
         return latest
-    standing = latest and finding_of(latest.count, slide, site)
+    standing = finding_of(latest.count, slide, site) if latest else None
     versions.check(version, [facts.tally_fact(tally.film, standing)], {})
     tally.save()
     audit.record(actor, "slide.tallied", slide, film=tally.film)

@@ -24,8 +24,8 @@ def new_tally(request: HttpRequest) -> HttpResponse:
     sent = request.POST if request.method == "POST" else None
     form = NewSlideForm(clinics if user.is_admin else None, sent)
     if form.is_valid():
-        details = {"clinic": user.clinic} | form.cleaned_data
-        return redirect("tally", diagnosis.open_slide(user, **details).pk)
+        clinic = form.cleaned_data.pop("clinic", user.clinic)
+        return redirect("tally", diagnosis.open_slide(user, clinic, **form.cleaned_data).pk)
     return render(request, "clinic/new_tally.html", {"form": form})
 
 

@@ -41,13 +41,13 @@ function render() {
   for (const box of boxes) if (box.value !== (count.totals[box.name] ?? "")) box.value = count.totals[box.name] ?? "";
   const [name, needed] = count.goal(film, rule);
   const toGo = {
-    fields: gettext("Read %s fields if you find none"),
-    white_cells: gettext("Count to %s white cells"),
-    red_cells: gettext("Count to %s red cells"),
+    fields: gettext("Read %(needed)s fields if you find none"),
+    white_cells: gettext("Count to %(needed)s white cells"),
+    red_cells: gettext("Count to %(needed)s red cells"),
   }[name];
   Object.assign(find("#rule progress"), { max: needed, value: count.of(name) });
   find("#rule").classList.toggle("good", isRuleMet());
-  find("#to-go").textContent = isRuleMet() ? gettext("✓ Enough is counted") : interpolate(toGo ?? "", [numbers.format(needed)]);
+  find("#to-go").textContent = isRuleMet() ? gettext("✓ Enough is counted") : interpolate(toGo ?? "", { needed: numbers.format(needed) }, true);
   find("#so-far").textContent = soFar();
   find("#unsaved").hidden = !count.earlier.length || !count.isKept;
   undo.disabled = !count.earlier.length;
