@@ -13,7 +13,8 @@ from vision.trees import Forest, Scores
 
 DEFAULT = "default"
 PAPER = "paper"
-NAMES = (DEFAULT, PAPER)
+NAMES = (DEFAULT, PAPER)  # Those for red cells.
+THICK = "thick"  # For the candidates of a thick film.
 
 # Raise this whenever the features of a tile, or the stored form, would change. Stored features
 # and classifiers of another format are not used, and are made again.
@@ -96,5 +97,6 @@ def describe(name: str, tiles: list[bytes]) -> NDArray[np.float32]:
     2
     """
     from vision import features, paper  # these load OpenCV
+    from vision.thick import features as thick
 
-    return {DEFAULT: features.describe, PAPER: paper.describe}[name](tiles)
+    return {DEFAULT: features.describe, PAPER: paper.describe, THICK: thick.describe}[name](tiles)

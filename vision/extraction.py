@@ -11,13 +11,14 @@ SHARE_CUT = 0.97
 
 @dataclass(frozen=True)
 class FoundCell:
-    """One red cell. Centre and radius are in pixels of the upright image."""
+    """A red cell, or a thick film's candidate. Lengths are in pixels of the upright image."""
 
     x: int
     y: int
     radius: int
     tile: bytes = field(repr=False)
     stain: float
+    p_white: float = 0.0  # The chance that a candidate is a white cell.
 
 
 @dataclass(frozen=True)

@@ -65,17 +65,14 @@ def extract(
         found = _field_or_crop(pixels)
     else:
         found = cut_field(pixels) if kind == "field" else _crop(pixels) or _whole(pixels)
-    digest = hashlib.sha256(f"{width}x{height}".encode())
-    digest.update(pixels.data)
+    digest = digest_of(pixels)
     if isinstance(found, FoundCell):
-        return Extraction("crop", digest.hexdigest(), width, height, (found,))
+        return Extraction("crop", digest, width, height, (found,))
     shown = pixels if found.pixels is None else found.pixels
     cells = [_outlined(shown, outline, found.view) for outline in found.outlines]
     cells.sort(key=lambda cell: (cell.y, cell.x))
-    jpeg, scale = _picture(pixels) if picture else (None, 1.0)
-    return Extraction(
-        "field", digest.hexdigest(), width, height, tuple(cells), jpeg, scale, found.left_out
-    )
+    jpeg, scale = encode_picture(pixels) if picture else (None, 1.0)
+    return Extraction("field", digest, width, height, tuple(cells), jpeg, scale, found.left_out)
 
 
 def cut_at(picture: bytes, x: float, y: float, radius: float, *, scale: float = 1.0) -> FoundCell:
@@ -119,7 +116,7 @@ def picture_of(data: bytes) -> tuple[bytes, float]:
     >>> Image.open(io.BytesIO(picture)).format, scale
     ('JPEG', 1.0)
     """
-    return _picture(read_image(data))
+    return encode_picture(read_image(data))
 
 
 def _field_or_crop(pixels: Pixels) -> Cut | FoundCell:
@@ -205,7 +202,13 @@ def _found(pixels: Pixels, mask: Mask, x: float, y: float, radius: float) -> Fou
     return FoundCell(round(x), round(y), round(radius), encode_tile(tile), stain(tile))
 
 
-def _picture(pixels: Pixels) -> tuple[bytes, float]:
+def digest_of(pixels: Pixels) -> str:
+    digest = hashlib.sha256(f"{pixels.shape[1]}x{pixels.shape[0]}".encode())
+    digest.update(pixels.data)
+    return digest.hexdigest()
+
+
+def encode_picture(pixels: Pixels) -> tuple[bytes, float]:
     scale = min(1.0, _PICTURE_SIDE / max(pixels.shape[:2]))
     if scale < 1:
         blend = cv2.INTER_LINEAR if scale > 0.6 else cv2.INTER_AREA

@@ -8,11 +8,12 @@ from operator import add
 import numpy as np
 
 from vision import augmentation, network, paper, trees, validation
-from vision.classifiers import DEFAULT, PAPER, Classifier, Trained
+from vision.classifiers import DEFAULT, PAPER, THICK, Classifier, Trained
 from vision.density import decode, density_of
 from vision.features import WIDTH, Features, describe_density
 from vision.network import Network
 from vision.odds import to_evidence
+from vision.thick import learning as thick
 from vision.trees import Labels
 from vision.validation import Folds, Indices
 
@@ -55,6 +56,8 @@ def train(
         return None
     if name == PAPER:
         members = _paper_members(folds, features, labels, trusted)
+    elif name == THICK:
+        members = thick.members(folds, tiles, features, labels, trusted | ~labels)
     else:
         # A doubtful "infected" cell is mostly blank, and teaches nothing. A doubtful "healthy"
         # one is often a look-alike, and those are scarce.

@@ -25,6 +25,12 @@ class Forest:
     children: NDArray[np.int32]  # (nodes, 2): at or below the threshold, above it; a leaf's own
     value: NDArray[np.float64]
 
+    @classmethod
+    def empty(cls) -> Self:
+        """A forest that adds nothing."""
+        none = np.zeros(0, np.int32)
+        return cls(none, none, np.zeros(0), none.reshape(0, 2), np.zeros(0))
+
     def __call__(self, features: NDArray[np.float32]) -> Scores:
         total = np.zeros(len(features))
         for start in range(0, len(features), _BATCH):
