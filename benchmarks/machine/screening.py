@@ -85,7 +85,14 @@ def sources(classifier: Classifier) -> dict[str, Cells]:
     return found | {"unseen.zip": everything, "unseen.zip, undisputed": everything[agreed]}
 
 
-def _review(slide: Cells, reach: float, history: Sequence[Record]) -> Screening:
+def review(
+    slide: Cells,
+    reach: float,
+    history: Sequence[Record],
+    *,
+    share_cut: float = SHARE_CUT,
+    most: int = _MOST_CELLS,
+) -> Screening:
     """As `gameserver.diagnosis.screening` leads a reviewer."""
     slide = slide[np.argsort(-slide.scores)]
     ranking = -np.arange(len(slide.scores), dtype=float)
@@ -98,10 +105,10 @@ def _review(slide: Cells, reach: float, history: Sequence[Record]) -> Screening:
             known,
             sampled=sampled,
             history=history,
-            ranked_share=SHARE_CUT,
+            ranked_share=share_cut,
             typical_reach=reach,
         )
-        if found.is_enough or found.checked >= _MOST_CELLS:
+        if found.is_enough or found.checked >= most:
             return found
         page = sample(ranking, known, _PAGE, sampled=sampled, history=history, typical_reach=reach)
         sampled[page] = sampled.max() + 1
@@ -131,7 +138,7 @@ def _trial(
         rng.choice(infected, cut, replace=cut > len(infected)),
         rng.choice(healthy, size - parasites, replace=False),
     )
-    return Trial(_review(source[rng.permutation(chosen)], reach, history), parasites, rate)
+    return Trial(review(source[rng.permutation(chosen)], reach, history), parasites, rate)
 
 
 def _share(trials: Sequence[Trial], name: str) -> float:

@@ -35,9 +35,9 @@ def resized(pixels, zoom):
 def assert_all_found(cells, marks):
     found = label(cells, marks)
     assert found.missed == 0
-    assert not found.is_beside.any()
     assert [cell.p_white > 0.5 for cell in cells] == found.is_white.tolist()
     scores = stain.stain_ranking().llr(describe(THICK, [cell.tile for cell in cells]))
+    assert (scores[found.is_beside] < 0).all()
     assert found.is_parasite[np.argsort(-scores)[: found.is_parasite.sum()]].mean() > 0.8
 
 

@@ -21,6 +21,7 @@ _MAX_WORKING_PIXELS = 13_000_000  # About 40 fields. It bounds the time and memo
 _FAINTEST = 0.03  # the height of the five plainest spots; real: over 0.06
 _LEAST_SHARP = 0.36  # the height of the finest spots against that of wider ones; real: over 0.5
 _THIN = 0.03  # see `_carpet`; thick: under 0.02 in 19 of 20; thin: over 0.035 in 19 of 20
+_LEAST_STAINED = 0.25  # the share of the 20 plainest spots that have a stain's colour
 _PLAINEST = 5
 
 
@@ -41,7 +42,7 @@ def check_stain(film: Film, candidates: Spots) -> None:
     rows, columns = (np.rint(axis[:20]).astype(int) for axis in (candidates.y, candidates.x))
     red, green, blue = cv2.blur(film.absorbance, (3, 3))[rows, columns].T
     # Eosin and azure both stop green light more than blue or red. Ink and dirt do not.
-    if not (green > 1.15 * np.minimum(red, blue) + 0.01).any():
+    if np.mean(green > 1.15 * np.minimum(red, blue) + 0.01) < _LEAST_STAINED:
         raise Unusable(NOT_A_FILM)
     if sharpness(film) < _LEAST_SHARP:
         raise Unusable(BLURRED)

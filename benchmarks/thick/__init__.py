@@ -1,0 +1,1 @@
+"""Thick films: finding parasites and white cells, counting them, and the time it takes."""
