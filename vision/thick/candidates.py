@@ -1,5 +1,6 @@
 """The spots of a thick film that are worth a look, one for each stained object."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import cv2
@@ -29,7 +30,10 @@ def candidates_of(film: Film) -> Spots:
     spots = spots[np.argsort(-spots.height, kind="stable")[: 12 * most]]
     objects = spots[_strongest_of_each(spots, cv2.GaussianBlur(film.density, (0, 0), 1.0))]
     worth = objects.height / objects.sigma**_FAVOUR_FINE
-    return _centred(objects[np.argsort(-worth, kind="stable")[:most]], film.density)
+    centred = _centred(objects[np.argsort(-worth, kind="stable")[:most]], film.density)
+    # The dot and the loop of one ring may only now have come together.
+    near = KDTree(np.column_stack([centred.x, centred.y])).query_pairs(_ALWAYS_ONE)
+    return centred[_firsts(len(centred), near)]
 
 
 def _strongest_of_each(spots: Spots, density: Floats) -> Mask:
@@ -41,8 +45,13 @@ def _strongest_of_each(spots: Spots, density: Floats) -> Mask:
     along = density[path[..., 1], path[..., 0]]
     is_joined = along.min(axis=0) > _JOINED * along[-1]
     same = pairs[is_joined | (np.hypot(*(faint - strong).T) < _ALWAYS_ONE)]
-    kept = np.ones(len(spots), bool)
-    for first, second in sorted(same.tolist()):
+    return _firsts(len(spots), same.tolist())
+
+
+def _firsts(count: int, pairs: Iterable[Sequence[int]]) -> Mask:
+    """Which items stay, if the first of each pair drops the second unless it is dropped itself."""
+    kept = np.ones(count, bool)
+    for first, second in sorted(map(tuple, pairs)):
         kept[second] &= not kept[first]
     return kept
 
