@@ -22,11 +22,16 @@ def add_images(
     found = [(image, cell) for image, extraction in cut for cell in extraction.cells]
     add_cells(slide, [place(image.pk, cell) for image, cell in found if image.pk not in linked])
     HiddenCell.objects.bulk_create(
-        (HiddenCell(image=image, **vars(cell)) for image, cell in found if image.pk in linked),
+        (_hidden(image, cell) for image, cell in found if image.pk in linked),
         batch_size=200,
     )
     if linked:
         _uncover(slide, linked)
+
+
+def _hidden(image: Image, cell: FoundCell) -> HiddenCell:
+    where = {"x": cell.x, "y": cell.y, "radius": cell.radius}
+    return HiddenCell(image=image, tile=cell.tile, stain=cell.stain, **where)
 
 
 def hand_over(slide: Slide, image: Image) -> list[int]:
