@@ -1,5 +1,7 @@
 """Array types, and the checks made where arrays enter the library."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -41,3 +43,12 @@ def rank_within(group: Ints) -> Ints:
     rank = np.empty(len(group), dtype=np.intp)
     rank[order] = np.arange(len(group)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     return rank
+
+
+def normalise(scores: Floats) -> Floats:
+    """Turn each row of log-probabilities into probabilities, in place."""
+    # Column by column, because NumPy is slow to reduce a short last axis.
+    scores -= reduce(np.maximum, scores.T)[:, None]
+    np.exp(scores, out=scores)
+    scores /= (scores @ np.ones(scores.shape[1]))[:, None]
+    return scores

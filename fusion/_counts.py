@@ -3,21 +3,18 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import betaln
 
 from fusion._arrays import Bools, Floats, Ints
+from fusion._confusion import fit_dirichlet
 
 # An answer counts half after this many more: about 25 frames, or 80 answers' worth a class.
 HALF_LIFE = 120
 # A voter carries no weight once they are this likely not to be looking...
 _MAX_INATTENTION = 0.7
-# ...or their own answers put sensitivity + specificity − 1 below this with 90% confidence.
+# ...or their own answers put their skill below this with 90% confidence. With two classes, skill is
+# sensitivity + specificity − 1.
 _MIN_SKILL = 0.2
 _Z_90 = 1.28
-# Strengths tried for the prior. The top is finite so that a voter's own record always tells.
-_STRENGTHS = np.geomspace(1.5, 200, 24)
-# More voters than this add time and no precision to a prior.
-_ENOUGH_VOTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,6 @@ class Crowd:
             raise ValueError("a crowd's sensitivity and specificity must be between 0 and 1")
         if not (self.sensitivity_strength > 0 and self.specificity_strength > 0):
             raise ValueError("a crowd's strengths must be above 0")
-
-
-# Of the crowd behind an unknown table, only that it is better than chance.
-VAGUE_CROWD = Crowd(0.75, 0.75, 4.0, 4.0)
 
 
 def outcomes(truth: Bools, answers: Bools) -> Ints:
@@ -70,12 +63,20 @@ def shrunk_rates(counts: Floats, crowd: Crowd) -> tuple[Floats, Floats]:
 
 
 def is_informative(counts: Floats, inattention: Floats | float) -> Bools:
-    """Judged without the crowd's prior, which would vouch for a voter who does not look."""
-    tp, fn, tn, fp = counts + 0.5
-    sensitivity, specificity = tp / (tp + fn), tn / (tn + fp)
-    variance = sensitivity * (1 - sensitivity) / (tp + fn + 1)
-    variance += specificity * (1 - specificity) / (tn + fp + 1)
-    best_skill = sensitivity + specificity - 1 + _Z_90 * np.sqrt(variance)
+    return has_skill(counts[::2], counts[1::2], inattention)
+
+
+def has_skill(right: Floats, wrong: Floats, inattention: Floats | float) -> Bools:
+    """From the right and wrong answers in each class, which is the first axis.
+
+    Judged without the crowd's prior, which would vouch for a voter who does not look.
+    """
+    classes = len(right)
+    rates = (right + 1 / classes) / (right + wrong + 1)
+    variance = (rates * (1 - rates) / (right + wrong + 2)).sum(0)
+    # Guessing gives 0. A class that the voter has not yet met is no evidence either way.
+    met = np.maximum((right + wrong > 0).sum(0), 2)
+    best_skill = (rates.sum(0) - 1 + _Z_90 * np.sqrt(variance)) / (met * (1 - 1 / classes))
     return np.asarray((best_skill > _MIN_SKILL) & (inattention < _MAX_INATTENTION))
 
 
@@ -91,21 +92,8 @@ def fit_prior(counts: Floats, start: Crowd) -> Crowd:
 
 
 def _fit_beta(right: Floats, wrong: Floats, mean: float, strength: float) -> tuple[float, float]:
-    """Mean and strength of the beta-binomial, averaged over the posterior of the strength."""
-    seen = right + wrong > 0
-    if not seen.any():
+    if not (right + wrong).any():
         return mean, strength
-    step = 1 + int(seen.sum()) // _ENOUGH_VOTERS
-    right, wrong = right[seen][::step], wrong[seen][::step]
-    strengths = _STRENGTHS[:, None]
-    # However much one voter answers, they are only one draw from the crowd.
-    discount = (strengths + 1) / (strengths + right + wrong)
-    means = ((discount * right).sum(1) + strength * mean) / (
-        (discount * (right + wrong)).sum(1) + strength
-    )
-    alpha, beta = strengths * means[:, None], strengths * (1 - means[:, None])
-    score = (betaln(alpha + right, beta + wrong) - betaln(alpha, beta)).sum(1)
-    score -= 0.5 * np.log(_STRENGTHS / strength) ** 2
-    weights = np.exp(score - score.max())
-    weights /= weights.sum()
-    return float(weights @ means), float(np.exp(weights @ np.log(_STRENGTHS)))
+    start = strength * np.array([mean, 1 - mean])
+    alpha, beta = fit_dirichlet(np.column_stack([right, wrong]), start).tolist()
+    return alpha / (alpha + beta), alpha + beta

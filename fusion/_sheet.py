@@ -13,6 +13,7 @@ from fusion.identifiers import tidy
 FilePath = str | PathLike[str]
 
 SAVE_AS = "save the file as CSV UTF-8"
+UNDECODED = re.compile("[\udc80-\udcff]")
 _SEPARATORS = ",;\t|"
 _LINES_BEFORE_HEADER = 50
 _LAST_LINE = "\f\v"  # Blank, and unlike the end of any real cell.

@@ -1,13 +1,17 @@
-"""What one vote is worth under each rule."""
+"""What one vote is worth under each rule, and how many more are worth asking for."""
 
 import numpy as np
 
 from fusion import _counts
-from fusion._arrays import Floats
+from fusion._arrays import Bools, Floats, Ints
 from fusion._counts import Crowd
 
 RULES = ("majority", "symmetric", "map", "amap", "dawid-skene", "calibrated")
 DEFAULT_RULE = "calibrated"
+# Votes are asked for, and tasks given up, as if voters this much weightier than average were all
+# to agree. The best simulated voters are about this good. Counting on average ones wastes a tenth
+# of the votes, since better ones settle a task before the rest of its votes are in.
+GOOD_VOTER = 1.5
 
 
 def require_rule(rule: str) -> None:
@@ -45,3 +49,15 @@ def guarded_log_ratios(
     if rule == "calibrated":
         trust = trust * (1 - inattention)
     return trust * positive, trust * negative
+
+
+def votes_to_ask(settles: Bools, turns: Bools, counted: Floats, left: Floats, least: int) -> Ints:
+    """For tasks that are not yet sure, and have room for `left` votes.
+
+    The last axis of `settles` and `turns` says what 1, 2, … more votes could do to a task.
+    """
+    more = np.arange(1, settles.shape[-1] + 1)
+    helps = (settles | turns | (counted < least)[..., None]) & (more <= left[..., None])
+    # A task that cannot be settled may still be turned round: go on in small steps.
+    fewest = np.where(settles.any(-1), settles.argmax(-1) + 1, least)
+    return np.where(helps.any(-1), np.minimum(fewest, left), 0).astype(np.intp)

@@ -1,14 +1,11 @@
-"""Dawid and Skene's maximum-likelihood EM (1979), for two classes."""
+"""Dawid and Skene's maximum-likelihood EM (1979)."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import expit, logit
 
-from fusion._arrays import Floats, sum_by
-from fusion.votes import Votes
+from fusion._arrays import Floats, normalise
+from fusion.votes import Gold, Votes
 
 __all__ = ["Solution", "dawid_skene"]
 
@@ -18,24 +15,24 @@ _FLOOR = 1e-10
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`p_positive` follows `votes.tasks`. It assumes independent voters, so it is overconfident.
+    """Follows `votes.tasks` and `votes.voters`. It assumes independence, so it is overconfident.
 
-    `counts` has the shape (voters, 4): each voter's expected TP, FN, TN and FP.
+    `probabilities` has the shape (tasks, classes). `confusion` has the shape (voters, true
+    classes, answers) and holds expected counts. `p_positive` and `counts`, which is each voter's
+    TP, FN, TN and FP, take every class but the first as positive.
     """
 
     p_positive: Floats
     counts: Floats
     rounds: int
+    probabilities: Floats = field(default_factory=lambda: np.zeros((0, 2)))
+    confusion: Floats = field(default_factory=lambda: np.zeros((0, 2, 2)))
 
 
 def dawid_skene(
-    votes: Votes,
-    gold: Mapping[Any, int] | None = None,
-    *,
-    max_rounds: int = 100,
-    tolerance: float = 1e-5,
+    votes: Votes, gold: Gold | None = None, *, max_rounds: int = 100, tolerance: float = 1e-5
 ) -> Solution:
-    """Start from each task's share of positive votes, and hold tasks in `gold` to their labels.
+    """Start from each task's shares of the votes, and hold tasks in `gold` to their labels.
 
     Stops once no probability moves by `tolerance` in a round.
 
@@ -43,31 +40,29 @@ def dawid_skene(
     >>> dawid_skene(votes, gold={2: 0}).p_positive.round(1).tolist()
     [1.0, 0.0]
     """
-    if not len(votes.tasks):
-        return Solution(np.zeros(0), np.zeros((0, 4)), 0)
-    known, per_task = votes.known(gold), votes.per_task
+    known, classes = votes.known(gold), votes.class_count
     controls = np.flatnonzero(~np.isnan(known))
+    certain = np.eye(classes)[known[controls].astype(np.intp)]
     answers = votes.matrix()
-    by_voter = answers.T
+    by_voter, each_task = answers.T, np.ones(len(known))
 
-    def count(p: Floats) -> tuple[Floats, Floats]:
-        """Each voter's expected 0s and 1s, on positive and on negative tasks."""
-        return (by_voter @ p).reshape(-1, 2), (by_voter @ (1 - p)).reshape(-1, 2)
-
-    positives = sum_by(votes.task, votes.label, len(per_task))
-    p = np.where(per_task > 0, positives / np.maximum(per_task, 1), 0.5)
-    p[controls] = known[controls]
+    p = votes.per_class + (votes.per_task == 0)[:, None].astype(np.float64)
+    p /= (p @ np.ones(classes))[:, None]
+    p[controls] = certain
     rounds, change = 0, np.inf
-    while rounds < max_rounds and change >= tolerance:
-        on_positive, on_negative = count(p)
-        weights = _log_shares(on_positive) - _log_shares(on_negative)
-        updated = expit(answers @ weights.ravel() + logit(np.clip(p.mean(), _FLOOR, 1 - _FLOOR)))
-        updated[controls] = known[controls]
-        rounds, change, p = rounds + 1, np.abs(updated - p).max(), updated
-    on_positive, on_negative = count(p)
-    return Solution(p, np.column_stack([on_positive[:, ::-1], on_negative]), rounds)
+    while len(p) and rounds < max_rounds and change >= tolerance:
+        counts = np.maximum(by_voter @ p, _FLOOR).reshape(-1, classes, classes)
+        scores = answers @ np.log(counts / counts.sum(1, keepdims=True)).reshape(-1, classes)
+        scores += np.log(np.maximum(each_task @ p / len(p), _FLOOR))
+        updated = normalise(scores)
+        updated[controls] = certain
+        p -= updated
+        rounds, change, p = rounds + 1, max(p.max(), -p.min()), updated
+    confusion = (by_voter @ p).reshape(-1, classes, classes).transpose(0, 2, 1)
+    return Solution(p[:, 1:].sum(1), _against_the_first(confusion), rounds, p, confusion)
 
 
-def _log_shares(counts: Floats) -> Floats:
-    floored = np.maximum(counts, _FLOOR)
-    return np.asarray(np.log(floored / floored.sum(1, keepdims=True)))
+def _against_the_first(confusion: Floats) -> Floats:
+    first, rest = slice(1), slice(1, None)
+    corners = (rest, rest), (rest, first), (first, first), (first, rest)
+    return np.column_stack([confusion[:, true, said].sum((1, 2)) for true, said in corners])

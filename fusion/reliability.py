@@ -73,10 +73,10 @@ def tally(truth: ArrayLike, answers: ArrayLike) -> Tally:
     (1, 2)
     """
     require_columns(truth=truth, answers=answers)
-    outcomes = _counts.outcomes(binary(truth, "truth"), binary(answers, "answers"))[-MEMORY:]
-    weights = _counts.recency(np.arange(len(outcomes))[::-1])
-    tp, fn, tn, fp = sum_by(outcomes, weights, 4).tolist()
-    return Tally(tp, fn, tn, fp, _attention.inattention(outcomes))
+    actual, said = binary(truth, "truth")[-MEMORY:], binary(answers, "answers")[-MEMORY:]
+    weights = _counts.recency(np.arange(len(said))[::-1])
+    tp, fn, tn, fp = sum_by(_counts.outcomes(actual, said), weights, 4).tolist()
+    return Tally(tp, fn, tn, fp, _attention.inattention(actual, said))
 
 
 def fit_crowd(tallies: Iterable[Tally]) -> Crowd:

@@ -7,16 +7,11 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from fusion._arrays import Bools, Floats, Ints, probabilities
-from fusion._weights import log_ratios
+from fusion._weights import GOOD_VOTER, log_ratios, votes_to_ask
 from fusion.calibration import DEFAULT_CALIBRATION, Calibration
 from fusion.reliability import DEFAULT_CROWD, Crowd
 
 __all__ = ["DEFAULT_POLICY", "Policy", "is_sure", "p_positive", "votes_wanted"]
-
-# Votes are asked for, and tasks given up, as if voters this much weightier than average were all
-# to agree. The best simulated voters are about this good. Counting on average ones wastes a tenth
-# of the votes, since better ones settle a task before the rest of its votes are in.
-_GOOD_VOTER = 1.5
 
 
 @dataclass(frozen=True)
@@ -122,14 +117,11 @@ def votes_wanted(
     leaning = p_positive(found, chance, policy) > 0.5
     settles = turns = np.zeros(policy.cap, dtype=np.bool_)
     for weight in average:
-        hoped = calibration.evidence(total + more * weight * _GOOD_VOTER, counted + more, score)
+        hoped = calibration.evidence(total + more * weight * GOOD_VOTER, counted + more, score)
         settles = settles | is_sure(hoped, counted + more, chance, policy)
         turns = turns | ((p_positive(hoped, chance, policy) > 0.5) != leaning)
-    helps = (settles | turns | (counted < policy.min_votes)) & (more <= left)
-    is_open = helps.any(-1) & ~is_sure(found, counted, chance, policy)[..., 0]
-    # A task that cannot be settled may still be turned round: go on in small steps.
-    fewest = np.where(settles.any(-1), settles.argmax(-1) + 1, policy.min_votes)
-    return np.where(is_open, np.minimum(fewest, left[..., 0]), 0).astype(np.intp)
+    wanted = votes_to_ask(settles, turns, counted[..., 0], left[..., 0], policy.min_votes)
+    return np.where(is_sure(found, counted, chance, policy)[..., 0], 0, wanted)
 
 
 def _thresholds(prior: ArrayLike, policy: Policy) -> tuple[Floats, Floats]:

@@ -12,35 +12,37 @@ import math
 import re
 import warnings
 from array import array
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import TextIO
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fusion._arrays import Floats, Ints
-from fusion._sheet import SAVE_AS, FilePath, Sheet, TableError
+from fusion._classes import checked_classes, with_gold
+from fusion._frames import Notify
+from fusion._labels import NO_VALUE, Labels, number_in
+from fusion._sheet import SAVE_AS, UNDECODED, FilePath, Sheet, TableError
 from fusion.error_rates import MAX_VOTERS, Voters
 from fusion.identifiers import search_key_of
 from fusion.rules import Fused
-from fusion.votes import Votes
+from fusion.skills import Skills
+from fusion.votes import Classes, Votes
 
-__all__ = ["TableError", "read_gold", "read_voters", "read_votes", "write_fused"]
-
-Notify = Callable[[str], object]
-
-_WORDS = [
-    ("1", "0"),
-    ("true", "false"),
-    ("yes", "no"),
-    ("positive", "negative"),
-    ("infected", "healthy"),
-    ("parasitized", "uninfected"),
+__all__ = [
+    "TableError",
+    "read_gold",
+    "read_voters",
+    "read_votes",
+    "read_votes_and_gold",
+    "write_fused",
+    "write_skills",
 ]
-_LABELS = {word: label for pair in _WORDS for word, label in zip(pair, (1, 0), strict=True)}
-# Not "-" or "none", which may as well mean negative.
-_NO_LABEL = {"", "n/a", "n.a.", "na", "#n/a", "<na>", "null", "skip", "skipped", "unsure"}
+
+_Ids = tuple[NDArray[np.object_], Ints]
+
+_NAMES = ("task", "worker", "label")
 _RATES = ("sensitivity", "specificity")
 _ESTIMATES = ("estimated_sensitivity", "estimated_specificity")
 _PERCENT = re.compile("%|percent|pct", re.IGNORECASE)
@@ -57,16 +59,15 @@ _SPREAD = {"min", "max", "sd", "std", "se", "range"}  # Or a player's name, if n
 _ROUNDING = 0.005  # Of an average that is shown as whole percents.
 _SCIENTIFIC = re.compile(r"\d(?:[.,](\d+)[eE]\+?|[eE]\+)(\d{2,3})")
 _DIGITS_KEPT = 15  # A spreadsheet turns the rest of a number into zeros.
-# Ditto marks, and what a spreadsheet shows in a cell that failed. Either would merge many ids.
-_NO_ID = re.compile(r"""-? ?(["”〃]+|'') ?-?|#{2,}|#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)""")
 _LONG_NUMBER = 11  # The exponent from which a spreadsheet shortens every number.
 # What a spreadsheet would run as a formula. A plain signed number is safe.
 _FORMULA = re.compile(r"(?![-+]\d+(\.\d+)?\Z)[-+=@]")
-_UNDECODED = re.compile("[\udc80-\udcff]")
 
 
-def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
-    r"""From the columns `task`, `worker` and `label`. Ids are text. A blank label is no vote.
+def read_votes(path: FilePath, classes: Classes = None, *, notify: Notify = warnings.warn) -> Votes:
+    r"""From the columns `task`, `worker` and `label`. A blank label is no vote.
+
+    Ids are text. So are labels if there are `classes`, and their letter case does not matter.
 
     >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
@@ -76,42 +77,12 @@ def read_votes(path: FilePath, *, notify: Notify = warnings.warn) -> Votes:
     ...     read_votes(path).tasks.tolist()
     ['7', '8']
     """
-    sheet = Sheet(path, _is_label, ("task", "worker", "label"))
-    tasks: dict[str, int] = {}
-    voters: dict[str, int] = {}
-    # Ids are numbered as they come, so that ten million rows never exist as Python objects.
-    task_column, voter_column, labels = array("i"), array("i"), array("b")
-    blank = array("i")
-    spellings: dict[str, int] = {}
-    for task, voter, text in sheet:
-        label, voter_number = spellings.get(text), voters.get(voter)
-        if label is None or voter_number is None or not task:
-            if not _is_vote(task, voter, text) and _leaves_out_summary(sheet, notify):
-                continue
-            if (label := _label(sheet, text)) is None:
-                blank.append(sheet.line)
-                continue
-            spellings[text] = label
-            if voter_number is None:
-                voter_number = voters[_id(sheet, "worker", voter)] = len(voters)
-        if (number := tasks.get(task)) is None:
-            number = tasks[_task(sheet, task)] = len(tasks)
-        task_column.append(number)
-        voter_column.append(voter_number)
-        labels.append(label)
-    _tell_of_gaps(sheet, notify, blank, len(labels), "votes")
-    if _is_summary(last := next(reversed(tasks), "")):
-        notify(f"{path}: {last!r} is read as a task; if it is a total, delete its rows")
-    for what, ids in (("tasks", tasks), ("workers", voters)):
-        _tell_of_twins(sheet, notify, what, ids)
-        _tell_of_zeros(sheet, notify, what, ids)
-    task_ids, task_index = _in_order(tasks, task_column)
-    voter_ids, voter_index = _in_order(voters, voter_column)
-    del tasks, voters, ids
-    return replace(Votes.of(task_index, voter_index, labels), tasks=task_ids, voters=voter_ids)
+    return read_votes_and_gold(path, None, classes, notify=notify)[0]
 
 
-def read_gold(path: FilePath, *, notify: Notify = warnings.warn) -> dict[str, int]:
+def read_gold(
+    path: FilePath, classes: Classes = None, *, notify: Notify = warnings.warn
+) -> dict[str, Any]:
     r"""From the columns `task` and `label`. A task may be repeated, but not contradicted.
 
     >>> from pathlib import Path
@@ -122,27 +93,45 @@ def read_gold(path: FilePath, *, notify: Notify = warnings.warn) -> dict[str, in
     ...     read_gold(path)
     {'7': 1, '8': 0}
     """
-    sheet = Sheet(path, _is_label, ("task", "label"))
-    gold: dict[str, int] = {}
-    blank = array("i")
-    at_the_foot: dict[str, int] = {}  # A total can be 0 or 1, and then only its place tells.
-    for task, text in sheet:
-        if not (task and _is_label(text)) and _leaves_out_summary(sheet, notify):
-            continue
-        if (label := _label(sheet, text)) is None:
-            blank.append(sheet.line)
-            continue
-        if gold.setdefault(_task(sheet, task), label) != label:
-            raise sheet.error(f"task {task!r} has the other label further up")
-        if _is_summary(task):
-            at_the_foot[task] = sheet.line
-        else:
-            at_the_foot.clear()
-    for task, line in at_the_foot.items():
-        del gold[task]
-        notify(sheet.at(_left_out(task), line))
-    _tell_of_gaps(sheet, notify, blank, len(gold), "known labels")
-    return gold
+    labels = Labels(classes)
+    return labels.named(_gold(path, labels, notify))
+
+
+def read_votes_and_gold(
+    votes: FilePath,
+    gold: FilePath | None,
+    classes: Classes = None,
+    *,
+    notify: Notify = warnings.warn,
+) -> tuple[Votes, dict[str, Any]]:
+    r"""Both files, with one list of classes and one spelling of each.
+
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "v.csv").write_bytes(b"task,worker,label\n7,a,dog\n8,a,cat")
+    ...     _ = Path(folder, "g.csv").write_bytes(b"task,label\n7,DOG")
+    ...     votes, gold = read_votes_and_gold(f"{folder}/v.csv", f"{folder}/g.csv", "auto")
+    >>> votes.classes, gold
+    (('cat', 'dog'), {'7': 'dog'})
+    """
+    labels = Labels(classes)
+    (task_ids, task), (voter_ids, voter), label = _votes(votes, labels, notify)
+    voted = set(labels.names)
+    known = labels.named(_gold(gold, labels, notify)) if gold else {}
+    if classes is None:
+        table = Votes.of(task, voter, label)
+    else:
+        try:
+            named = checked_classes(
+                with_gold(voted, known, notify) if labels.is_open else labels.names
+            )
+        except ValueError as error:
+            hint = "" if len(voted) > 1 or known else "; name the classes"
+            raise TableError(f"{votes}: {error}{hint}") from error
+        places = np.array([named.index(name) for name in labels.names if name in voted], np.int8)
+        table = replace(Votes.of(task, voter, places[label], range(len(named))), classes=named)
+    return replace(table, tasks=task_ids, voters=voter_ids), known
 
 
 def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
@@ -172,7 +161,7 @@ def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
             raise sheet.error(f"there are more than {MAX_VOTERS:,} voters")
         named = dict(zip(sheet.titles, cells, strict=True))
         rows.append([_rate(sheet, name, text) for name, text in named.items()])
-        in_doubt -= {name for name, text in named.items() if not _number(text) <= 1}
+        in_doubt -= {name for name, text in named.items() if not number_in(text) <= 1}
         lines.append(sheet.line)
         headings.append(heading)
     if not rows:
@@ -196,7 +185,9 @@ def read_voters(path: FilePath, *, notify: Notify = warnings.warn) -> Voters:
 
 
 def write_fused(fused: Fused, file: TextIO) -> None:
-    """As `task,label,p_positive,votes`. An id that looks like a formula gets an apostrophe.
+    """As `task,label,p_positive,votes`, or `task,label,votes` and `p_<class>` for each class.
+
+    An id or a label that looks like a formula gets an apostrophe.
 
     >>> import io
     >>> from fusion import fuse
@@ -205,14 +196,100 @@ def write_fused(fused: Fused, file: TextIO) -> None:
     >>> file.getvalue().splitlines()
     ['task,label,p_positive,votes', "'=1+1,1,0.666667,1"]
     """
+    _write(file, {"task": fused.tasks, **fused.columns()})
+
+
+def write_skills(skills: Skills, file: TextIO) -> None:
+    """As `worker` and `Skills.columns`. With labels of 0 and 1, `read_voters` can read it.
+
+    >>> import io
+    >>> from fusion.skills import skills
+    >>> file = io.StringIO()
+    >>> write_skills(skills(Votes.of([7], ["ann"], [1])), file)
+    >>> file.getvalue().split(",")[:5]
+    ['worker', 'votes', 'controls', 'accuracy', 'accuracy_low']
+    """
+    _write(file, {"worker": skills.voters, **skills.columns()})
+
+
+def _write(file: TextIO, columns: Mapping[str, NDArray[Any]]) -> None:
+    def as_text(value: object) -> str:
+        text = str(value)
+        if not text.isascii():  # A worker's name may be in another encoding.
+            text = UNDECODED.sub(lambda byte: f"\\x{ord(byte[0]) & 255:02x}", text)
+        return "'" + text if _FORMULA.match(text) else text
+
     writer = csv.writer(file, lineterminator="\n")
-    writer.writerow(["task", "label", "p_positive", "votes"])
-    columns = (map(str, fused.tasks), fused.label, fused.p_positive, fused.votes)
-    for task, label, p, votes in zip(*columns, strict=True):
-        writer.writerow(["'" + task if _FORMULA.match(task) else task, label, f"{p:.6f}", votes])
+    writer.writerow(columns)
+    cells = (
+        map("{:.6f}".format if each.dtype.kind == "f" and name not in _NAMES else as_text, each)
+        for name, each in columns.items()
+    )
+    writer.writerows(zip(*cells, strict=True))
 
 
-def _in_order(numbers: dict[str, int], column: ArrayLike) -> tuple[NDArray[np.object_], Ints]:
+def _votes(path: FilePath, labels: Labels, notify: Notify) -> tuple[_Ids, _Ids, NDArray[np.int8]]:
+    """The columns of tasks, of voters, and of the labels' numbers in `labels`."""
+    sheet = Sheet(path, labels.is_label, _NAMES)
+    tasks: dict[str, int] = {}
+    voters: dict[str, int] = {}
+    # Ids are numbered as they come, so that ten million rows never exist as Python objects.
+    task_column, voter_column, label_column = array("i"), array("i"), array("b")
+    blank = array("i")
+    spellings: dict[str, int] = {}
+    for task, voter, text in sheet:
+        label, voter_number = spellings.get(text), voters.get(voter)
+        if label is None or voter_number is None or not task:
+            if not _is_vote(task, voter, text, labels) and _leaves_out_summary(sheet, notify):
+                continue
+            if (label := labels.read(sheet, text)) is None:
+                blank.append(sheet.line)
+                continue
+            spellings[text] = label
+            if voter_number is None:
+                voter_number = voters[_id(sheet, "worker", voter)] = len(voters)
+        if (number := tasks.get(task)) is None:
+            number = tasks[_task(sheet, task)] = len(tasks)
+        task_column.append(number)
+        voter_column.append(voter_number)
+        label_column.append(label)
+    _tell_of_gaps(sheet, notify, blank, len(label_column), "votes")
+    labels.tell_of_spellings(sheet, notify, spellings)
+    if _is_summary(last := next(reversed(tasks), "")):
+        notify(f"{path}: {last!r} is read as a task; if it is a total, delete its rows")
+    for what, ids in (("tasks", tasks), ("workers", voters)):
+        _tell_of_twins(sheet, notify, what, ids)
+        _tell_of_zeros(sheet, notify, what, ids)
+    return _in_order(tasks, task_column), _in_order(voters, voter_column), np.asarray(label_column)
+
+
+def _gold(path: FilePath, labels: Labels, notify: Notify) -> dict[str, int]:
+    sheet = Sheet(path, labels.is_label, ("task", "label"))
+    gold: dict[str, int] = {}
+    blank = array("i")
+    at_the_foot: dict[str, int] = {}  # A total can equal a label, and then only its place tells.
+    for task, text in sheet:
+        is_control = task and (labels.is_label(text) or (labels.is_open and _are_ids(task)))
+        if not is_control and _leaves_out_summary(sheet, notify):
+            continue
+        if (label := labels.read(sheet, text)) is None:
+            blank.append(sheet.line)
+            continue
+        if gold.setdefault(_task(sheet, task), label) != label:
+            other = "the other" if len(labels.names) == 2 else "another"
+            raise sheet.error(f"task {task!r} has {other} label further up")
+        if _is_summary(task):
+            at_the_foot[task] = sheet.line
+        else:
+            at_the_foot.clear()
+    for task, line in at_the_foot.items():
+        del gold[task]
+        notify(sheet.at(_left_out(task), line))
+    _tell_of_gaps(sheet, notify, blank, len(gold), "known labels")
+    return gold
+
+
+def _in_order(numbers: dict[str, int], column: ArrayLike) -> _Ids:
     """The ids sorted, and the column renumbered to match."""
     ids = sorted(numbers)
     rank = np.argsort(np.fromiter(map(numbers.__getitem__, ids), np.intp, len(ids)))
@@ -289,7 +366,7 @@ def _id(sheet: Sheet, column: str, text: str) -> str:
     if not text:
         raise sheet.error(f"the {column} is empty")
     if not text[-1].isdecimal():
-        if _NO_ID.fullmatch(text):
+        if NO_VALUE.fullmatch(text):
             raise sheet.error(f"the {column} {text!r} is no id: write it out on every row")
     elif parts := _SCIENTIFIC.fullmatch(text):
         decimals, exponent = len(parts[1] or ""), int(parts[2])
@@ -302,35 +379,27 @@ def _id(sheet: Sheet, column: str, text: str) -> str:
 
 
 def _task(sheet: Sheet, text: str) -> str:
-    if not text.isascii() and _UNDECODED.search(text):
+    if not text.isascii() and UNDECODED.search(text):
         raise sheet.error(f"the task is not UTF-8 text; {SAVE_AS}")
     return _id(sheet, "task", text)
 
 
-def _is_vote(task: str, voter: str, label: str) -> bool:
+def _is_vote(task: str, voter: str, text: str, labels: Labels) -> bool:
     """A word such as "total" may be a real task, but then a worker gives it a label."""
-    if not (task and voter and _is_label(label)):
+    if not labels.is_label(text):
+        return labels.is_open and _are_ids(task, voter)
+    if not (task and voter):
         return False
     return not _is_summary(task) or (_is_text(voter) and not _is_summary(voter))
 
 
+def _are_ids(*cells: str) -> bool:
+    """Then a label that is new, even "average", is a class and not the heading of a total."""
+    return all(cells) and not any(map(_is_summary, cells))
+
+
 def _is_text(text: str) -> bool:
-    return math.isnan(_number(text.rstrip("% ")))
-
-
-def _is_label(text: str) -> bool:
-    return text.lower() in _LABELS or _number(text) in (0, 1)
-
-
-def _label(sheet: Sheet, text: str) -> int | None:
-    if (label := _LABELS.get(text.lower(), _number(text))) in (0, 1):
-        return int(label)
-    if sheet.is_cut_short:
-        raise sheet.error("the row is cut short, so the label '' is not 0 or 1")
-    if text.lower() in _NO_LABEL:
-        return None
-    words = ", ".join("/".join(pair) for pair in _WORDS[1:])
-    raise sheet.error(f"the label {text[:40]!r} is not 0 or 1, or one of {words}, or blank or n/a")
+    return math.isnan(number_in(text.rstrip("% ")))
 
 
 def _is_rate(text: str) -> bool:
@@ -339,15 +408,7 @@ def _is_rate(text: str) -> bool:
 
 def _rate(sheet: Sheet, name: str, text: str) -> float:
     is_percent = text.endswith("%") or _PERCENT.search(sheet.titles[name])
-    rate = _number(text.removesuffix("%")) / (100 if is_percent else 1)
+    rate = number_in(text.removesuffix("%")) / (100 if is_percent else 1)
     if not 0 <= rate <= 1:
         raise sheet.error(f"{name} {text[:40]!r} is not a rate such as 0.9 or 90%")
     return rate
-
-
-def _number(text: str) -> float:
-    """With a decimal point or comma; NaN for anything else."""
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        return np.nan

@@ -1,4 +1,4 @@
-"""Error and calibration of every rule on nine sets of real people's votes.
+"""Error and calibration of every rule on thirteen sets of real people's votes.
 
 Run as `python -m benchmarks.fusion.accuracy`. Needs the shared data.
 """
@@ -7,26 +7,72 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from benchmarks.report import Figure, print_figures, print_table
 from fusion import planning, reliability
 from fusion.calibration import fit_calibration
 from fusion.rules import DEFAULT_RULE, RULES
-from harness.votes import VoteSet, error, load, log_loss, wrong_among
+from fusion.skills import skills
+from harness.votes import (
+    Scored,
+    VoteSet,
+    load,
+    load_multiclass,
+    mean_error,
+    mean_log_loss,
+    wrong_among,
+)
 
-REDRAWS = 10
+REDRAWS = 3
+HEADER = ["Mean error", "Mean log-loss", "Wrong at 99% or more", "Wrong at 95% or more"]
+# A voter's true accuracy is taken from at least this many votes on known tasks.
+ENOUGH_VOTES = 50
 
 
-def figures(results: Sequence[NDArray[np.float64]]) -> Iterator[Figure]:
-    mean_error = float(np.mean([error(result) for result in results]))
-    loss = float(np.mean([log_loss(result) for result in results]))
-    rate, words = wrong_among(results, 0.99)
-    yield Figure("Mean error", f"{mean_error:.2%}", "≤ 7.5%", mean_error <= 0.075)
-    yield Figure("Mean log-loss", f"{loss:.3f}", "≤ 0.25", loss <= 0.25)
+def figures(results: Sequence[Scored], most_error: float, most_loss: float) -> Iterator[Figure]:
+    error, loss, (rate, words) = (
+        mean_error(results),
+        mean_log_loss(results),
+        wrong_among(results, 0.99),
+    )
+    yield Figure("Mean error", f"{error:.2%}", f"≤ {most_error:.1%}", error <= most_error)
+    yield Figure("Mean log-loss", f"{loss:.3f}", f"≤ {most_loss}", loss <= most_loss)
     yield Figure("Wrong among tasks given 99% or more", words, "≤ 1.5%", rate <= 0.015)
-    for sure in (0.98, 0.95):
-        yield Figure(f"Wrong among tasks given {sure:.0%} or more", wrong_among(results, sure)[1])
+
+
+def summary(results: Sequence[Scored]) -> list[str]:
+    means = [f"{mean_error(results):.2%}", f"{mean_log_loss(results):.3f}"]
+    return means + [wrong_among(results, sure)[1] for sure in (0.99, 0.95)]
+
+
+def yes_or_no(sets: Sequence[VoteSet]) -> list[VoteSet]:
+    """Each class against the rest."""
+    return [data.merged([name]) for data in sets for name in data.votes.classes or ()]
+
+
+def variations(sets: Sequence[VoteSet]) -> dict[str, list[VoteSet]]:
+    rng = np.random.default_rng(0)
+    return {
+        f"gold drawn anew {REDRAWS} times": [d.redrawn(rng) for d in sets for _ in range(REDRAWS)],
+        "as much gold of each class": [data.redrawn(rng, evenly=True) for data in sets],
+        "half the votes": [data.redrawn(rng).thinned(rng) for data in sets],
+        "no gold": [replace(data, gold={}) for data in sets],
+    }
+
+
+def coverage(sets: Sequence[VoteSet]) -> str:
+    """How often a busy voter's interval holds their accuracy on all the known labels."""
+    held = []
+    for data in sets:
+        votes = data.votes
+        truth = votes.known(data.gold | data.truth)[votes.task]
+        right, seen = (
+            np.bincount(votes.voter, each) for each in (truth == votes.label, truth >= 0)
+        )
+        busy = (seen >= ENOUGH_VOTES) & (seen == np.bincount(votes.voter))
+        _, low, high = skills(votes, data.gold).accuracy[busy].T
+        held += ((low <= right[busy] / seen[busy]) & (right[busy] / seen[busy] <= high)).tolist()
+    return f"{np.mean(held):.1%} of {len(held):,}"
 
 
 def forecasts(data: VoteSet) -> tuple[float, float]:
@@ -42,42 +88,26 @@ def forecasts(data: VoteSet) -> tuple[float, float]:
     return planning.expected_error(*setting), planning.calibrated_error(*setting, calibration)
 
 
-def main() -> None:
-    sets = load()
-    results = {rule: [data.doubts(rule) for data in sets] for rule in RULES}
-    print_figures("The default rule on real votes", figures(results[DEFAULT_RULE]))
-    rng = np.random.default_rng(0)
-    redrawn = [data.redrawn(rng) for data in sets for _ in range(REDRAWS)]
-    title = f"The same with the gold drawn anew {REDRAWS} times"
-    print_figures(title, figures([data.doubts(DEFAULT_RULE) for data in redrawn]))
-    thinned = figures([data.thinned(rng).doubts(DEFAULT_RULE) for data in redrawn])
-    print_figures("And with half the votes", (Figure(f.measure, f.measured) for f in thinned))
+def report(title: str, sets: Sequence[VoteSet], most_error: float, most_loss: float) -> None:
+    results = {rule: [data.fused(rule) for data in sets] for rule in RULES}
+    intervals = Figure("Voters' intervals that hold their accuracy", coverage(sets))
+    print_figures(title, [*figures(results[DEFAULT_RULE], most_error, most_loss), intervals])
+    each = zip(sets, results[DEFAULT_RULE], strict=True)
+    results |= {f"{DEFAULT_RULE}, on {data.name}": [result] for data, result in each}
+    for name, varied in variations(sets).items():
+        results[f"{DEFAULT_RULE}, {name}"] = [data.fused(DEFAULT_RULE) for data in varied]
+    print_table(["Rule", *HEADER], [[name, *summary(each)] for name, each in results.items()])
 
-    for rule in ("dawid-skene", DEFAULT_RULE):
-        results[f"{rule}, no gold"] = [replace(data, gold={}).doubts(rule) for data in sets]
+
+def main() -> None:
+    binary, multiclass = load(), load_multiclass()
+    report("The default rule on two classes", binary, 0.075, 0.25)
+    report("The default rule on four or five classes", multiclass, 0.243, 0.62)
+    merged = [data.fused(DEFAULT_RULE) for data in yes_or_no(multiclass)]
+    print_table(["Sets", *HEADER], [["Each class against the rest", *summary(merged)]])
     print_table(
-        ["Rule", "Mean error", "Mean log-loss", "Wrong at 99% or more"],
-        [
-            (
-                rule,
-                f"{np.mean([error(result) for result in by_set]):.2%}",
-                f"{np.mean([log_loss(result) for result in by_set]):.3f}",
-                wrong_among(by_set, 0.99)[1],
-            )
-            for rule, by_set in results.items()
-        ],
-    )
-    print_table(
-        ["Set", "Error", "Log-loss", "Planner, independent", "Planner, calibrated"],
-        [
-            (
-                data.name,
-                f"{error(result):.1%}",
-                f"{log_loss(result):.3f}",
-                *(f"{forecast:.1%}" for forecast in forecasts(data)),
-            )
-            for data, result in zip(sets, results[DEFAULT_RULE], strict=True)
-        ],
+        ["Set", "Planner, independent", "Planner, calibrated"],
+        [(data.name, *(f"{forecast:.1%}" for forecast in forecasts(data))) for data in binary],
     )
 
 

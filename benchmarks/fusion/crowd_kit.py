@@ -12,13 +12,15 @@ import warnings
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.fusion.speed import draw_table, timed
 from benchmarks.report import Figure, print_figures
 from fusion.dawid_skene import dawid_skene
-from fusion.votes import Votes
+from fusion.votes import Classes, Votes
 
 CROWD_KIT = "crowd-kit==1.4.2"
 CHECKOUT = Path(__file__).resolve().parents[2]
@@ -26,17 +28,29 @@ ENVIRONMENT = CHECKOUT / ".venv" / "crowd-kit"
 ROUNDS = 20
 
 
-def figures() -> Iterator[Figure]:
+def five_classes(size: int) -> list[NDArray[Any]]:
+    """The tasks and voters of `draw_table`, with voters who know 30% to 90% of the answers."""
+    (task, voter, _), _ = draw_table(size)
+    rng = np.random.default_rng(1)
+    knows = rng.random(size) < rng.uniform(0.3, 0.9, voter.max() + 1)[voter]
+    truth = rng.integers(5, size=task.max() + 1)
+    return [task, voter, np.where(knows, truth[task], rng.integers(5, size=size))]
+
+
+def figures(columns: list[NDArray[Any]], classes: Classes) -> Iterator[Figure]:
     import pandas
     from crowdkit.aggregation import DawidSkene
 
-    warnings.simplefilter("ignore", FutureWarning)
-    columns, _ = draw_table(1_000_000)
-    frame = pandas.DataFrame(dict(zip(("task", "worker", "label"), columns, strict=True)))
+    warnings.simplefilter("ignore")
+    task, voter, label = columns
+    frame = pandas.DataFrame({"task": task, "worker": voter, "label": label})
     model = DawidSkene(n_iter=ROUNDS, tol=-np.inf)
     theirs, expected = timed(lambda: model.fit_predict_proba(frame))
-    ours, found = timed(lambda: dawid_skene(Votes.of(*columns), max_rounds=ROUNDS, tolerance=0), 3)
-    gap = np.abs(expected[1].sort_index().to_numpy() - found.p_positive).max()
+    ours, found = timed(
+        lambda: dawid_skene(Votes.of(task, voter, label, classes), max_rounds=ROUNDS, tolerance=0),
+        3,
+    )
+    gap = np.abs(expected.sort_index().sort_index(axis=1).to_numpy() - found.probabilities).max()
     speed = f"{ours:.2f} s against {theirs:.1f} s: {theirs / ours:.0f}×"
     yield Figure(f"A million votes, {ROUNDS} rounds each", speed, "≥ 25×", theirs / ours >= 25)
     yield Figure("Largest difference between the posteriors", f"{gap:.0e}", "< 1e-6", gap < 1e-6)
@@ -54,7 +68,9 @@ def run_in_own_environment() -> None:
 
 def main() -> None:
     if find_spec("crowdkit") or Path(sys.prefix) == ENVIRONMENT:
-        print_figures("Dawid-Skene beside crowd-kit", figures())
+        title = "Dawid-Skene beside crowd-kit"
+        print_figures(f"{title}, two classes", figures(draw_table(1_000_000)[0], None))
+        print_figures(f"{title}, five classes", figures(five_classes(1_000_000), "auto"))
     else:
         run_in_own_environment()
 

@@ -48,9 +48,9 @@ def draw_table(size: int) -> tuple[list[NDArray[Any]], NDArray[np.bool_]]:
 
 def fuse_table(size: int) -> tuple[float, float]:
     """Seconds, and this process's peak memory in GB, the table itself included."""
-    columns, truth = draw_table(size)
+    (task, voter, label), truth = draw_table(size)
     gold = dict(enumerate(truth[: len(truth) // 20].tolist()))
-    seconds, _ = timed(lambda: fuse(Votes.of(*columns), gold))
+    seconds, _ = timed(lambda: fuse(Votes.of(task, voter, label), gold))
     unit = 1 if sys.platform == "darwin" else 1024
     return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e9
 

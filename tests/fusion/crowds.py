@@ -10,16 +10,23 @@ def table(*rows):
     return Votes.of(*zip(*rows, strict=True))
 
 
-def grid(answers):
+def grid(answers, classes=None):
     """From an array shaped (voters, tasks)."""
     voter, task = np.indices(np.shape(answers)).reshape(2, -1)
-    return Votes.of(task, voter, np.ravel(answers))
+    return Votes.of(task, voter, np.ravel(answers), classes)
 
 
 def independent(truth, accuracies, rng):
     """Answers shaped (voters, tasks), each right with its voter's accuracy."""
     right = rng.random((len(accuracies), len(truth))) < np.array(accuracies)[:, None]
     return right == truth
+
+
+def choosing(truth, knows, classes, rng):
+    """Answers shaped (voters, tasks). Each voter knows this share of them, and guesses the rest."""
+    shape = (len(knows), len(truth))
+    is_known = rng.random(shape) < np.array(knows)[:, None]
+    return np.where(is_known, truth, rng.integers(classes, size=shape))
 
 
 def correlated(truth, voters, rng, machine=None):

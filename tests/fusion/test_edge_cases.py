@@ -6,7 +6,10 @@ import pytest
 from fusion import RULES, Votes, fuse
 from tests.fusion.crowds import doubts, gold_for, grid, independent, table
 
-pytestmark = pytest.mark.parametrize("rule", RULES)
+pytestmark = [
+    pytest.mark.parametrize("rule", RULES),
+    pytest.mark.filterwarnings("ignore:.*gold tasks have no votes"),
+]
 
 WEIGHING_RULES = {"symmetric", "map", "dawid-skene", "calibrated"}
 

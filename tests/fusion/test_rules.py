@@ -115,9 +115,14 @@ def test_controls_richer_in_positives_do_not_inflate_the_default(rng):
     assert fused.p_positive[400:].mean() == pytest.approx(0.03, abs=0.035)
 
 
-def test_the_default_meets_its_targets_on_real_votes(shared_data):
-    results = [data.doubts("calibrated") for data in real_votes.load()]
-    assert len(results) == 9
-    assert np.mean([real_votes.error(each) for each in results]) <= 0.075
-    assert np.mean([real_votes.log_loss(each) for each in results]) <= 0.25
+@pytest.mark.once
+@pytest.mark.parametrize(
+    ("load", "sets", "error", "log_loss"),
+    [(real_votes.load, 9, 0.075, 0.25), (real_votes.load_multiclass, 4, 0.243, 0.62)],
+)
+def test_the_default_meets_its_targets_on_real_votes(load, sets, error, log_loss, shared_data):
+    results = [data.fused("calibrated") for data in load()]
+    assert len(results) == sets
+    assert real_votes.mean_error(results) <= error
+    assert real_votes.mean_log_loss(results) <= log_loss
     assert real_votes.wrong_among(results, 0.99)[0] <= 0.015
