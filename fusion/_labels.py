@@ -5,6 +5,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from fusion._classes import MAX_CLASSES, checked_classes, listed
 from fusion._frames import Notify
 from fusion._sheet import SAVE_AS, UNDECODED, Sheet
@@ -20,6 +23,8 @@ _WORDS = [
 ]
 # Not "-" or "none", which may as well mean negative.
 _NO_LABEL = {"", "n/a", "n.a.", "na", "#n/a", "<na>", "null", "skip", "skipped"}
+# A label with no more than this share of the votes may be a typing slip.
+_RARE = 0.001
 # Ditto marks, and what a spreadsheet shows in a cell that failed.
 NO_VALUE = re.compile(r"""-? ?(["”〃]+|'') ?-?|#{2,}|#(N/A|NAME\?|(REF|VALUE|NUM|NULL|DIV/0)!)""")
 
@@ -72,11 +77,23 @@ class Labels:
     def named(self, gold: Mapping[str, int]) -> dict[str, Any]:
         return {task: self.names[number] for task, number in gold.items()}
 
-    def tell_of_spellings(self, sheet: Sheet, notify: Notify, read: Mapping[str, int]) -> None:
-        """In an open list, two spellings that were taken as one class might be two."""
-        for text, number in read.items() if self.is_open else ():
+    def tell_of_slips(
+        self, sheet: Sheet, notify: Notify, spellings: Mapping[str, int], column: ArrayLike
+    ) -> None:
+        """In an open list, two spellings of a class might be two classes, and a typo makes one."""
+        if not self.is_open:
+            return
+        for text, number in spellings.items():
             if text != (name := self.names[number]) and math.isnan(number_in(text)):
                 notify(f"{sheet.path}: the label {text!r} is read as {name!r}")
+        votes = np.bincount(column, minlength=len(self.names))
+        for name, count in zip(self.names, votes.tolist(), strict=True):
+            is_rare = count <= max(1, _RARE * votes.sum()) and votes.max() >= 5 * count
+            if is_rare or ((bare := name.strip(".,;:*")) != name and self.is_label(bare)):
+                notify(
+                    f"{sheet.path}: {name!r}, with {count:,} of the {votes.sum():,} votes, is read "
+                    "as a class of its own; if it is a slip, correct it"
+                )
 
     @property
     def _choices(self) -> str:
@@ -90,6 +107,8 @@ class Labels:
     def _add(self, sheet: Sheet, text: str) -> int:
         if "\n" in text or "\r" in text:
             raise sheet.error("the label runs over several lines; check quotes")
+        if re.search(r"[\x00-\x1f]", text):
+            raise sheet.error(f"the label {text[:40]!r} holds a control character")
         if NO_VALUE.fullmatch(text):
             raise sheet.error(f"the label {text!r} is no class: write it out on every row")
         if len(self.names) == MAX_CLASSES:

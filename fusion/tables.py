@@ -254,7 +254,7 @@ def _votes(path: FilePath, labels: Labels, notify: Notify) -> tuple[_Ids, _Ids, 
         voter_column.append(voter_number)
         label_column.append(label)
     _tell_of_gaps(sheet, notify, blank, len(label_column), "votes")
-    labels.tell_of_spellings(sheet, notify, spellings)
+    labels.tell_of_slips(sheet, notify, spellings, label_column)
     if _is_summary(last := next(reversed(tasks), "")):
         notify(f"{path}: {last!r} is read as a task; if it is a total, delete its rows")
     for what, ids in (("tasks", tasks), ("workers", voters)):

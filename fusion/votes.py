@@ -62,7 +62,7 @@ class Votes:
         voters, voter_index = _number(voter)
         width = max(len(voters), 1)
         # One sortable integer a vote, label last, so that no permutation has to be kept.
-        keys: Ints = (pair * width + voter_index) * size + labels
+        keys: NDArray[Any] = (pair * width + voter_index) * size + labels
         del pair, voter_index
         keys.sort()
         pair = keys // size

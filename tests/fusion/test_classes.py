@@ -156,6 +156,7 @@ def test_words_that_could_mean_something_else_can_be_classes(labels, classes, fo
     [
         (PETS, ["cat", "dog"], "line 5: the label 'fox' is not one of 'cat', 'dog'"),
         (PETS, None, "line 2: .* --classes auto"),
+        (PETS + "4,bo,cat\0\n", "auto", "line 8: .* control character"),
         (PETS + "4,bo,#REF!\n", "auto", "line 8: the label '#REF!' is no class"),
         (PETS.replace("cy,dog", 'cy,"dog').replace("bo,fox", 'bo,fox"'), "auto", "quot"),
         (HEADER + "1,a,cat\n", "auto", "there are 1: 'cat'; name the classes"),
@@ -166,6 +167,14 @@ def test_words_that_could_mean_something_else_can_be_classes(labels, classes, fo
 def test_a_label_that_cannot_be_a_class_is_named(content, classes, message, saved):
     with pytest.raises(TableError, match=message):
         read_votes(saved(content), classes)
+
+
+@pytest.mark.parametrize("slip", ["4,bo,cat.\n" * 9, "4,bo,dgo\n"])
+def test_a_likely_slip_is_told_of(slip, saved):
+    notices = []
+    read_votes(saved(PETS * 3 + slip), "auto", notify=notices.append)
+    (notice,) = notices
+    assert f"{slip[5:].split()[0]!r}, with" in notice
 
 
 def test_gold_may_add_a_class_but_not_speak_another_language(saved):
