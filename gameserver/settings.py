@@ -94,6 +94,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "gameserver.accounts",
     "gameserver.jobs",
+    "gameserver.questions",
     "gameserver.cells",
     "gameserver.slides",
     "gameserver.machine",

@@ -11,7 +11,7 @@ from django.db.models import Count
 from gameserver.cells import library
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.diagnosis.models import Diagnosis
-from gameserver.game.models import Frame, FrameScore, Part, Player, Vote
+from gameserver.game.models import Frame, FrameScore, Part, Skill, Vote
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import backlog
 from gameserver.slides.models import Image, Slide, SlideCell, Upload
@@ -88,7 +88,7 @@ def changed_by_rebuild() -> list[str]:
     """The tallies are wiped first, so a `rebuild` that did nothing would not pass."""
     before = _tallies()
     Diagnosis.objects.update(**dict.fromkeys(_CELL_TALLY, 0))
-    Player.objects.update(controls_read=0)
+    Skill.objects.update(controls_read=0)
     FrameScore.objects.update(**dict.fromkeys(_CONTROL_TALLY, 0))
     QueuedCell.objects.update(dealt=1)
     call_command("rebuild", stdout=io.StringIO())
@@ -103,7 +103,7 @@ def changed_by_rebuild() -> list[str]:
 def _tallies() -> dict[str, list[Any]]:
     tables: dict[str, Any] = {
         "cells": Diagnosis.objects.values_list("pk", *_CELL_TALLY),
-        "players": Player.objects.values_list("pk", "controls_read", "control_counts"),
+        "players": Skill.objects.values_list("pk", "controls_read", "control_counts"),
         "frames": FrameScore.objects.values_list("pk", *_CONTROL_TALLY),
         "cells held in frames": QueuedCell.objects.exclude(dealt=0).values_list("pk", "dealt"),
     }

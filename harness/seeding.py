@@ -13,7 +13,7 @@ from gameserver.accounts.tokens import issue_token
 from gameserver.cells.actions import create_cells
 from gameserver.cells.models import Cell, Pool, QueuedCell, Tile
 from gameserver.diagnosis.actions import open_slide
-from gameserver.game.models import Player
+from gameserver.game.models import Player, Skill
 from gameserver.jobs.owed import backlog
 from gameserver.slides.models import Image, Kind, SlideCell
 
@@ -38,9 +38,8 @@ def add_people(players: int, hybrid: str = "off") -> dict[str, list[str]]:
         ],
     }
     User.objects.bulk_create(user for users in people.values() for user in users)
-    Player.objects.bulk_create(
-        Player(user=user, qualified_at=timezone.now()) for user in people["players"]
-    )
+    made = Player.objects.bulk_create(Player(user=user) for user in people["players"])
+    Skill.objects.bulk_create(Skill(player=player, qualified_at=timezone.now()) for player in made)
     return {
         role: [issue_token(user, "Simulation")[1] for user in users]
         for role, users in people.items()

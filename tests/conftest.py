@@ -1,7 +1,12 @@
 import os
 import random
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connections
+from django.db.models.signals import post_migrate
 
 from harness.data import SHARED
 
@@ -21,6 +26,18 @@ def pytest_itemcollected(item):
         "django_db"
     ):
         item.add_marker("once")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _built_in_questions():
+    """A test that commits ends by emptying every table, those that a migration filled too."""
+    migration = import_module("gameserver.questions.migrations.0001_initial")
+
+    def restore(using, plan=None, **_):
+        if plan is None:  # So it follows a flush, and not a migration.
+            migration.add_built_ins(apps, SimpleNamespace(connection=connections[using]))
+
+    post_migrate.connect(restore, sender=apps.get_app_config("questions"), weak=False)
 
 
 @pytest.fixture(autouse=True)

@@ -17,8 +17,10 @@ from gameserver.cells.models import Cell, Pool
 from gameserver.diagnosis.actions import open_slide
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
-from gameserver.game.models import Answer, Mode, Part, Player
+from gameserver.game.models import Answer, Mode, Part, Skill
+from gameserver.game.players import player_of
 from gameserver.jobs.owed import run_owed
+from gameserver.questions.models import THIN
 from gameserver.slides.models import Image as SlideImage
 from gameserver.slides.models import SlideCell
 from vision.intake import extract
@@ -49,7 +51,7 @@ def make_user(username=None, **fields):
 def make_player(username=None, **fields):
     """A user who has passed the gate."""
     user = make_user(username, **fields)
-    Player.objects.create(user=user, qualified_at=timezone.now())
+    Skill.objects.create(player=player_of(user), qualified_at=timezone.now())
     return user
 
 
@@ -85,7 +87,7 @@ def _tile(infected, seed):
     return extract(crop_png(infected, seed), "crop").cells[0].tile
 
 
-def make_library(teaching=(20, 241), controls=(80, 80), drawn=False):
+def make_library(teaching=(20, 241), controls=(80, 80), drawn=False, question=THIN):
     """Fill the pools with (infected, healthy) cells, and turn the pace check off."""
     pools = {}
     for pool, sizes in ((Pool.TEACHING, teaching), (Pool.CONTROL, controls)):
@@ -94,7 +96,7 @@ def make_library(teaching=(20, 241), controls=(80, 80), drawn=False):
             for infected, size in zip((True, False), sizes, strict=True)
             for n in range(size)
         ]
-        pools |= {cell.pk: pool for cell in library.add_crops(crops, drawn=drawn)}
+        pools |= {cell.pk: pool for cell in library.add_crops(crops, question, drawn=drawn)}
     library.assign_pools(pools)
     configure(min_seconds_per_frame=0)
 
@@ -107,7 +109,8 @@ def make_slide(clinic=None, infected=0, healthy=20, **details):
     clinic = clinic or make_clinic()
     slide = open_slide(None, clinic, **{"accession": f"A-{next(_numbers)}"} | details)
     labels = [True] * infected + [False] * healthy
-    cells = [Cell(clinic=clinic, donor=f"slide {slide.pk}", batch=slide.pk) for _ in labels]
+    own = {"question_id": slide.question_id, "donor": f"slide {slide.pk}", "batch": slide.pk}
+    cells = [Cell(clinic=clinic, **own) for _ in labels]
     create_cells(cells, [_tile(label, n % 8) for n, label in enumerate(labels)])
     images = SlideImage.objects.bulk_create(
         SlideImage(slide=slide, name=f"cell-{n}.png", kind="crop") for n in range(len(cells))
@@ -130,10 +133,10 @@ def right_answers(frame, truth=None):
     return [Answer.INFECTED if label else Answer.HEALTHY for label in labels]
 
 
-def play(user, truth=None, frames=1):
+def play(user, truth=None, frames=1, question=THIN):
     """Play frames without a mistake, and let the workers catch up. Returns the last frame."""
     for _ in range(frames):
-        frame = deal(user, Mode.PLAY)
+        frame = deal(user, Mode.PLAY, question=question)
         frame = answer_frame(user, frame.key, right_answers(frame, truth))
     work()
     return frame

@@ -28,10 +28,11 @@ SIGN_IN_A_QUALIFIED_PLAYER = """
 from django.test import Client
 from django.utils import timezone
 from gameserver.accounts.models import User
-from gameserver.game.models import Player
+from gameserver.game.models import Skill
+from gameserver.game.players import player_of
 
 user = User.objects.create_user("benchmark")
-Player.objects.create(user=user, qualified_at=timezone.now())
+Skill.objects.create(player=player_of(user), qualified_at=timezone.now())
 client = Client()
 client.force_login(user, "gameserver.accounts.sessions.Backend")
 print(client.cookies["sessionid"].value)

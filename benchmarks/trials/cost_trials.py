@@ -14,7 +14,8 @@ from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.actions import review_cells
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.queries import diagnoses_of
-from gameserver.game.models import Frame, Mode, Part, Player
+from gameserver.game.models import Frame, Mode, Part
+from gameserver.game.players import skill_of
 from gameserver.game.queries import current_fit
 from gameserver.machine.queries import clearing
 from gameserver.simulation.accuracy import score
@@ -114,9 +115,9 @@ def _read_in_full(trial: Trial, uploaded: UploadedSlide) -> list[bool]:
     """The calls of the same players, each reading every cell, by the site's own weights."""
     sums = np.zeros(len(uploaded.truth))
     for each in trial.players:
-        player = Player.objects.get(user=each.user)
+        skill = skill_of(each.user)
         said = trial.eyes.see(each.voter, uploaded.truth)
-        sums += np.where(said, player.weight_infected, player.weight_healthy)
+        sums += np.where(said, skill.weight_infected, skill.weight_healthy)
     evidence = current_fit().calibration.evidence(sums, len(trial.players))
     prior = prevalence.estimate(evidence, calibrated=True).prior
     return [bool(p > 0.5) for p in stopping.p_positive(evidence, prior)]

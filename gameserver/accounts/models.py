@@ -240,8 +240,6 @@ class SiteSettings(models.Model):
         help_text=_("Votes at a sustained faster pace do not count. 0 turns the check off."),
     )
     library_version = models.UUIDField(default=uuid.uuid4, editable=False)
-    # Changes with it, unless cells only joined the library: that leaves all past answers standing.
-    controls_version = models.UUIDField(default=uuid.uuid4, editable=False)
 
     @classmethod
     def current(cls) -> "SiteSettings":

@@ -1,7 +1,7 @@
 """The library: cells of known label, in pools."""
 
 import uuid
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
@@ -11,10 +11,9 @@ from django.db.models import Count
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells import actions
 from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.questions.models import THIN, Question
 from gameserver.sql.bulk import batches, update_rows
 
-GATE_INFECTED = 20
-GATE_HEALTHY = 241
 _MIN_CONTROLS = 20  # Of each class: enough for a first estimate of a player's two rates.
 
 
@@ -29,14 +28,15 @@ class Crop:
 
 
 @transaction.atomic
-def add_crops(crops: Iterable[Crop], *, drawn: bool = False) -> list[Cell]:
+def add_crops(crops: Iterable[Crop], question: str = THIN, *, drawn: bool = False) -> list[Cell]:
     """Store the crops that the library lacks, unvetted. Pass about a thousand at a time."""
     new = {crop.digest: crop for crop in crops}
-    stored = Cell.objects.exclude(digest="").filter(digest__in=new)
+    stored = Cell.objects.exclude(digest="").filter(digest__in=new, question=question)
     for digest in stored.values_list("digest", flat=True):
         del new[digest]
     cells = [
         Cell(
+            question_id=question,
             name=crop.name[-255:],
             digest=crop.digest,
             donor=crop.donor[:80],
@@ -59,29 +59,33 @@ def assign_pools(pools: Mapping[int, Pool]) -> None:
 
     Never move a teaching cell to the controls: players have seen its label.
     """
-    joining = Cell.objects.filter(pool=Pool.NONE)
-    only_adds = bool(pools) and all(
-        joining.filter(pk__in=batch).count() == len(batch) for batch in batches(pools, 500)
-    )
+    came_from = defaultdict(set)
+    for batch in batches(pools, 500):
+        for slug, pool in Cell.objects.filter(pk__in=batch).values_list("question", "pool"):
+            came_from[slug].add(pool)
     update_rows(Cell, ["pool"], pools.items())
-    if _fills_the_pools(pool_sizes(drawn=False)):
-        in_use = [Pool.TEACHING, Pool.CONTROL]
-        if Cell.objects.filter(pool__in=in_use, is_drawn=True).update(pool=Pool.RETIRED):
-            only_adds = False
-    versions = ["library_version"] if only_adds else ["library_version", "controls_version"]
-    SiteSettings.objects.update_or_create(pk=1, defaults=dict.fromkeys(versions, uuid.uuid4()))
+    for question in Question.objects.filter(pk__in=came_from).order_by("pk"):
+        if _retire_drawn_cells(question) or came_from[question.pk] != {Pool.NONE}:
+            question.controls_version = uuid.uuid4()
+            question.save(update_fields=["controls_version"])
+    SiteSettings.objects.update_or_create(pk=1, defaults={"library_version": uuid.uuid4()})
 
 
-def pool_sizes(*, drawn: bool) -> Counter[tuple[str, bool]]:
+def pool_sizes(question: str = THIN, *, drawn: bool) -> Counter[tuple[str, bool]]:
     """The number of drawn, or of real, cells for each (pool, infected)."""
-    cells = Cell.objects.filter(pool__in=[pool for pool in Pool if pool], is_drawn=drawn)
-    rows = cells.values_list("pool", "reference").annotate(count=Count("pk"))
+    cells = Cell.objects.filter(pool__in=[pool for pool in Pool if pool], question=question)
+    rows = cells.filter(is_drawn=drawn).values_list("pool", "reference").annotate(Count("pk"))
     return Counter({(pool, bool(infected)): count for pool, infected, count in rows})
 
 
-def _fills_the_pools(sizes: Counter[tuple[str, bool]]) -> bool:
-    return (
-        sizes[Pool.TEACHING, True] >= GATE_INFECTED
-        and sizes[Pool.TEACHING, False] >= GATE_HEALTHY
-        and min(sizes[Pool.CONTROL, True], sizes[Pool.CONTROL, False]) >= _MIN_CONTROLS
-    )
+def _retire_drawn_cells(question: Question) -> int:
+    """If the real ones fill the pools. Returns how many were retired."""
+    sizes = pool_sizes(question.pk, drawn=False)
+    if (
+        sizes[Pool.TEACHING, True] < question.gate_infected
+        or sizes[Pool.TEACHING, False] < question.gate_healthy
+        or min(sizes[Pool.CONTROL, True], sizes[Pool.CONTROL, False]) < _MIN_CONTROLS
+    ):
+        return 0
+    in_use = Cell.objects.filter(question=question, pool__in=[Pool.TEACHING, Pool.CONTROL])
+    return in_use.filter(is_drawn=True).update(pool=Pool.RETIRED)

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q
 
 from gameserver.accounts.models import Audience, Clinic, User
+from gameserver.questions.models import question_field
 
 PANEL_READS = 20
 """Votes that a control needs to show how far players' errors go together."""
@@ -17,8 +18,9 @@ class Pool(models.TextChoices):
 
 
 class Cell(models.Model):
-    """One red cell, of the library or of a clinic's slide. Every label is True for infected."""
+    """One picture that a question is asked of, in the library or on a slide."""
 
+    question = question_field()
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
     is_drawn = models.BooleanField(default=False)
     name = models.CharField(max_length=255, blank=True, help_text="A library crop's file name.")
@@ -48,10 +50,12 @@ class Cell(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["digest"], condition=~Q(digest=""), name="one_copy")
+            models.UniqueConstraint(
+                fields=["digest", "question"], condition=~Q(digest=""), name="one_copy"
+            )
         ]
         indexes = [
-            models.Index(fields=["pool", "reference", "shuffle"], name="cells_by_pool"),
+            models.Index(fields=["pool", "question", "reference", "shuffle"], name="cells_by_pool"),
             models.Index(fields=["clinic"], condition=Q(reference=True), name="confirmed_cells"),
             models.Index(fields=["clinic"], condition=Q(is_audited=True), name="audited_cells"),
         ]
@@ -85,6 +89,7 @@ class QueuedCell(models.Model):
     """A cell that wants votes. `diagnosis` fills and empties this queue; `game` deals from it."""
 
     cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True, related_name="queued")
+    question = question_field()
     priority = models.BigIntegerField(help_text="Lower goes first.")
     wanted = models.SmallIntegerField(help_text="Votes that may be sought at once.")
     dealt = models.SmallIntegerField(default=0, help_text="In frames that are not yet fused.")
@@ -95,7 +100,7 @@ class QueuedCell(models.Model):
     class Meta:
         indexes = [
             models.Index(
-                fields=["audience", "priority"],
+                fields=["question", "audience", "priority"],
                 condition=Q(wanted__gt=models.F("dealt")),
                 name="to_deal",
             )

@@ -42,10 +42,10 @@ def open_to(user: User) -> QuerySet[QueuedCell]:
     return QueuedCell.objects.filter(reduce(or_, allowed))
 
 
-def request_votes(clinic: int | None, rows: Iterable[Sequence[Any]]) -> None:
+def request_votes(question: str, clinic: int | None, rows: Iterable[Sequence[Any]]) -> None:
     """Queue a clinic's cells, from rows of (cell id, *`REQUEST_FIELDS`)."""
-    fields = ["cell", *REQUEST_FIELDS, "clinic", "dealt"]
-    insert_rows(QueuedCell, fields, ((*row, clinic, 0) for row in rows))
+    fields = ["cell", *REQUEST_FIELDS, "question", "clinic", "dealt"]
+    insert_rows(QueuedCell, fields, ((*row, question, clinic, 0) for row in rows))
 
 
 def change_requests(rows: Iterable[Sequence[Any]]) -> None:

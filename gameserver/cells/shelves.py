@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import Cell, Pool
+from gameserver.questions.models import THIN
+
+_COLUMNS = ("pk", "stain", "difficulty", "clinic", "is_drawn")
 
 
 @dataclass(frozen=True)
@@ -25,19 +28,30 @@ class Shelf:
         return len(self.ids)
 
 
-def shelf(site: SiteSettings, pool: Pool, infected: bool) -> Shelf:
-    return _load(site.library_version, pool, infected)
+@dataclass(frozen=True)
+class Shelves:
+    """One question's library, at one of its versions."""
+
+    question: str
+    version: UUID
+
+    @classmethod
+    def of(cls, site: SiteSettings, question: str = THIN) -> "Shelves":
+        return cls(question, site.library_version)
+
+    def __getitem__(self, pool_and_label: tuple[Pool, bool]) -> Shelf:
+        return _load(self, *pool_and_label)
+
+    @property
+    def has_drawn_controls(self) -> bool:
+        """While true, players' weights rest partly on drawn cells, and results must say so."""
+        return any(self[Pool.CONTROL, infected].is_drawn.any() for infected in (True, False))
 
 
-def has_drawn_controls(site: SiteSettings) -> bool:
-    """While true, players' weights rest partly on drawn cells, and results must say so."""
-    return any(shelf(site, Pool.CONTROL, infected).is_drawn.any() for infected in (True, False))
-
-
-@lru_cache(maxsize=4)
-def _load(version: UUID, pool: Pool, infected: bool) -> Shelf:
-    cells = Cell.objects.filter(pool=pool, reference=infected).order_by("shuffle")
-    rows = list(cells.values_list("pk", "stain", "difficulty", "clinic", "is_drawn"))
+@lru_cache(maxsize=64)  # Four for each question that is being played.
+def _load(shelves: Shelves, pool: Pool, infected: bool) -> Shelf:
+    cells = Cell.objects.filter(question=shelves.question, pool=pool, reference=infected)
+    rows = list(cells.order_by("shuffle").values_list(*_COLUMNS))
     ids, stain, difficulty, clinic, is_drawn = np.array(rows, dtype=float).reshape(-1, 5).T
     return Shelf(
         ids=ids.astype(np.int64),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from gameserver.accounts.models import Audience
-from gameserver.game.models import Answer, Player, Vote
+from gameserver.game.models import Answer, Skill, Vote
 from gameserver.game.queries import slide_votes
 from gameserver.slides.models import Slide
 from gameserver.sql.prepared import Prepared
@@ -54,14 +54,20 @@ def _voters(slide: Slide, player_ids: Collection[int]) -> dict[int, _Voter]:
     staff_of = slide.clinic_id if slide.clinic.audience == Audience.STAFF else 0
     return {
         player: _Voter(infected, healthy, is_expert or clinic == staff_of)
-        for player, infected, healthy, is_expert, clinic in _players(player_ids)
+        for player, infected, healthy, is_expert, clinic in _skills(player_ids, slide.question_id)
     }
 
 
 @Prepared
-def _players(ids: Collection[int]) -> QuerySet[Player, tuple[int, float, float, bool, int | None]]:
-    return Player.objects.filter(pk__in=ids).values_list(
-        "pk", "weight_infected", "weight_healthy", "user__is_expert", "user__clinic"
+def _skills(
+    players: Collection[int], question: str
+) -> QuerySet[Skill, tuple[int, float, float, bool, int | None]]:
+    return Skill.objects.filter(player__in=players, question=question).values_list(
+        "player",
+        "weight_infected",
+        "weight_healthy",
+        "player__user__is_expert",
+        "player__user__clinic",
     )
 
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.forms import model_to_dict
 
 from gameserver.accounts.models import Hybrid, SiteSettings
-from gameserver.cells.shelves import has_drawn_controls
+from gameserver.cells.shelves import Shelves
 from gameserver.diagnosis.models import Method, Reading
 from gameserver.game import crowd
 from gameserver.game.queries import current_fit
@@ -13,9 +13,10 @@ from gameserver.slides.models import ReportState
 
 def current_method(reading: Reading, site: SiteSettings, *, keep_fit: bool = False) -> Method:
     """How this slide is to be judged now. Marks the reading if its scores are out of date."""
-    fit = reading.method.fit if keep_fit and reading.method else current_fit()
+    question = reading.slide.question_id
+    fit = reading.method.fit if keep_fit and reading.method else current_fit(question)
     values = _as_signed(reading) or _as_the_site_is(reading, site)
-    values["fit"] = fit if fit.pk else crowd.refit()
+    values["fit"] = fit if fit.pk else crowd.refit(question)
     known = Method.objects.select_related("fit").filter(**values).first()
     return known or Method.objects.create(**values)
 
@@ -30,8 +31,8 @@ def _as_signed(reading: Reading) -> dict[str, Any]:
 
 
 def _as_the_site_is(reading: Reading, site: SiteSettings) -> dict[str, Any]:
-    clinic = reading.slide.clinic
-    model = machine.model_for(clinic) if site.hybrid != Hybrid.OFF else None
+    clinic, question = reading.slide.clinic, reading.slide.question_id
+    model = machine.model_for(clinic, question) if site.hybrid != Hybrid.OFF else None
     is_current = model is not None and model.pk == reading.scored_with
     reading.needs_scores |= model is not None and not is_current
     # A threshold belongs to the model that it was set for.
@@ -44,6 +45,6 @@ def _as_the_site_is(reading: Reading, site: SiteSettings) -> dict[str, Any]:
         "hybrid": site.hybrid,
         "audit_share": site.audit_share,
         "machine_version": None if site.hybrid == Hybrid.OFF else reading.scored_with,
-        "threshold": machine.clearing(clinic).threshold if clears else None,
-        "drawn_controls": has_drawn_controls(site),
+        "threshold": machine.clearing(clinic, question).threshold if clears else None,
+        "drawn_controls": Shelves.of(site, question).has_drawn_controls,
     }

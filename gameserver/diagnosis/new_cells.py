@@ -11,7 +11,7 @@ from gameserver.diagnosis.readings import deadline_from_now, judge_slide
 from gameserver.diagnosis.removing import remove_image
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.machine import actions as machine_actions
-from gameserver.machine.queries import model_for
+from gameserver.machine.queries import active_models, model_for
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import Image, ReportState, Slide
 from gameserver.slides.queries import cells_to_admit
@@ -28,10 +28,11 @@ def slides_owed() -> set[int]:
 
 def _finished_unranked() -> list[int]:
     """Unsigned slides from before the site had a machine. Nothing else looks at them again."""
-    if model_for(None) is None or SiteSettings.current().hybrid == Hybrid.OFF:
+    trained = active_models().filter(clinic=None, is_drawn=False).values("question")
+    if SiteSettings.current().hybrid == Hybrid.OFF:
         return []
     waiting = Reading.objects.filter(rank__lt=FIRST_SIGNED, phase=Phase.FINISHED, scored_with=None)
-    unsigned = waiting.filter(slide__report_state=ReportState.UNSIGNED)
+    unsigned = waiting.filter(slide__report_state=ReportState.UNSIGNED, slide__question__in=trained)
     return list(unsigned.values_list("slide", flat=True))
 
 
@@ -69,7 +70,8 @@ def admit_cells(slide_id: int) -> Slide:
 
 
 def _score_and_judge(slide: Slide) -> None:
-    model = model_for(slide.clinic) if SiteSettings.current().hybrid != Hybrid.OFF else None
+    is_off = SiteSettings.current().hybrid == Hybrid.OFF
+    model = None if is_off else model_for(slide.clinic, slide.question_id)
     cell_ids = list(slide.diagnoses.values_list("cell", flat=True))
     if model:
         machine_actions.score(cell_ids)

@@ -10,7 +10,7 @@ from gameserver.cells import queue
 from gameserver.diagnosis.decisions import Decisions, Facts
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.snapshots import Snapshot
-from gameserver.game.queries import active_players, unread_by
+from gameserver.game.queries import active_skills, unread_by
 from gameserver.slides.models import Slide
 
 _NEARLY_FINISHED = 0.2  # Of its cells still waiting.
@@ -34,17 +34,19 @@ def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Dec
     differs = (rows[1:] != cells.requests).any(axis=0)
     queue.withdraw(np.sort(cells.ids[queued & ~asked]).tolist())
     queue.change_requests(rows.T[queued & asked & differs].tolist())
-    queue.request_votes(clinic.pk, rows.T[asked & ~queued].tolist())
+    queue.request_votes(reading.slide.question_id, clinic.pk, rows.T[asked & ~queued].tolist())
 
 
 def has_readers(slide: Slide) -> bool:
     """Whether anyone playing now could still read one of the slide's queued cells."""
-    players = active_players().order_by("-last_dealt_at")
+    skills = active_skills().filter(question=slide.question_id).order_by("-last_dealt_at")
     if slide.clinic.audience != Audience.CROWD:  # Spares a query for each of the others.
-        players = players.filter(Q(user__is_expert=True) | Q(user__clinic=slide.clinic))
+        skills = skills.filter(
+            Q(player__user__is_expert=True) | Q(player__user__clinic=slide.clinic)
+        )
     return any(
-        unread_by(player).filter(cell__diagnosis__slide=slide).exists()
-        for player in players.iterator(chunk_size=10)  # As a rule the first will do.
+        unread_by(skill).filter(cell__diagnosis__slide=slide).exists()
+        for skill in skills.iterator(chunk_size=10)  # As a rule the first will do.
     )
 
 

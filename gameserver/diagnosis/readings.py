@@ -15,7 +15,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from gameserver.accounts.models import Hybrid, SiteSettings
-from gameserver.cells.shelves import has_drawn_controls
+from gameserver.cells.shelves import Shelves
 from gameserver.diagnosis import queueing
 from gameserver.diagnosis.ballots import CellTally, tally_votes
 from gameserver.diagnosis.decisions import Decisions, Facts, decide
@@ -219,7 +219,8 @@ def _verdict(decisions: Decisions, method: Method) -> str:
 
 def is_closed(reading: Reading, site: SiteSettings) -> bool:
     # Among real controls a drawn cell would stand out, and so would the controls.
-    if reading.slide.clinic.is_sample and not has_drawn_controls(site):
+    slide = reading.slide
+    if slide.clinic.is_sample and not Shelves.of(site, slide.question_id).has_drawn_controls:
         return True
     return reading.reads_until is not None and reading.reads_until <= timezone.now()
 

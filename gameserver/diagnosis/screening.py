@@ -30,6 +30,7 @@ def history_of(reading: Reading) -> list[Record]:
     """
     earlier = Reading.objects.filter(
         clinic=reading.clinic_id,
+        slide__question=reading.slide.question_id,
         slide__lt=reading.slide_id,
         confirmed__gt=0,
         screening_values__isnull=False,

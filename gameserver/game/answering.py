@@ -11,15 +11,15 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import User
 from gameserver.game import gate
 from gameserver.game.grading import grade
-from gameserver.game.models import Answer, Frame, Mode, Part, Player, SetAside, Slot, Stage, Vote
-from gameserver.game.players import locked_player, require_not_suspended
+from gameserver.game.models import Answer, Frame, Mode, Part, SetAside, Skill, Slot, Stage, Vote
+from gameserver.game.players import locked_player, require_not_suspended, skill_at
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
 from gameserver.sql import prepared
 from gameserver.sql.bulk import insert_rows
 
-_RECORDERS: dict[str, Callable[[Player, Frame], None]] = {
+_RECORDERS: dict[str, Callable[[Skill, Frame], None]] = {
     Mode.GATE: gate.record_frame,
     Mode.PRACTICE: drills.record_frame,
 }
@@ -41,6 +41,7 @@ def answer_frame(
     if frame.answered_at:
         return frame
     player, slots, kept = frame.player, frame.slots, frame.answers
+    skill = skill_at(player, frame.question_id)
     frame.answers, frame.answered_at = list(answers), timezone.now()
     frame.result = grade(frame)
     if frame.mode == Mode.PLAY:
@@ -49,14 +50,14 @@ def answer_frame(
         player.frames_answered += 1
         prepared.update(player, "frames_answered")
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
-        frame.set_aside = SetAside.LAPSE if player.needs_practice else SetAside.NO
+        frame.set_aside = SetAside.LAPSE if skill.needs_practice else SetAside.NO
         wake("game.weigh")
     else:
         # Teaching cells say little of real skill, so they leave no votes.
         if frame.mode == Mode.EXAM:
-            exams.record_frame(player, frame, kept, in_time=in_time)
+            exams.record_frame(skill, frame, kept, in_time=in_time)
         else:
-            _RECORDERS[frame.mode](player, frame)
+            _RECORDERS[frame.mode](skill, frame)
         frame.stage = Stage.DONE
     prepared.update(frame, "answers", "answered_at", "result", "stage", "number", "set_aside")
     return frame

@@ -18,10 +18,11 @@ from rest_framework.views import APIView
 from gameserver.accounts.access import SignedIn, user_of
 from gameserver.game import answering, dealing, gate, queries
 from gameserver.game.models import Answer, Frame, Mode, Part
-from gameserver.game.players import player_of
+from gameserver.game.players import skill_at, skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.teaching import MistakeSerializer
+from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_response, validated
 from gameserver.sql.prepared import Prepared
 from vision.sheets import TILE
@@ -38,7 +39,7 @@ class GateSerializer(serializers.Serializer):
     review = MistakeSerializer(many=True)
 
 
-class DealSerializer(serializers.Serializer):
+class DealSerializer(QuestionSerializer):
     mode = serializers.ChoiceField(Mode.choices, default=Mode.PLAY)
     holding = serializers.ListField(
         child=serializers.UUIDField(),
@@ -108,15 +109,20 @@ def _frame_with_key(player: int, key: str) -> QuerySet[Frame]:
 class GateView(APIView):
     permission_classes = [SignedIn]
 
-    @extend_schema(responses=GateSerializer)
+    @extend_schema(parameters=[QuestionSerializer], responses=GateSerializer)
     def get(self, request: Request) -> Response:
         """Your progress through the training gate."""
-        return Response(GateSerializer(gate.gate_state(player_of(user_of(request)))).data)
+        skill = skill_of(user_of(request), question_of(request))
+        return Response(GateSerializer(gate.gate_state(skill)).data)
 
-    @extend_schema(request=None, responses={201: GateSerializer, 409: RefusalSerializer})
+    @extend_schema(
+        parameters=[QuestionSerializer],
+        request=None,
+        responses={201: GateSerializer, 409: RefusalSerializer},
+    )
     def post(self, request: Request) -> Response:
         """Start the gate again, with a new draw."""
-        state = gate.restart_gate(user_of(request))
+        state = gate.restart_gate(user_of(request), question_of(request))
         return Response(GateSerializer(state).data, status.HTTP_201_CREATED)
 
 
@@ -127,7 +133,9 @@ class FramesView(APIView):
     def post(self, request: Request) -> Response:
         """Get a frame to play. At most two can be open."""
         asked = validated(DealSerializer, request.data)
-        frame = dealing.deal(user_of(request), Mode(asked["mode"]), asked["holding"])
+        frame = dealing.deal(
+            user_of(request), Mode(asked["mode"]), asked["holding"], asked["question"]
+        )
         body = {
             "id": frame.key,
             "mode": frame.mode,
@@ -200,10 +208,11 @@ class AnswerView(APIView):
         if frame.mode == Mode.PLAY:
             return Response(frame.result)
         result: dict[str, Any] = dict(frame.result or {})
+        skill = skill_at(frame.player, frame.question_id)
         if frame.mode == Mode.GATE:
-            result["gate"] = gate.gate_state(frame.player)
+            result["gate"] = gate.gate_state(skill)
         elif frame.mode == Mode.PRACTICE:
-            result["practice"] = drills.practice_state(frame.player)
+            result["practice"] = drills.practice_state(skill)
         elif frame.exam:
             result["exam"] = exams.exam_state(frame.exam)
         return Response(FrameResultSerializer(result).data)

@@ -10,8 +10,8 @@ from django.db.models.lookups import IsNull
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import PANEL_READS, Cell, Pool
-from gameserver.cells.shelves import Shelf, shelf
-from gameserver.game.models import Part, Player, Slot, Vote
+from gameserver.cells.shelves import Shelf, Shelves
+from gameserver.game.models import Part, Skill, Slot, Vote
 from gameserver.sql import prepared
 
 _PANEL_PER_FRAME = 2
@@ -37,46 +37,46 @@ class Look(NamedTuple):
     clinic: int
 
 
-def control_count(player: Player, site: SiteSettings, size: int) -> int:
-    on_trial = player.controls_read < _NEWCOMER_CONTROLS or not player.is_informative
+def control_count(skill: Skill, site: SiteSettings, size: int) -> int:
+    on_trial = skill.controls_read < _NEWCOMER_CONTROLS or not skill.is_informative
     share = site.control_share + _NEWCOMER_EXTRA_SHARE * on_trial
     return max(1, round(size * share + random.uniform(-_SPREAD, _SPREAD)))
 
 
-def most_controls(site: SiteSettings) -> int:
+def most_controls(shelves: Shelves) -> int:
     """As many as the library could serve to one frame if all had the same label."""
-    return min(len(shelf(site, Pool.CONTROL, infected)) for infected in (True, False))
+    return min(len(shelves[Pool.CONTROL, infected]) for infected in (True, False))
 
 
 def choose_controls(
-    player: Player, site: SiteSettings, count: int, looks: Sequence[Look], taken: Collection[int]
+    skill: Skill, shelves: Shelves, count: int, looks: Sequence[Look], taken: Collection[int]
 ) -> list[Slot]:
     """Each control's label is a fair coin, so that no answer given blind scores on average.
 
     They are new to the player, and not `taken`, as long as the library has such. The caller saves
-    the player.
+    the skill.
     """
-    if player.panel_library != site.library_version:  # New controls may lie behind their cursors.
-        player.panel_library = site.library_version
-        player.panel_infected = player.panel_healthy = 0
+    if skill.panel_library != shelves.version:  # New controls may lie behind their cursors.
+        skill.panel_library = shelves.version
+        skill.panel_infected = skill.panel_healthy = 0
     labels = [random.random() < 0.5 for _ in range(count)]
-    panel = [_next_of_panel(player, infected) for infected in labels[:_PANEL_PER_FRAME]]
+    panel = [_next_of_panel(skill, infected) for infected in labels[:_PANEL_PER_FRAME]]
     shortlists = [
-        (infected, (panel.pop(0) if panel else []) + _lookalikes(site, infected, looks))
+        (infected, (panel.pop(0) if panel else []) + _lookalikes(shelves, infected, looks))
         for infected in labels
     ]
     candidates = [cell for _, shortlist in shortlists for cell in shortlist]
-    seen = {cell for (cell,) in _read_before(player.pk, candidates)}
+    seen = {cell for (cell,) in _read_before(skill.player_id, candidates)}
     chosen: dict[int, bool] = {}
     for infected, shortlist in shortlists:
         free = [cell for cell in shortlist if cell not in chosen] or [
-            cell for cell in _some(shelf(site, Pool.CONTROL, infected), count) if cell not in chosen
+            cell for cell in _some(shelves[Pool.CONTROL, infected], count) if cell not in chosen
         ]
         chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = infected
     return [Slot(cell, Part.CONTROL, infected) for cell, infected in chosen.items()]
 
 
-def choose_fillers(site: SiteSettings, count: int, taken: Collection[int]) -> list[Slot]:
+def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list[Slot]:
     """Cells to fill a frame when too few of a slide's are waiting.
 
     Only a couple are teaching cells: were they all, the cells whose labels stay hidden would be
@@ -88,7 +88,7 @@ def choose_fillers(site: SiteSettings, count: int, taken: Collection[int]) -> li
         infected = random.random() < _FILLER_PREVALENCE
         pools = [Pool.TEACHING] if place < _TEACHING_PER_FRAME else []
         for pool in (*pools, Pool.CONTROL, Pool.TEACHING):
-            cells = shelf(site, pool, infected)
+            cells = shelves[pool, infected]
             if free := [cell for cell in _some(cells, _SHORTLIST) if cell not in used]:
                 part = Part.TEACHING if pool == Pool.TEACHING else Part.FILLER
                 slots.append(Slot(free[0], part, infected))
@@ -102,7 +102,7 @@ def _read_before(player: int, cells: Collection[int]) -> QuerySet[Vote, tuple[in
     return Vote.objects.filter(is_control=True, player=player, cell__in=cells).values_list("cell")
 
 
-def _next_of_panel(player: Player, infected: bool) -> list[int]:
+def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
     """The player's next cell of the panel, as a list that is empty when none is left.
 
     All players walk the controls in one order, and a control leaves the panel when it has been
@@ -110,10 +110,10 @@ def _next_of_panel(player: Player, infected: bool) -> list[int]:
     to learn how far their errors go together.
     """
     cursor = "panel_infected" if infected else "panel_healthy"
-    found = _panel_after(player.pk, infected, getattr(player, cursor))
+    found = _panel_after(skill.player_id, skill.question_id, infected, getattr(skill, cursor))
     # Someone who has reached the end stays there until the library changes, or each of their
     # deals would search it again.
-    setattr(player, cursor, found[0].shuffle if found else 1)
+    setattr(skill, cursor, found[0].shuffle if found else 1)
     for cell in found:
         cell.panel_reads += 1
         prepared.update(cell, "panel_reads")
@@ -121,10 +121,14 @@ def _next_of_panel(player: Player, infected: bool) -> list[int]:
 
 
 @prepared.PreparedInIndexOrder
-def _panel_after(player: int, infected: bool, shuffle: float) -> QuerySet[Cell]:
+def _panel_after(player: int, question: str, infected: bool, shuffle: float) -> QuerySet[Cell]:
     read = Vote.objects.filter(is_control=True, cell=OuterRef("pk"), player=player)
     ahead = Cell.objects.filter(
-        pool=Pool.CONTROL, reference=infected, shuffle__gt=shuffle, panel_reads__lt=PANEL_READS
+        pool=Pool.CONTROL,
+        question=question,
+        reference=infected,
+        shuffle__gt=shuffle,
+        panel_reads__lt=PANEL_READS,
     ).filter(IsNull(Subquery(read.values("cell")[:1]), True))
     # A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
     unlocked = ahead.select_for_update(skip_locked=True, no_key=True)
@@ -139,9 +143,9 @@ def _some(cells: Shelf, count: int) -> list[int]:
     return [int(cells.ids[place]) for place in _places(cells, count)]
 
 
-def _lookalikes(site: SiteSettings, infected: bool, looks: Sequence[Look]) -> list[int]:
+def _lookalikes(shelves: Shelves, infected: bool, looks: Sequence[Look]) -> list[int]:
     """A few controls, the likest first to one of the frame's cells picked at random."""
-    cells = shelf(site, Pool.CONTROL, infected)
+    cells = shelves[Pool.CONTROL, infected]
     if not looks:
         return _some(cells, _SHORTLIST)
     look = random.choice(looks)

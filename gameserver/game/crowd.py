@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Min, QuerySet
 from django.utils import timezone
 
 from fusion.calibration import Calibration, fit_calibration
@@ -17,9 +18,10 @@ from gameserver.accounts.models import Rule, SiteSettings, User
 from gameserver.cells.models import Pool
 from gameserver.game import queries
 from gameserver.game.handover import FRAME_LIFETIME
-from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Vote
+from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Skill, Vote
 from gameserver.game.models.players import CALIBRATION, CROWD, TALLY
 from gameserver.game.reliability import BATCH, WEIGHT_FIELDS, set_weights, weigh_players
+from gameserver.questions.models import THIN, Question
 from gameserver.sql.bulk import batches, update_rows
 
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
@@ -28,53 +30,73 @@ _RECENT_PLAYERS = 2_000
 _MIN_GROWTH, _MAX_GROWTH = 500, 100_000
 
 
-def refit_is_due() -> bool:
-    site, fit = SiteSettings.current(), queries.current_fit()
-    if not fit.pk or (fit.rule, fit.library_version) != (site.rule, site.controls_version):
+def refits_due() -> list[str]:
+    """The questions whose fit is out of date."""
+    rule, last_vote = SiteSettings.current().rule, _last_vote()
+    return [each.pk for each in Question.objects.all() if _is_due(each, rule, last_vote)]
+
+
+def _is_due(question: Question, rule: str, last_vote: int) -> bool:
+    fit = queries.current_fit(question.pk)
+    if not fit.pk or (fit.rule, fit.library_version) != (rule, question.controls_version):
         return True
-    return _last_vote() - fit.last_vote >= min(max(fit.last_vote // 4, _MIN_GROWTH), _MAX_GROWTH)
+    # Votes are numbered across all questions, so a question's are measured from its first fit.
+    if (growth := last_vote - fit.last_vote) < _MIN_GROWTH:
+        return False
+    began = CrowdFit.objects.filter(question=question).aggregate(at=Min("last_vote"))["at"]
+    is_enough = growth >= min((fit.last_vote - began) // 4, _MAX_GROWTH)
+    return is_enough and _played_since(question.pk, fit.created_at).exists()
 
 
-def refit() -> CrowdFit:
+def refit(question: str = THIN) -> CrowdFit:
     """Append a new fit, and weigh every player by it."""
-    began = timezone.now()
-    site, previous, last_vote = SiteSettings.current(), queries.current_fit(), _last_vote()
-    if previous.library_version != site.controls_version:
-        readers = _read_former_controls()
-        for batch in batches(readers, BATCH):
-            weigh_players(batch, previous)
-    people = Player.objects.filter(controls_read__gt=0).exclude(user__in=_sample_players())
+    began, last_vote, rule = timezone.now(), _last_vote(), SiteSettings.current().rule
+    version = Question.objects.get(pk=question).controls_version
+    if queries.current_fit(question).library_version != version:
+        for batch in batches(_read_former_controls(question), BATCH):
+            weigh_players(batch)
+    skills = Skill.objects.filter(question=question)
+    people = skills.filter(controls_read__gt=0).exclude(player__in=_sample_players())
     recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
-    crowd = fit_crowd(player.tally for player in recent)
+    crowd = fit_crowd(skill.tally for skill in recent)
     fit = CrowdFit(
-        rule=site.rule,
-        library_version=site.controls_version,
+        question_id=question,
+        rule=rule,
+        library_version=version,
         last_vote=last_vote,
         crowd_values=CROWD.dump(crowd),
-        calibration_values=CALIBRATION.dump(_calibrate(crowd, site.rule)),
+        calibration_values=CALIBRATION.dump(_calibrate(question, crowd, rule)),
     )
-    consensus = _consensus_counts() if site.rule == Rule.DAWID_SKENE else {}
-    weighed = Player.objects.exclude(sensitivity=None).order_by("pk").values_list("pk", flat=True)
+    consensus = _consensus_counts(question) if rule == Rule.DAWID_SKENE else {}
     # The players go first, since a slide recounts its votes when it meets a new fit.
-    for batch in batches(weighed.all(), BATCH):
-        _apply(fit, batch, consensus)
+    _apply_to(skills, fit, consensus)
     fit.save()
     # Those who are playing may have been weighed by the old fit meanwhile.
-    for batch in batches(weighed.filter(last_dealt_at__gte=began - FRAME_LIFETIME), BATCH):
-        _apply(fit, batch, consensus)
+    _apply_to(_played_since(question, began), fit, consensus)
     return fit
+
+
+def _played_since(question: str, time: datetime) -> QuerySet[Skill]:
+    return Skill.objects.filter(question=question, last_dealt_at__gte=time - FRAME_LIFETIME)
+
+
+def _apply_to(skills: QuerySet[Skill], fit: CrowdFit, consensus: Mapping[int, Any]) -> None:
+    weighed = skills.exclude(sensitivity=None).order_by("player").values_list("player", flat=True)
+    for batch in batches(weighed, BATCH):
+        _apply(fit, batch, consensus)
 
 
 @transaction.atomic
 def _apply(fit: CrowdFit, player_ids: list[int], consensus: Mapping[int, Any]) -> None:
     # A locked player is being dealt to or weighed, and is weighed again with their next frame.
     free = Player.objects.select_for_update(no_key=True, skip_locked=True)
-    players = list(free.filter(pk__in=player_ids))
-    for each in players:
-        each.consensus_counts = consensus.get(each.pk)
+    locked = list(free.filter(pk__in=player_ids).values_list("pk", flat=True))
+    skills = list(Skill.objects.filter(player__in=locked, question=fit.question_id))
+    for each in skills:
+        each.consensus_counts = consensus.get(each.player_id)
         set_weights(each, fit)
     fields = ["consensus_counts", *WEIGHT_FIELDS]
-    update_rows(Player, fields, map(attrgetter("pk", *fields), players))
+    update_rows(Skill, fields, map(attrgetter("pk", *fields), skills))
 
 
 def _last_vote() -> int:
@@ -86,13 +108,19 @@ def _sample_players() -> QuerySet[User, int]:
     return User.objects.filter(is_simulated=True, is_active=False).values_list("pk", flat=True)
 
 
-def _read_former_controls() -> list[int]:
-    votes = Vote.objects.filter(is_control=True).exclude(cell__pool=Pool.CONTROL)
+def _read_former_controls(question: str) -> list[int]:
+    votes = Vote.objects.filter(is_control=True, cell__question=question).exclude(
+        cell__pool=Pool.CONTROL
+    )
     return list(votes.values_list("player", flat=True).distinct())
 
 
-def _calibrate(crowd: Crowd, rule: str) -> Calibration:
-    votes = queries.control_votes().filter(answer__in=DECIDED).exclude(player__in=_sample_players())
+def _calibrate(question: str, crowd: Crowd, rule: str) -> Calibration:
+    votes = (
+        queries.control_votes(question)
+        .filter(answer__in=DECIDED)
+        .exclude(player__in=_sample_players())
+    )
     rows = votes.order_by("-pk").values_list(
         "cell", "player", "answer", "cell__reference", "cell__machine_evidence", "cell__is_drawn"
     )
@@ -105,8 +133,10 @@ def _calibrate(crowd: Crowd, rule: str) -> Calibration:
     return replace(fitted, calibrated=False, joint_calibrated=False) if any(is_drawn) else fitted
 
 
-def _consensus_counts() -> dict[int, dict[str, float]]:
-    votes = queries.counted_votes().filter(answer__in=DECIDED).order_by("-pk")
+def _consensus_counts(question: str) -> dict[int, dict[str, float]]:
+    votes = (
+        queries.counted_votes().filter(cell__question=question, answer__in=DECIDED).order_by("-pk")
+    )
     rows = list(votes.values_list("cell", "player", "answer", "cell__reference")[:_RECENT_VOTES])
     table = Votes.of(
         [row[0] for row in rows],

@@ -1,4 +1,4 @@
-"""The training gate: 261 teaching cells, to be read with more than 99% accuracy."""
+"""The training gate: a draw of teaching cells, to be read with almost no mistake."""
 
 from dataclasses import dataclass
 
@@ -7,15 +7,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.cells.library import GATE_HEALTHY, GATE_INFECTED
+from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
-from gameserver.game.models import Frame, GateAttempt, Outcome, Player, Slot
-from gameserver.game.players import locked_player
+from gameserver.game.models import Frame, GateAttempt, Outcome, Skill, Slot
+from gameserver.game.players import locked_skill
 from gameserver.game.teaching import Mistake
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
-
-GATE_CELLS = GATE_HEALTHY + GATE_INFECTED
-MAX_MISTAKES = 2  # 259 of 261 is 99.2%; 258 is 98.9%.
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,8 @@ class GateState:
     failed: bool
     seen: int
     review: list[Mistake]
-    total: int = GATE_CELLS
+    total: int
+    allowed: int
 
     @property
     def mistakes(self) -> int:
@@ -32,38 +31,39 @@ class GateState:
 
     @property
     def mistakes_left(self) -> int:
-        return max(MAX_MISTAKES - self.mistakes, 0)
+        return max(self.allowed - self.mistakes, 0)
 
     @property
     def accuracy(self) -> float | None:
         return 1 - self.mistakes / self.seen if self.seen else None
 
 
-def gate_state(player: Player) -> GateState:
-    attempt = _latest_attempt(player)
-    passed = player.qualified_at is not None
+def gate_state(skill: Skill) -> GateState:
+    attempt = _latest_attempt(skill)
+    passed = skill.qualified_at is not None
+    rules = skill.question.gate_cells, skill.question.gate_mistakes
     if attempt is None or attempt.outcome == Outcome.ABANDONED:
-        return GateState(passed, failed=False, seen=0, review=[])
+        return GateState(passed, False, 0, [], *rules)
     review = [Mistake(*mistake) for mistake in attempt.mistakes]
-    return GateState(passed, attempt.outcome == Outcome.FAILED, attempt.seen, review)
+    return GateState(passed, attempt.outcome == Outcome.FAILED, attempt.seen, review, *rules)
 
 
 @transaction.atomic
-def restart_gate(user: User) -> GateState:
-    player = locked_player(user)
-    _require_unqualified(player)
-    player.attempts.filter(outcome=Outcome.PLAYING).update(outcome=Outcome.ABANDONED)
-    _start(player, SiteSettings.current())
-    return gate_state(player)
+def restart_gate(user: User, question: str = THIN) -> GateState:
+    skill = locked_skill(user, question)
+    _require_unqualified(skill)
+    skill.attempts.filter(outcome=Outcome.PLAYING).update(outcome=Outcome.ABANDONED)
+    _start(skill, SiteSettings.current())
+    return gate_state(skill)
 
 
-def running_attempt(player: Player, site: SiteSettings) -> GateAttempt:
+def running_attempt(skill: Skill, site: SiteSettings) -> GateAttempt:
     """The attempt to deal from. The first starts by itself; after a failure they choose."""
-    _require_unqualified(player)
-    attempt = _latest_attempt(player)
+    _require_unqualified(skill)
+    attempt = _latest_attempt(skill)
     if attempt and attempt.outcome == Outcome.FAILED:
         raise Refused(_("This attempt is over. Start again with new cells."), "gate_failed")
-    return attempt if attempt and attempt.outcome == Outcome.PLAYING else _start(player, site)
+    return attempt if attempt and attempt.outcome == Outcome.PLAYING else _start(skill, site)
 
 
 def next_slots(attempt: GateAttempt, count: int) -> list[Slot]:
@@ -73,31 +73,32 @@ def next_slots(attempt: GateAttempt, count: int) -> list[Slot]:
     return slots
 
 
-def record_frame(player: Player, frame: Frame) -> None:
+def record_frame(skill: Skill, frame: Frame) -> None:
     """Count an answered frame toward its attempt, unless that is already over."""
-    attempt = player.attempts.filter(outcome=Outcome.PLAYING).first()
+    attempt = skill.attempts.filter(outcome=Outcome.PLAYING).first()
     if attempt is None or attempt.pk != frame.attempt_id:
         return
     attempt.seen += len(frame.layout)
     attempt.mistakes += teaching.mistakes_in(frame)
-    if len(attempt.mistakes) > MAX_MISTAKES:
+    if len(attempt.mistakes) > skill.question.gate_mistakes:
         attempt.outcome = Outcome.FAILED
     elif attempt.seen == len(attempt.cells):
         attempt.outcome = Outcome.PASSED
-        player.qualified_at = timezone.now()
-        player.save(update_fields=["qualified_at"])
+        skill.qualified_at = timezone.now()
+        skill.save(update_fields=["qualified_at"])
     attempt.save(update_fields=["seen", "mistakes", "outcome"])
 
 
-def _latest_attempt(player: Player) -> GateAttempt | None:
-    return player.attempts.order_by("pk").last()
+def _latest_attempt(skill: Skill) -> GateAttempt | None:
+    return skill.attempts.order_by("pk").last()
 
 
-def _require_unqualified(player: Player) -> None:
-    if player.qualified_at:
+def _require_unqualified(skill: Skill) -> None:
+    if skill.qualified_at:
         raise Refused(_("You have already passed the gate."), "gate_passed")
 
 
-def _start(player: Player, site: SiteSettings) -> GateAttempt:
-    cells = teaching.draw(site, infected=GATE_INFECTED, healthy=GATE_HEALTHY)
-    return GateAttempt.objects.create(player=player, cells=cells)
+def _start(skill: Skill, site: SiteSettings) -> GateAttempt:
+    question, shelves = skill.question, Shelves.of(site, skill.question_id)
+    cells = teaching.draw(shelves, infected=question.gate_infected, healthy=question.gate_healthy)
+    return GateAttempt.objects.create(skill=skill, cells=cells)

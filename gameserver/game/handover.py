@@ -11,14 +11,14 @@ from django.utils import timezone
 
 from gameserver.cells import queue
 from gameserver.cells.models import Cell
-from gameserver.game.models import Frame, Handover, Mode, Player, Recount, SetAside, Stage
+from gameserver.game.models import Frame, Handover, Mode, Player, Recount, SetAside, Skill, Stage
 from gameserver.sql.bulk import batches, insert_rows, update_rows
 from gameserver.sql.prepared import Prepared
 
 FRAME_LIFETIME = timedelta(minutes=10)
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
 _BATCH = 500
-FIELDS = ("player", "layout", "holds_cells", "answered_at")
+FIELDS = ("player", "question", "layout", "holds_cells", "answered_at")
 """What `hand_over` reads of a frame."""
 
 
@@ -107,10 +107,10 @@ def release_open_frames(player: Player) -> None:
     _expire(list(held.select_for_update(no_key=True)))
 
 
-def fuse_again(player: Player, *, all_time: bool = False) -> None:
+def fuse_again(whose: Player | Skill, *, all_time: bool = False) -> None:
     """Have the cells of a player's frames judged anew, because their votes now count otherwise."""
     # A frame that is being handed over is waited for, since it may be fused by the old weights.
-    frames = player.frames.filter(stage__in=[Stage.WEIGHED, Stage.DONE], mode=Mode.PLAY)
+    frames = whose.frames.filter(stage__in=[Stage.WEIGHED, Stage.DONE], mode=Mode.PLAY)
     if not all_time:
         frames = frames.filter(answered_at__gt=timezone.now() - _REOPEN_WITHIN)
     for batch in batches(_lock(frames), _BATCH):

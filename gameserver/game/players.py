@@ -2,7 +2,8 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
-from gameserver.game.models import Player
+from gameserver.game.models import Player, Skill
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 from gameserver.sql.prepared import Prepared
 
@@ -19,6 +20,26 @@ def locked_player(user: User) -> Player:
     (player,) = _locked(user.pk) or _locked(player_of(user).pk)
     player.user = user
     return player
+
+
+def skill_of(user: User, question: str = THIN) -> Skill:
+    return skill_at(player_of(user), question)
+
+
+def locked_skill(user: User, question: str = THIN) -> Skill:
+    return skill_at(locked_player(user), question)
+
+
+def skill_at(player: Player, question: str) -> Skill:
+    found = _skill(player.pk, question)
+    skill = (found or Skill.objects.get_or_create(player=player, question_id=question))[0]
+    skill.player = player
+    return skill
+
+
+@Prepared
+def _skill(player: int, question: str) -> QuerySet[Skill]:
+    return Skill.objects.filter(player=player, question=question)
 
 
 @Prepared

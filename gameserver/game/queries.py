@@ -12,8 +12,9 @@ from fusion.reliability import DEFAULT_CROWD
 from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.cells.queries import tiles_of
-from gameserver.game.models import CrowdFit, Player, SetAside, Slot, Vote
+from gameserver.game.models import CrowdFit, SetAside, Skill, Slot, Vote
 from gameserver.game.models.players import CALIBRATION, CROWD
+from gameserver.questions.models import THIN
 from gameserver.sql.prepared import Prepared
 from vision.sheets import TILE, compose_sheet
 
@@ -32,44 +33,45 @@ def slide_votes() -> QuerySet[Vote]:
     return counted_votes().filter(is_control=False)
 
 
-def control_votes() -> QuerySet[Vote]:
+def control_votes(question: str = THIN) -> QuerySet[Vote]:
     """Votes on cells that are controls still: what a retired one taught goes with it."""
-    return counted_votes().filter(is_control=True, cell__pool=Pool.CONTROL)
+    return counted_votes().filter(is_control=True, cell__pool=Pool.CONTROL, cell__question=question)
 
 
-def current_fit() -> CrowdFit:
+def current_fit(question: str = THIN) -> CrowdFit:
     """The latest fit, or the shipped defaults (unsaved) on a site that has none yet."""
-    if latest := _latest_fit():
+    if latest := _latest_fit(question):
         return latest[0]
     return CrowdFit(
+        question_id=question,
         crowd_values=CROWD.dump(DEFAULT_CROWD),
         calibration_values=CALIBRATION.dump(DEFAULT_CALIBRATION),
     )
 
 
 @Prepared
-def _latest_fit() -> QuerySet[CrowdFit]:
-    return CrowdFit.objects.order_by("-pk")[:1]
+def _latest_fit(question: str) -> QuerySet[CrowdFit]:
+    return CrowdFit.objects.filter(question=question).order_by("-pk")[:1]
 
 
-def active_players() -> QuerySet[Player]:
-    """Those who are playing now and whose votes carry weight."""
+def active_skills() -> QuerySet[Skill]:
+    """Of those who are playing now and whose votes carry weight."""
     now = timezone.now()
-    return Player.objects.select_related("user").filter(
+    return Skill.objects.select_related("player__user").filter(
         # A later time than that was written before the clock was set back.
         last_dealt_at__range=(now - ACTIVE_FOR, now + ACTIVE_FOR),
         qualified_at__isnull=False,
         is_informative=True,
-        is_rushing=False,
+        player__is_rushing=False,
         needs_practice=False,
-        is_suspended=False,
-        user__is_active=True,
+        player__is_suspended=False,
+        player__user__is_active=True,
     )
 
 
-def unread_by(player: Player) -> QuerySet[QueuedCell]:
+def unread_by(skill: Skill) -> QuerySet[QueuedCell]:
     """The queued cells that the player may see and has not voted on."""
-    return queue.open_to(player.user).filter(not_voted_by(player.pk))
+    return queue.open_to(skill.player.user).filter(not_voted_by(skill.player_id))
 
 
 def not_voted_by(player: int) -> IsNull:

@@ -9,6 +9,7 @@ from django.db.models import Count
 
 from gameserver.game import queries
 from gameserver.game.grading import mark
+from gameserver.questions.models import THIN
 
 
 @dataclass
@@ -21,9 +22,9 @@ class ControlRecord:
     healthy: int = 0
 
 
-def control_records(player_ids: Collection[int]) -> dict[int, ControlRecord]:
+def control_records(player_ids: Collection[int], question: str = THIN) -> dict[int, ControlRecord]:
     records = {player: ControlRecord() for player in player_ids}
-    votes = queries.control_votes().filter(player__in=player_ids)
+    votes = queries.control_votes(question).filter(player__in=player_ids)
     alike = votes.values_list("player", "cell__reference", "answer").annotate(Count("pk"))
     for player, is_infected, answer, count in alike:
         record, right = records[player], count * (mark(answer, is_infected) == 1)

@@ -1,6 +1,6 @@
 from functools import partial
 
-from gameserver.game import crowd, handover, queries, reliability
+from gameserver.game import crowd, handover, reliability
 from gameserver.game.models import Recount, Stage
 from gameserver.game.practice import exams
 from gameserver.game.rewards import frame_scores
@@ -14,7 +14,7 @@ from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
     gather_seconds=0.5,
 )
 def weigh(player_ids: list[int]) -> None:
-    reliability.weigh_players(player_ids, queries.current_fit())
+    reliability.weigh_players(player_ids, only_played=True)
 
 
 @owed_in_turns(
@@ -47,10 +47,10 @@ def finish_exam(exam_id: int) -> None:
     exams.finish_for_absent(exam_id)
 
 
-@owed_task("game.refit", queue="fusion", owed=lambda: [SITE] if crowd.refit_is_due() else [])
+@owed_task("game.refit", queue="fusion", owed=lambda: [SITE] if crowd.refits_due() else [])
 def refit(_: int) -> None:
-    if crowd.refit_is_due():
-        crowd.refit()
+    for question in crowd.refits_due():
+        crowd.refit(question)
 
 
 @owed_task(

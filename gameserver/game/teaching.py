@@ -7,9 +7,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import Pool
-from gameserver.cells.shelves import shelf
+from gameserver.cells.shelves import Shelves
 from gameserver.game.grading import marks_of
 from gameserver.game.models import Exam, Frame, GateAttempt, Part, Slot
 from gameserver.refusal import Refused
@@ -30,9 +29,9 @@ class MistakeSerializer(serializers.Serializer):
     infected = serializers.BooleanField(help_text="What the cell really is.")
 
 
-def draw(site: SiteSettings, *, infected: int, healthy: int) -> list[tuple[int, bool]]:
+def draw(shelves: Shelves, *, infected: int, healthy: int) -> list[tuple[int, bool]]:
     """So many of each label, shuffled. They are distinct if the library has enough."""
-    cells = [*_draw(site, True, infected), *_draw(site, False, healthy)]
+    cells = [*_draw(shelves, True, infected), *_draw(shelves, False, healthy)]
     random.shuffle(cells)
     return cells
 
@@ -54,8 +53,8 @@ def mistakes_in(frame: Frame) -> list[Mistake]:
     ]
 
 
-def _draw(site: SiteSettings, infected: bool, count: int) -> list[tuple[int, bool]]:
-    ids = shelf(site, Pool.TEACHING, infected).ids.tolist()
+def _draw(shelves: Shelves, infected: bool, count: int) -> list[tuple[int, bool]]:
+    ids = shelves[Pool.TEACHING, infected].ids.tolist()
     if not ids:
         raise Refused(_("The library has no teaching cells yet."), "empty_library")
     rounds, rest = divmod(count, len(ids))

@@ -10,8 +10,7 @@ from django.views.decorators.http import require_safe
 from fixtures.drawing import KINDS
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.game import field_guide, tutorial
-from gameserver.game.gate import GATE_CELLS, MAX_MISTAKES
-from gameserver.game.players import player_of
+from gameserver.game.players import skill_of
 
 _DAY = 24 * 60 * 60
 
@@ -49,20 +48,22 @@ def guide_picture(request: HttpRequest, kind: str, example: int) -> HttpResponse
 @open_to(SignedIn)
 @require_safe
 def gate(request: HttpRequest) -> HttpResponse:
-    if player_of(user_of(request)).is_suspended:
+    skill = skill_of(user_of(request))
+    if skill.player.is_suspended:
         return render(request, "game/suspended.html")
-    return render(request, "game/gate.html", {"total": GATE_CELLS, "allowed": MAX_MISTAKES})
+    rules = {"total": skill.question.gate_cells, "allowed": skill.question.gate_mistakes}
+    return render(request, "game/gate.html", rules)
 
 
 @open_to(SignedIn)
 @require_safe
 def play(request: HttpRequest) -> HttpResponse:
-    player = player_of(user_of(request))
-    if player.is_suspended:
+    skill = skill_of(user_of(request))
+    if skill.player.is_suspended:
         return render(request, "game/suspended.html")
-    if player.qualified_at is None:
+    if skill.qualified_at is None:
         messages.info(request, _("Patients’ slides open once you have passed the training game."))
         return redirect("gate")
-    if player.needs_practice:
+    if skill.needs_practice:
         return render(request, "game/sent_back.html")
     return render(request, "game/play.html")

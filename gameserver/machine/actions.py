@@ -12,28 +12,29 @@ from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import wake
 from gameserver.machine import child, evidence, lessons, queries, schedule
-from gameserver.machine.models import Analysis, TrainedModel
+from gameserver.machine.models import Analysis, Scope, TrainedModel
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 
 _VETTING_SECONDS = 1800
 
 
-def vet_library() -> list[str]:
+def vet_library(question: str = THIN) -> list[str]:
     """Sort the library into its pools, and ask for training if it has new cells.
 
     Returns notices of what the real library, or else the drawn one, is too small for.
     """
     notices: list[str] = []
     for drawn in (True, False):
-        cells = lessons.library(drawn=drawn)
+        cells = lessons.library(question, drawn=drawn)
         # Drawn labels are known, so their pools never need a second look.
         if (cells.filter(pool=Pool.UNVETTED) if drawn else cells).exists():
-            notices = _vet(drawn)
+            notices = _vet(question, drawn)
     return notices
 
 
-def _vet(drawn: bool) -> list[str]:
-    cells = lessons.library(drawn=drawn)
+def _vet(question: str, drawn: bool) -> list[str]:
+    cells = lessons.library(question, drawn=drawn)
     before = dict(cells.values_list("pk", "pool"))
     taught = lessons.lessons_of(cells)
     revealed = [before.get(cell) == Pool.TEACHING for cell in taught.ids]
@@ -53,7 +54,7 @@ def _vet(drawn: bool) -> list[str]:
             }
         )
         if Pool.UNVETTED in before.values():
-            schedule.request(None, drawn=drawn)
+            schedule.request(Scope(question, is_drawn=drawn))
             wake("machine.train")
     return verdicts.notices
 
@@ -66,14 +67,15 @@ def _pool(current: Pool, verdict: Pool, is_certain: bool) -> Pool:
 
 def score(cell_ids: Iterable[int]) -> None:
     """Write each cell's evidence and difficulty. Cells that no model may read are left alone."""
-    by_clinic: dict[int | None, list[tuple[int, bool]]] = {}
+    by_clinic: dict[tuple[str, int | None], list[tuple[int, bool]]] = {}
     for batch in evidence.batches(list(cell_ids)):
         cells = Cell.objects.filter(pk__in=batch, tile__isnull=False).order_by("pk")
-        for cell, clinic_id, is_drawn in cells.values_list("pk", "clinic", "is_drawn"):
-            by_clinic.setdefault(clinic_id, []).append((cell, is_drawn))
+        rows = cells.values_list("pk", "question", "clinic", "is_drawn")
+        for cell, question, clinic_id, is_drawn in rows:
+            by_clinic.setdefault((question, clinic_id), []).append((cell, is_drawn))
 
-    for owner, members in by_clinic.items():
-        model = queries.model_for(Clinic.objects.get(pk=owner) if owner else None)
+    for (question, owner), members in by_clinic.items():
+        model = queries.model_for(Clinic.objects.get(pk=owner) if owner else None, question)
         if model is None:
             continue
         scorer = evidence.Scorer.of(model)
@@ -95,7 +97,7 @@ def request_training(actor: User) -> None:
         raise Refused(
             "There are no real cells to train on yet. Load a library first.", "nothing_to_learn"
         )
-    schedule.request(None)
+    schedule.request(Scope())
     audit.record(actor, "model.training_requested", SiteSettings.current())
     wake("machine.train")
 
@@ -103,20 +105,20 @@ def request_training(actor: User) -> None:
 @transaction.atomic
 def activate(model: TrainedModel, actor: User | None) -> None:
     """Put a version in use, in place of the one that the site or its clinic has now."""
-    if not queries.usable_versions().filter(pk=model.pk).exists():
+    if not queries.usable_versions(model.question_id).filter(pk=model.pk).exists():
         raise Refused(
             "This version cannot be used: it is of an older format, or it learned from a clinic "
             "that no longer shares its cells.",
             "unusable_model",
         )
     _take_turns(model)
-    peers = TrainedModel.objects.filter(clinic=model.clinic, is_drawn=model.is_drawn)
+    peers = TrainedModel.objects.filter(**Scope.of(model).fields)
     peers.filter(state=TrainedModel.State.ACTIVE).update(state=TrainedModel.State.REPLACED)
     model.state = TrainedModel.State.ACTIVE
     model.save(update_fields=["state"])
     audit.record(actor, "model.activated", model)
     if model.clinic is None and not model.is_drawn:
-        schedule.request_clinics()
+        schedule.request_clinics(model.question_id)
 
 
 @transaction.atomic
@@ -126,7 +128,7 @@ def roll_back(model: TrainedModel, actor: User | None) -> None:
     model.refresh_from_db()
     if model.state != TrainedModel.State.ACTIVE:
         raise Refused("This version is not in use.", "not_active")
-    peers = queries.usable_versions().filter(clinic=model.clinic, is_drawn=model.is_drawn)
+    peers = queries.usable_versions(model.question_id).filter(**Scope.of(model).fields)
     previous = peers.filter(state=TrainedModel.State.REPLACED, pk__lt=model.pk).first()
     if previous is None and model.clinic is None:
         raise Refused("There is no earlier version to go back to.", "no_earlier_model")
@@ -139,4 +141,4 @@ def roll_back(model: TrainedModel, actor: User | None) -> None:
 
 def _take_turns(model: TrainedModel) -> None:
     """Wait for any other change to the models of the same site or clinic."""
-    schedule.syllabus_of(model.clinic, drawn=model.is_drawn, lock=True)
+    schedule.syllabus_of(Scope.of(model), lock=True)

@@ -4,9 +4,10 @@ import numpy as np
 from django.db.models import BooleanField, Count, Q, QuerySet
 from django.db.models.functions import Coalesce
 
-from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell, Pool
 from gameserver.machine.child import Lessons
+from gameserver.machine.models import Scope
+from gameserver.questions.models import THIN
 
 _LIBRARY_POOLS = [Pool.UNVETTED, Pool.TEACHING, Pool.CONTROL, Pool.DOUBTFUL]
 # Of each class. The first takes all of NLM's set; a clinic retrains often, and must do so quickly.
@@ -16,19 +17,25 @@ _MOST_FOR_A_CLINIC = 5_000
 _LABEL = Coalesce("reference", "settled", output_field=BooleanField())
 
 
-def library(*, drawn: bool) -> QuerySet[Cell]:
+def library(question: str = THIN, *, drawn: bool) -> QuerySet[Cell]:
     return Cell.objects.filter(
-        pool__in=_LIBRARY_POOLS, clinic=None, is_drawn=drawn, reference__isnull=False
+        pool__in=_LIBRARY_POOLS,
+        question=question,
+        clinic=None,
+        is_drawn=drawn,
+        reference__isnull=False,
     )
 
 
-def material(clinic: Clinic | None, *, drawn: bool) -> QuerySet[Cell]:
+def material(scope: Scope) -> QuerySet[Cell]:
     """For a clinic, its reviewed and people-settled cells.
 
     For the site, the vetted library and the reviewed cells of the clinics that share them.
     """
-    cells = Cell.objects.filter(is_drawn=drawn, tile__isnull=False)
-    if clinic:
+    cells = Cell.objects.filter(
+        question=scope.question, is_drawn=scope.is_drawn, tile__isnull=False
+    )
+    if clinic := scope.clinic:
         return cells.filter(Q(reference__isnull=False) | Q(settled__isnull=False), clinic=clinic)
     vetted = Q(clinic=None, pool__in=[Pool.TEACHING, Pool.CONTROL, Pool.DOUBTFUL])
     shared = Q(clinic__shares_cells=True, clinic__is_sample=False, is_drawn=False)
@@ -43,14 +50,14 @@ def count(cells: QuerySet[Cell]) -> tuple[int, int]:
 
 def can_train_site() -> bool:
     """Training takes two real cells of each class."""
-    cells = material(None, drawn=False)
+    cells = material(Scope())
     return all(cells.filter(reference=label)[:2].count() == 2 for label in (True, False))
 
 
-def sample(clinic: Clinic | None, *, drawn: bool) -> Lessons:
+def sample(scope: Scope) -> Lessons:
     """The material, or as much as is worth the time: reviewed cells first, then any."""
-    most = _MOST_FOR_A_CLINIC if clinic else _MOST_FOR_THE_SITE
-    cells = material(clinic, drawn=drawn).alias(label=_LABEL, unreviewed=Q(reference__isnull=True))
+    most = _MOST_FOR_A_CLINIC if scope.clinic else _MOST_FOR_THE_SITE
+    cells = material(scope).alias(label=_LABEL, unreviewed=Q(reference__isnull=True))
     ranked = cells.order_by("unreviewed", "shuffle")
     return lessons_of(*(ranked.filter(label=label)[:most] for label in (True, False)))
 

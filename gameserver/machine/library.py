@@ -17,7 +17,8 @@ from gameserver.cells.library import Crop, add_crops, assign_pools, pool_sizes
 from gameserver.cells.models import Pool
 from gameserver.machine import actions, evidence, images, lessons, nlm, schedule
 from gameserver.machine.child import Features
-from gameserver.machine.models import LibraryFetch
+from gameserver.machine.models import LibraryFetch, Scope
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 from gameserver.sql.bulk import batches
 from vision.classifiers import DEFAULT
@@ -98,7 +99,7 @@ def load_library(
         for batch in batches(crops, _BATCH):
             _store(batch, summary)
         _retire(unwanted, summary)
-    if schedule.has_unvetted_cells():
+    if THIN in schedule.unvetted_questions():
         summary.notices += actions.vet_library()
     if "nlm" in paths:
         loaded = {"loaded_at": timezone.now(), "problem": ""}
@@ -208,5 +209,5 @@ def _retire(names: set[str], summary: Summary) -> None:
     loaded = lessons.library(drawn=False).values_list("pk", "name")
     if names and (pools := {cell: Pool.RETIRED for cell, name in loaded if key_of(name) in names}):
         assign_pools(pools)
-        schedule.request(None)
+        schedule.request(Scope())
         summary.notices.append(f"Retired {len(pools):,} excluded cells that were loaded before.")

@@ -1,15 +1,35 @@
+from typing import Any, NamedTuple
+
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Coalesce
 
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
+from gameserver.questions.models import THIN, question_field
+
+
+class Scope(NamedTuple):
+    """What a model is for. Each scope has at most one in use."""
+
+    question: str = THIN
+    clinic: Clinic | None = None
+    is_drawn: bool = False
+
+    @classmethod
+    def of(cls, row: "TrainedModel | Syllabus") -> "Scope":
+        return cls(row.question_id, row.clinic, row.is_drawn)
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        """For filtering or making models, syllabuses and cells."""
+        return {"question_id": self.question, "clinic": self.clinic, "is_drawn": self.is_drawn}
 
 
 def _one_per_scope(name: str, condition: Q | None = None) -> models.UniqueConstraint:
     # A plain unique constraint would let any number of rows share the empty clinic.
     scope = Coalesce("clinic", 0, output_field=models.BigIntegerField())
-    return models.UniqueConstraint(scope, "is_drawn", condition=condition, name=name)
+    return models.UniqueConstraint(scope, "question", "is_drawn", condition=condition, name=name)
 
 
 class TrainedModel(models.Model):
@@ -21,6 +41,7 @@ class TrainedModel(models.Model):
         ROLLED_BACK = "rolled_back", "Rolled back"
         REJECTED = "rejected", "Did worse on held-out patients"
 
+    question = question_field()
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
     is_drawn = models.BooleanField(default=False)
     classifier = models.CharField(max_length=20)
@@ -66,6 +87,7 @@ class Analysis(models.Model):
 class Syllabus(models.Model):
     """What there was to learn from at the last attempt to train, and whether another is due."""
 
+    question = question_field()
     clinic = models.ForeignKey(Clinic, models.CASCADE, null=True, related_name="+")
     is_drawn = models.BooleanField(default=False)
     infected = models.PositiveIntegerField(default=0)

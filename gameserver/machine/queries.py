@@ -7,6 +7,7 @@ from django.db.models import F, Max, Q, QuerySet
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
 from gameserver.machine.models import TrainedModel
+from gameserver.questions.models import THIN
 from vision.classifiers import FORMAT
 from vision.clearing import PARASITES_NEEDED, threshold
 
@@ -29,34 +30,36 @@ def active_models() -> QuerySet[TrainedModel]:
     return TrainedModel.objects.filter(state=TrainedModel.State.ACTIVE, format=FORMAT)
 
 
-def model_for(clinic: Clinic | None) -> TrainedModel | None:
+def model_for(clinic: Clinic | None, question: str = THIN) -> TrainedModel | None:
     """The clinic's own model, or else the site's. Only the sample clinic gets the drawn one."""
-    models = active_models().filter(Q(clinic=None) | Q(clinic=clinic))
+    models = active_models().filter(Q(clinic=None) | Q(clinic=clinic), question=question)
     if not (clinic and clinic.is_sample):
         models = models.filter(is_drawn=False)
     return models.order_by("-is_drawn", F("clinic").asc(nulls_last=True)).first()
 
 
-def versions() -> QuerySet[TrainedModel]:
+def versions(question: str = THIN) -> QuerySet[TrainedModel]:
     """Every model that was trained, newest first."""
-    return TrainedModel.objects.select_related("clinic").order_by("-pk")
+    return TrainedModel.objects.filter(question=question).select_related("clinic").order_by("-pk")
 
 
-def usable_versions() -> QuerySet[TrainedModel]:
+def usable_versions(question: str = THIN) -> QuerySet[TrainedModel]:
     """Those that this release can read, and that rest on no consent since withdrawn."""
-    return versions().filter(format=FORMAT).exclude(lenders__shares_cells=False)
+    return versions(question).filter(format=FORMAT).exclude(lenders__shares_cells=False)
 
 
-def confirmed_parasites(*clinics: Clinic) -> QuerySet[Cell]:
+def confirmed_parasites(*clinics: Clinic, question: str = THIN) -> QuerySet[Cell]:
     """Those on which a threshold can rest. A deleted slide's have no tile left to score."""
-    return Cell.objects.filter(clinic__in=clinics, reference=True, tile__isnull=False)
+    confirmed = Cell.objects.filter(clinic__in=clinics, question=question, reference=True)
+    return confirmed.filter(tile__isnull=False)
 
 
-def clearing(clinic: Clinic) -> Clearing:
-    model = model_for(clinic)
+def clearing(clinic: Clinic, question: str = THIN) -> Clearing:
+    model = model_for(clinic, question)
+    cells = Cell.objects.filter(clinic=clinic, question=question)
     # A miss counts even when its slide has been deleted, or the model has yet to score it again.
     parasites = (
-        Cell.objects.filter(clinic=clinic, reference=True)
+        cells.filter(reference=True)
         .filter(Q(tile__isnull=False) | Q(is_audited=True))
         .annotate(confirmation=Max("labels__pk"))
         .order_by("confirmation", "pk")
@@ -68,9 +71,9 @@ def clearing(clinic: Clinic) -> Clearing:
     limit = threshold(scores, missed)
     return Clearing(
         threshold=limit.value,
-        confirmed=confirmed_parasites(clinic).count(),
+        confirmed=confirmed_parasites(clinic, question=question).count(),
         needed=PARASITES_NEEDED,
-        audited=Cell.objects.filter(clinic=clinic, is_audited=True).count(),
+        audited=cells.filter(is_audited=True).count(),
         missed=sum(missed),
         recent_misses=limit.recent_misses,
     )

@@ -1,7 +1,6 @@
-from django.db.models import QuerySet
+from collections.abc import Iterator
 
 from gameserver.accounts.models import Clinic
-from gameserver.cells.models import Cell
 from gameserver.jobs.owed import SITE, owed_task, wake
 from gameserver.machine import actions, evidence, fetching, queries, schedule, training
 from gameserver.machine.models import LibraryFetch, TrainedModel
@@ -19,7 +18,7 @@ def fetch_library(_: int) -> None:
 
 def _site_owes() -> list[int]:
     owed = (
-        schedule.has_unvetted_cells()
+        schedule.unvetted_questions()
         or schedule.census_is_owed()
         or schedule.due().filter(clinic=None).exists()
     )
@@ -29,11 +28,11 @@ def _site_owes() -> list[int]:
 @owed_task("machine.train", queue="vision", owed=_site_owes)
 def train(_: int) -> None:
     """Count what there is to learn, train the site's models if due, and wake the clinics'."""
-    if schedule.has_unvetted_cells():
-        actions.vet_library()
+    for question in schedule.unvetted_questions():
+        actions.vet_library(question)
     schedule.take_census()
     for syllabus in schedule.due().filter(clinic=None):
-        training.train_library(drawn=syllabus.is_drawn)
+        training.train_library(question=syllabus.question_id, drawn=syllabus.is_drawn)
     for clinic_id in _clinics_due():
         wake("machine.train_clinic", clinic_id)
 
@@ -44,27 +43,25 @@ def _clinics_due() -> list[int]:
 
 @owed_task("machine.train_clinic", queue="vision", owed=_clinics_due)
 def train_clinic(clinic_id: int) -> None:
-    if clinic_id in _clinics_due():
-        training.train_clinic(Clinic.objects.get(pk=clinic_id))
+    for question in schedule.due().filter(clinic=clinic_id).values_list("question", flat=True):
+        training.train_clinic(Clinic.objects.get(pk=clinic_id), question)
 
 
-def _unscored_parasites(clinic: Clinic, model: TrainedModel) -> QuerySet[Cell]:
-    parasites = queries.confirmed_parasites(clinic).exclude(analysis__model=model)
-    return parasites.filter(is_drawn=True) if model.is_drawn else parasites
+def _unscored_parasites(clinic: Clinic) -> Iterator[tuple[TrainedModel, list[int]]]:
+    for question in queries.active_models().values_list("question", flat=True).distinct():
+        if model := queries.model_for(clinic, question):
+            cells = queries.confirmed_parasites(clinic, question=question)
+            cells = cells.filter(is_drawn=True) if model.is_drawn else cells
+            if ids := list(cells.exclude(analysis__model=model).values_list("pk", flat=True)):
+                yield model, ids
 
 
 def _clinics_to_rescore() -> list[int]:
-    return [
-        clinic.pk
-        for clinic in Clinic.objects.all()
-        if (model := queries.model_for(clinic)) and _unscored_parasites(clinic, model).exists()
-    ]
+    return [clinic.pk for clinic in Clinic.objects.all() if any(_unscored_parasites(clinic))]
 
 
 @owed_task("machine.rescore_parasites", queue="vision", owed=_clinics_to_rescore)
 def rescore_parasites(clinic_id: int) -> None:
     """A threshold rests on the scores that the model now in use gives the confirmed parasites."""
-    clinic = Clinic.objects.get(pk=clinic_id)
-    model = queries.model_for(clinic)
-    if model and (cells := list(_unscored_parasites(clinic, model).values_list("pk", flat=True))):
+    for model, cells in _unscored_parasites(Clinic.objects.get(pk=clinic_id)):
         evidence.analyse(model, evidence.Scorer.of(model), cells)

@@ -11,7 +11,8 @@ from gameserver.cells.models import Cell
 from gameserver.jobs.child_process import run_apart
 from gameserver.machine import actions, child, evidence, lessons, queries, schedule
 from gameserver.machine.child import Features, Lessons
-from gameserver.machine.models import Syllabus, TrainedModel, Weights
+from gameserver.machine.models import Scope, Syllabus, TrainedModel, Weights
+from gameserver.questions.models import THIN
 from gameserver.sql.bulk import update_rows
 from vision.classifiers import DEFAULT, FORMAT, Trained
 
@@ -21,16 +22,19 @@ _LEAST_FOR_A_CLINIC = 10
 _POPULATION = 5000  # Enough to find a prevalence of 1% within a quarter of itself.
 
 
-def train_library(classifier: str | None = None, *, drawn: bool = False) -> TrainedModel | None:
+def train_library(
+    classifier: str | None = None, *, question: str = THIN, drawn: bool = False
+) -> TrainedModel | None:
     """Train the site's model on the vetted library. None if there is too little to learn from.
 
     `classifier` is by default the kind in use. Naming another is a choice, not a contest: the new
     model takes over whatever its figures.
     """
-    current = _in_use(None, drawn)
+    scope = Scope(question, is_drawn=drawn)
+    current = _in_use(scope)
     name = classifier or (current.classifier if current else DEFAULT)
-    with _attempt(None, drawn):
-        taught = lessons.sample(None, drawn=drawn)
+    with _attempt(scope):
+        taught = lessons.sample(scope)
         if not taught.ids:
             return None
         features = evidence.features_of(taught.ids, name)
@@ -44,25 +48,26 @@ def train_library(classifier: str | None = None, *, drawn: bool = False) -> Trai
             for clinic in Cell.objects.filter(pk__in=batch).values_list("clinic", flat=True)
             if clinic
         }
-        model = TrainedModel(is_drawn=drawn)
+        model = TrainedModel(**scope.fields)
         return _contest(model, trained, _champion(current, name), taught, features, lenders)
 
 
-def train_clinic(clinic: Clinic) -> TrainedModel | None:
+def train_clinic(clinic: Clinic, question: str = THIN) -> TrainedModel | None:
     """Fit the site's model to a clinic's own cells. None if either is still lacking."""
-    with _attempt(clinic, drawn=False):
+    scope = Scope(question, clinic)
+    with _attempt(scope):
         base = (
-            queries.usable_versions()
+            queries.usable_versions(question)
             .filter(state=TrainedModel.State.ACTIVE, clinic=None, is_drawn=False)
             .first()
         )
-        taught = lessons.sample(clinic, drawn=False)
+        taught = lessons.sample(scope)
         if base is None or min(taught.labels.sum(), (~taught.labels).sum()) < _LEAST_FOR_A_CLINIC:
             return None
         scorer = evidence.Scorer.of(base)
         evidence.features_of(taught.ids)  # Makes the rows on which the held-out scores will go.
         features = evidence.features_of(taught.ids, base.classifier)
-        everything = Cell.objects.filter(clinic=clinic, is_drawn=False, tile__isnull=False)
+        everything = Cell.objects.filter(**scope.fields, tile__isnull=False)
         fair_sample = list(
             everything.order_by("shuffle").values_list("pk", flat=True)[:_POPULATION]
         )
@@ -77,42 +82,42 @@ def train_clinic(clinic: Clinic) -> TrainedModel | None:
         )
         if trained is None:
             return None
-        champion = _champion(_in_use(clinic, drawn=False), base.classifier) or base
+        champion = _champion(_in_use(scope), base.classifier) or base
         lenders = set(base.lenders.values_list("pk", flat=True)) - {clinic.pk}
-        return _contest(TrainedModel(clinic=clinic), trained, champion, taught, features, lenders)
+        model = TrainedModel(**scope.fields)
+        return _contest(model, trained, champion, taught, features, lenders)
 
 
 @contextmanager
-def _attempt(clinic: Clinic | None, drawn: bool) -> Iterator[None]:
+def _attempt(scope: Scope) -> Iterator[None]:
     """Unless it raises, an attempt serves the requests so far, whether or not it gives a model."""
-    syllabus = schedule.syllabus_of(clinic, drawn=drawn)
-    infected, healthy = lessons.count(lessons.material(clinic, drawn=drawn))
+    syllabus = schedule.syllabus_of(scope)
+    infected, healthy = lessons.count(lessons.material(scope))
     yield
     with transaction.atomic():
         Syllabus.objects.filter(pk=syllabus.pk).update(
             served=syllabus.requested, infected=infected, healthy=healthy
         )
-        _drop_unusable(clinic, drawn)
+        _drop_unusable(scope)
 
 
-def _in_use(clinic: Clinic | None, drawn: bool) -> TrainedModel | None:
+def _in_use(scope: Scope) -> TrainedModel | None:
     active = TrainedModel.objects.filter(state=TrainedModel.State.ACTIVE)
-    return active.filter(clinic=clinic, is_drawn=drawn).first()
+    return active.filter(**scope.fields).first()
 
 
 def _champion(model: TrainedModel | None, classifier: str) -> TrainedModel | None:
     """The model, if it has a title to defend."""
-    return (
-        queries.usable_versions().filter(pk=model.pk, classifier=classifier).first()
-        if model
-        else None
-    )
+    if model is None:
+        return None
+    usable = queries.usable_versions(model.question_id)
+    return usable.filter(pk=model.pk, classifier=classifier).first()
 
 
-def _drop_unusable(clinic: Clinic | None, drawn: bool) -> None:
+def _drop_unusable(scope: Scope) -> None:
     """A model that may no longer be used goes even if nothing could be trained in its place."""
-    current = _in_use(clinic, drawn)
-    site = _in_use(None, drawn)
+    current = _in_use(scope)
+    site = _in_use(scope._replace(clinic=None))
     if current and not _champion(current, (site or current).classifier):
         current.state = TrainedModel.State.REPLACED
         current.save(update_fields=["state"])
@@ -149,7 +154,7 @@ def _contest(
             model=model, classifier=trained.classifier.to_bytes(), held_out=held_out.tobytes()
         )
         # Consent may have been withdrawn while it was training.
-        if wins and queries.usable_versions().filter(pk=model.pk).exists():
+        if wins and queries.usable_versions(model.question_id).filter(pk=model.pk).exists():
             actions.activate(model, None)
             _publish_held_out(model, dict(zip(taught.ids, trained.held_out.tolist(), strict=True)))
     return model
@@ -161,7 +166,7 @@ def _publish_held_out(model: TrainedModel, scores: dict[int, float]) -> None:
         evidence.record(model, list(scores), np.array(list(scores.values())))
         return
     # Fusion weighs the machine against players on the controls, by these scores.
-    library = lessons.library(drawn=model.is_drawn).values_list("pk", flat=True)
+    library = lessons.library(model.question_id, drawn=model.is_drawn).values_list("pk", flat=True)
     update_rows(
         Cell, ["machine_evidence"], ((cell, scores[cell]) for cell in library if cell in scores)
     )

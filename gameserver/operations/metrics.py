@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 from gameserver.cells.models import QueuedCell
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.models import Frame, Handover, Stage, Vote
-from gameserver.game.queries import active_players
+from gameserver.game.queries import active_skills
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import backlog
 
@@ -29,12 +29,13 @@ def fusion_lag() -> float:
 
 class SiteCollector(Collector):
     def collect(self) -> Iterator[Metric]:
+        playing = active_skills().values("player").distinct()
         last_vote = Vote.objects.aggregate(last=Max("pk"))["last"] or 0
         yield CounterMetricFamily("ringhunt_votes", "The id of the latest vote.", last_vote)
         gauges = {
             "fusion_lag_seconds": ("Age of the oldest answer not yet fused.", fusion_lag()),
             "queued_cells": ("Cells that want votes.", QueuedCell.objects.count()),
-            "active_players": ("Players dealt to in ten minutes.", active_players().count()),
+            "active_players": ("Players dealt to in ten minutes.", playing.count()),
             "failed_jobs": ("Work that is being retried or has stopped.", Failure.objects.count()),
             "disk_free_bytes": ("Room for the data folder.", disk_usage(settings.DATA_DIR).free),
         }

@@ -5,6 +5,7 @@ from django.db.models import Max, QuerySet
 
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.diagnosis.models import Reading
+from gameserver.questions.models import THIN
 from gameserver.reports.content.films import Count, slide_result
 from gameserver.reports.content.results import Result
 from gameserver.reports.models import Report, Tally
@@ -13,7 +14,8 @@ from gameserver.slides.models import Slide
 
 def readings() -> QuerySet[Reading]:
     """With all that a result needs. A deleted slide has no reading."""
-    return Reading.objects.select_related("slide__clinic", "method__fit")
+    thin = Reading.objects.filter(slide__question=THIN)
+    return thin.select_related("slide__clinic", "method__fit")
 
 
 def visible_readings(user: User) -> QuerySet[Reading]:

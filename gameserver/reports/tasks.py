@@ -2,11 +2,14 @@ from collections.abc import Iterable
 
 from gameserver.diagnosis.models import Reading
 from gameserver.jobs.owed import owed_task
+from gameserver.questions.models import THIN
 from gameserver.reports.notices import deliveries, news
 
 
 def _slides_with_news() -> Iterable[int]:
-    return Reading.objects.filter(has_news=True).values_list("slide", flat=True)
+    return Reading.objects.filter(has_news=True, slide__question=THIN).values_list(
+        "slide", flat=True
+    )
 
 
 @owed_task("reports.tell_news", queue="fusion", owed=_slides_with_news)

@@ -17,7 +17,7 @@ from gameserver.diagnosis.actions import add_files, open_slide, stop_reading
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
-from gameserver.game.models import Mode, Player
+from gameserver.game.models import Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import run_owed
 from gameserver.simulation.eyes import Eyes
@@ -90,5 +90,5 @@ def _read_by_simulation(slide: Slide, truth: dict[int, bool]) -> None:
 
 def _recruit(number: int, voter: Voter) -> tuple[User, Voter]:
     user = User.objects.create_user(f"simulated-{number:02}", is_simulated=True)
-    Player.objects.create(user=user, qualified_at=timezone.now())
+    Skill.objects.create(player=Player.objects.create(user=user), qualified_at=timezone.now())
     return user, voter

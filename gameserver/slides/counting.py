@@ -58,7 +58,12 @@ def add_cells(slide: Slide, placed: Sequence[tuple[SlideCell, Found]]) -> None:
     clinic, donor = slide.clinic, f"slide {_first_slide_of_patient(slide)}"
     cells = [
         Cell(
-            clinic=clinic, is_drawn=clinic.is_sample, donor=donor, batch=slide.pk, stain=each.stain
+            question_id=slide.question_id,
+            clinic=clinic,
+            is_drawn=clinic.is_sample,
+            donor=donor,
+            batch=slide.pk,
+            stain=each.stain,
         )
         for _, each in placed
     ]

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
 from gameserver.cells.models import Cell
+from gameserver.questions.models import question_field
 from gameserver.sql.keys import Keyed, KeyField, SearchKeyField
 
 IN_THOUSANDS = _("Give it in thousands per µL, such as 6.5 for 6,500.")
@@ -35,6 +36,7 @@ class Film(models.TextChoices):
 
 class Slide(Keyed):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
+    question = question_field()
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     accession = models.CharField(_("accession"), max_length=64)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from gameserver.game.fair_play import sanctions
-from gameserver.game.models import Exam, Player, Vote
+from gameserver.game.models import Exam, Skill, Vote
 from gameserver.game.practice import exams
 from tests.browser.conftest import PHONE, STILL
 from tests.browser.player import Seat, marks_of
@@ -49,7 +49,7 @@ def test_a_player_sent_back_passes_the_exam_by_keyboard_and_plays_again(open_pag
     user = make_player()
     seat = Seat(open_page(user, **STILL), user).sit()
     page = seat.page
-    Player.objects.update(needs_practice=True)
+    Skill.objects.update(needs_practice=True)
     seat.bank()
     seat.bank_button.click()  # The frame that was already loaded.
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from gameserver.game.models import Player
+from gameserver.game.models import Player, Skill
 from tests.browser.test_clinic_pages import PATIENT, lose_the_answer
 from tests.factories import make_admin, make_player
 from tests.reports.lab import Lab
@@ -89,7 +89,7 @@ def test_a_cells_dialog_shows_a_colleagues_review_before_overruling_it(lab, open
 
 def test_enter_in_the_suspensions_box_suspends_a_player_who_could_be_reinstated(lab, open_page):
     user, page = make_player(), open_page(make_admin())
-    Player.objects.filter(user=user).update(needs_practice=True)
+    Skill.objects.filter(player=user.pk).update(needs_practice=True)
     page.goto(f"/console/players/{user.pk}/")
     expect(page.get_by_text("In the site's time zone, UTC")).to_be_visible()
 

@@ -5,7 +5,7 @@ from gameserver.cells import library
 from gameserver.cells.actions import append_labels, erase_cells
 from gameserver.cells.models import Cell, LabelSource, Pool, QueuedCell, Tile
 from gameserver.cells.queries import tiles_of
-from gameserver.cells.shelves import has_drawn_controls, shelf
+from gameserver.cells.shelves import Shelves
 from tests.factories import make_library
 
 pytestmark = pytest.mark.django_db
@@ -43,7 +43,7 @@ def test_shelves_follow_the_pools():
     infected, healthy = library.add_crops([crop("a", True), crop("b")])
 
     def controls(label):
-        return shelf(SiteSettings.current(), Pool.CONTROL, label).ids.tolist()
+        return Shelves.of(SiteSettings.current())[Pool.CONTROL, label].ids.tolist()
 
     assert controls(True) == []
     library.assign_pools({infected.pk: Pool.CONTROL, healthy.pk: Pool.CONTROL})
@@ -53,11 +53,11 @@ def test_shelves_follow_the_pools():
 def test_drawn_cells_retire_only_once_real_ones_fill_the_pools():
     make_library(teaching=(2, 2), controls=(2, 2), drawn=True)
     make_library(teaching=(20, 241), controls=(19, 20))
-    assert has_drawn_controls(SiteSettings.current())
+    assert Shelves.of(SiteSettings.current()).has_drawn_controls
 
     make_library(teaching=(0, 0), controls=(1, 0))
 
-    assert not has_drawn_controls(SiteSettings.current())
+    assert not Shelves.of(SiteSettings.current()).has_drawn_controls
     assert {pool for pool, _ in library.pool_sizes(drawn=True)} == {Pool.RETIRED}
 
 

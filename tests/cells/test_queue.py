@@ -9,7 +9,7 @@ from gameserver.cells.models import Cell, QueuedCell
 def cells(db):
     made = [Cell() for _ in range(3)]
     create_cells(made, [b""] * 3)
-    queue.request_votes(None, [(cell.pk, 0, 2, "crowd", False) for cell in made])
+    queue.request_votes("thin", None, [(cell.pk, 0, 2, "crowd", False) for cell in made])
     return [cell.pk for cell in made]
 
 

@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from gameserver.cells.models import Cell, Pool
-from gameserver.game.models import Answer, Frame, Mode, Stage, Vote
+from gameserver.game.models import Answer, Frame, Mode, Skill, Stage, Vote
 from gameserver.machine.models import TrainedModel
 from gameserver.reports.models import Report
 from gameserver.slides.models import Slide
@@ -52,7 +52,7 @@ def read_controls(user, answer, cells=None):
     cells = Cell.objects.filter(pool=Pool.CONTROL) if cells is None else cells
     player, now = user.player, timezone.now()
     player.frames_answered += 1
-    player.last_dealt_at, player.controls_read = now, len(cells)
+    Skill.objects.filter(player=player).update(last_dealt_at=now, controls_read=len(cells))
     player.save()
     frame = Frame.objects.create(
         player=player,

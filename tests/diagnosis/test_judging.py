@@ -15,7 +15,8 @@ from gameserver.game import handover
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play.sanctions import withdraw_votes
-from gameserver.game.models import Answer, Frame, Handover, Mode, Part, Player, Vote
+from gameserver.game.models import Answer, Frame, Handover, Mode, Part, Player, Skill, Vote
+from gameserver.game.players import player_of
 from gameserver.jobs.owed import run_owed
 from tests.factories import (
     configure,
@@ -112,7 +113,7 @@ def test_a_slide_waits_for_an_active_player_who_has_not_read_it():
     slide = make_slide(healthy=10)
     play(make_player())
     assert reading_of(slide).phase == Phase.READING
-    Player.objects.filter(user=other).update(last_dealt_at=timezone.now() - timedelta(hours=1))
+    Skill.objects.filter(player=other.pk).update(last_dealt_at=timezone.now() - timedelta(hours=1))
     actions.recheck_slides()
     work()
     assert reading_of(slide).phase == Phase.FINISHED
@@ -197,7 +198,7 @@ def test_a_clinic_can_keep_its_slides_to_its_own_staff():
     make_slide(clinic, healthy=5)
     colleague, outsider = make_clinician(clinic), make_clinician()
     for user in (colleague, outsider):
-        Player.objects.create(user=user, qualified_at=timezone.now())
+        Skill.objects.create(player=player_of(user), qualified_at=timezone.now())
     for user in (make_player(), make_player(is_expert=True), outsider):
         assert not deal(user, Mode.PLAY).slide_cells
     assert len(deal(colleague, Mode.PLAY).slide_cells) == 5
@@ -260,7 +261,7 @@ def test_rebuild_restores_everything_derived_from_the_votes():
     def derived():
         return (
             sorted(Diagnosis.objects.values_list("cell", "votes", "infected_votes", "infected")),
-            sorted(Player.objects.exclude(controls_read=0).values_list("pk", "control_counts")),
+            sorted(Skill.objects.exclude(controls_read=0).values_list("pk", "control_counts")),
             sum(QueuedCell.objects.values_list("dealt", flat=True)) > 0,
             reading_of(slide).confirmed,
         )
@@ -269,7 +270,7 @@ def test_rebuild_restores_everything_derived_from_the_votes():
     before = derived()
     Diagnosis.objects.all().delete()
     QueuedCell.objects.all().delete()
-    Player.objects.update(control_counts={}, controls_read=0, weight_healthy=9)
+    Skill.objects.update(control_counts={}, controls_read=0, weight_healthy=9)
     Cell.objects.filter(pk__in=slide.truth).update(reference=None)
     call_command("rebuild")
     assert derived() == before

@@ -13,7 +13,8 @@ from gameserver.diagnosis.removing import remove_cells
 from gameserver.game import crowd, handover, reliability
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
-from gameserver.game.models import CrowdFit, Frame, Handover, Mode, Player, Stage
+from gameserver.game.models import CrowdFit, Frame, Handover, Mode, Skill, Stage
+from gameserver.game.players import skill_of
 from gameserver.jobs import owed
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import receive, run_owed
@@ -94,7 +95,7 @@ def test_a_collapse_does_not_go_ahead_of_live_votes(monkeypatch):
         old.append(make_slide(healthy=3))
         play(user)
     for _ in range(10):
-        if Player.objects.get(user=user).is_informative:
+        if skill_of(user).is_informative:
             frame = deal(user, Mode.PLAY)
             wrong = ["healthy" if slot.infected else "infected" for slot in frame.slots]
             answer_frame(user, frame.key, wrong)
@@ -144,7 +145,7 @@ def test_signing_at_a_clinic_that_shares_refits_nothing_and_touches_no_player():
 def test_a_refit_holds_few_players_at_a_time_and_reaches_them_all(monkeypatch):
     for _ in range(5):
         play(make_player())
-    Player.objects.update(weight_infected=0, last_dealt_at=None)
+    Skill.objects.update(weight_infected=0, last_dealt_at=None)
     monkeypatch.setattr(crowd, "BATCH", 2)
     held, apply = [], crowd._apply
     monkeypatch.setattr(
@@ -154,7 +155,7 @@ def test_a_refit_holds_few_players_at_a_time_and_reaches_them_all(monkeypatch):
     crowd.refit()
 
     assert held == [2, 2, 1]
-    assert not Player.objects.filter(weight_infected=0).exists()
+    assert not Skill.objects.filter(weight_infected=0).exists()
 
 
 def test_a_review_and_a_signature_keep_the_fit_that_the_slide_was_read_by():

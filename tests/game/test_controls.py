@@ -10,12 +10,12 @@ from gameserver.cells.library import assign_pools
 from gameserver.cells.models import PANEL_READS, Cell, Pool
 from gameserver.game.controls import control_count
 from gameserver.game.dealing import deal
-from gameserver.game.models import Frame, Mode, Part, Player, Vote
+from gameserver.game.models import Frame, Mode, Part, Skill, Vote
+from gameserver.game.players import skill_of
 from tests.factories import configure, make_clinic, make_library, make_player
 from tests.game.playing import (
     cells_in,
     play,
-    player,
     post_answers,
     post_frame,
     queue_cells,
@@ -28,7 +28,7 @@ def controls_of(frames):
 
 
 def counts_for(**fields):
-    return [control_count(Player(**fields), SiteSettings(), 24) for _ in range(500)]
+    return [control_count(Skill(**fields), SiteSettings(), 24) for _ in range(500)]
 
 
 def test_about_a_fifth_of_a_frame_is_controls_and_their_number_varies():
@@ -160,7 +160,7 @@ def test_exhausted_controls_come_round_again_and_count_once(db):
     work()
 
     assert all(frame.result["scored"] for frame in frames)
-    assert len(controls_of(frames)) > player(user).controls_read == 8
+    assert len(controls_of(frames)) > skill_of(user).controls_read == 8
 
 
 def test_a_retired_cell_is_no_longer_dealt(ana):

@@ -6,7 +6,8 @@ import pytest
 
 from gameserver.accounts.models import Audience
 from gameserver.game.dealing import deal
-from gameserver.game.models import Mode, Part, Player
+from gameserver.game.models import Mode, Part, Skill
+from gameserver.game.players import player_of, skill_of
 from tests.factories import (
     client_for,
     make_admin,
@@ -19,7 +20,6 @@ from tests.game.playing import (
     cells_in,
     mediocre,
     play,
-    player,
     post_frame,
     queue_cells,
     refusal,
@@ -74,7 +74,7 @@ def test_unsure_cells_go_to_the_more_reliable_player_when_there_is_a_choice(libr
     play(strong, 6)
     play(weak, 6, mediocre)
     work()
-    assert player(weak).is_informative
+    assert skill_of(weak).is_informative
     unsure = set(queue_cells(8, priority=0, is_unsure=True, wanted=5))
     queue_cells(40, priority=8, wanted=5)
 
@@ -97,7 +97,7 @@ def test_each_audience_is_dealt_only_its_own_cells(library):
         set(queue_cells(3, audience=audience, clinic=clinic, wanted=9)) for audience in Audience
     )
     admin = make_admin()
-    Player.objects.create(user=admin, qualified_at=player(make_player()).qualified_at)
+    Skill.objects.create(player=player_of(admin), qualified_at=skill_of(make_player()).qualified_at)
 
     assert dealt(make_player()) == dealt(admin) == crowd
     assert dealt(make_player(clinic=clinic)) == crowd

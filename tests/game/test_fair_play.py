@@ -9,6 +9,7 @@ from gameserver.game.dealing import deal
 from gameserver.game.fair_play import care, pace
 from gameserver.game.grading import grade
 from gameserver.game.models import Frame, Mode, Part, Period
+from gameserver.game.players import skill_of
 from gameserver.game.practice import exams
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.progress import progress_of
@@ -33,7 +34,7 @@ from tests.game.playing import (
 
 
 def weights(user):
-    return player(user).weight_infected, player(user).weight_healthy
+    return skill_of(user).weight_infected, skill_of(user).weight_healthy
 
 
 def counted(user):
@@ -51,7 +52,7 @@ def test_each_no_look_strategy_ranks_below_a_mediocre_player_and_carries_no_weig
 
     for _ in range(7):
         for user, reader in (readers | {honest: mediocre}).items():
-            if not player(user).needs_practice:
+            if not skill_of(user).needs_practice:
                 play(user, 2, reader, infected)
         work()
     settle({cell: cell in infected for cell in cells})
@@ -111,7 +112,7 @@ def test_a_collapse_sends_a_player_to_practice_and_the_exam_brings_them_back(ana
     early = play(ana, 10)
     work()
     for _ in range(12):
-        if not player(ana).needs_practice:
+        if not skill_of(ana).needs_practice:
             play(ana, 1, NO_LOOK["guesses"])
             work()
 
@@ -125,7 +126,7 @@ def test_a_collapse_sends_a_player_to_practice_and_the_exam_brings_them_back(ana
     play(ana, 4)
     work()
 
-    assert not player(ana).needs_practice
+    assert not skill_of(ana).needs_practice
     assert weights(ana)[0] > 0
 
 
@@ -134,7 +135,7 @@ def test_a_mediocre_player_is_not_sent_back(ana):
         play(ana, 4, mediocre)
         work()
 
-    assert not player(ana).needs_practice
+    assert not skill_of(ana).needs_practice
 
 
 def careless(slot, infected):
@@ -164,7 +165,7 @@ def test_false_alarms_that_settle_before_the_other_cells_raise_no_doubt(ana):
 
     settle(dict.fromkeys(false_alarms, False))
 
-    assert (player(ana).doubt, player(ana).needs_practice) == (None, False)
+    assert (skill_of(ana).doubt, skill_of(ana).needs_practice) == (None, False)
 
 
 @pytest.mark.parametrize("strategy", ["kills", "guesses"])

@@ -12,6 +12,7 @@ from gameserver.cells.actions import erase_cells
 from gameserver.cells.models import QueuedCell, Tile
 from gameserver.game.dealing import deal
 from gameserver.game.models import Answer, Frame, Mode, Part, Vote
+from gameserver.game.players import skill_of
 from tests.factories import client_for, make_player
 from tests.game.playing import (
     NO_LOOK,
@@ -177,7 +178,7 @@ def test_a_late_answer_counts_and_leaves_anothers_hold_alone(ana):
     work()
 
     assert Vote.objects.filter(player=ana.pk, is_control=False).count() == 10
-    assert player(ana).controls_read
+    assert skill_of(ana).controls_read
     assert held() == set(cells)
 
 

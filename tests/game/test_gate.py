@@ -3,12 +3,12 @@ import pytest
 from gameserver.cells.models import Cell, Pool
 from gameserver.game import gate
 from gameserver.game.models import Frame, GateAttempt, Mode, Vote
+from gameserver.game.players import skill_of
 from tests.factories import client_for, make_library, make_user
 from tests.game.playing import (
     NO_LOOK,
     erring,
     play,
-    player,
     post_answers,
     post_frame,
     refusal,
@@ -67,7 +67,7 @@ def test_a_third_mistake_ends_the_attempt_and_a_restart_draws_anew(newcomer, api
 def test_nobody_passes_without_looking(newcomer, strategy):
     for _ in range(FRAMES):
         play(newcomer, 1, NO_LOOK[strategy], mode=Mode.GATE)
-        state = gate.gate_state(player(newcomer))
+        state = gate.gate_state(skill_of(newcomer))
         if state.failed:
             break
 
@@ -124,8 +124,8 @@ def test_gate_answers_do_not_enter_reliability(newcomer):
     play(newcomer, FRAMES, mode=Mode.GATE)
     work()
 
-    assert player(newcomer).qualified_at
-    assert player(newcomer).sensitivity is None
+    assert skill_of(newcomer).qualified_at
+    assert skill_of(newcomer).sensitivity is None
     assert not Vote.objects.exists()
 
 

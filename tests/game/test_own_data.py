@@ -4,6 +4,7 @@ from gameserver.cells.models import QueuedCell
 from gameserver.game import queries
 from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Period, Team
+from gameserver.game.players import skill_of
 from gameserver.game.practice import exams
 from gameserver.game.rewards import leaderboard
 from gameserver.game.teams.actions import create_team
@@ -42,12 +43,12 @@ def test_a_deleted_accounts_votes_stay_with_nothing_to_say_whose(ana, api):
     deal(ana, Mode.PLAY)
     create_team(ana, "Ana's class")
     _, secret = issue_token(ana, "Script")
-    votes, weight = queries.counted_votes().count(), player(ana).weight_infected
+    votes, weight = queries.counted_votes().count(), skill_of(ana).weight_infected
 
     assert api.post(DELETION, {"password": PASSWORD}).status_code == 204
 
     assert queries.counted_votes().count() == votes == 24
-    assert player(ana).weight_infected == weight
+    assert skill_of(ana).weight_infected == weight
     remains = User.objects.values_list("username", "email", "first_name").get(pk=ana.pk)
     assert remains[0].startswith("deleted-")
     assert remains[1:] == ("", "")

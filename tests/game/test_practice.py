@@ -9,6 +9,7 @@ from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import lapses
 from gameserver.game.models import Exam, Frame, Mode, Sanction, Vote
+from gameserver.game.players import skill_of
 from gameserver.game.practice import exams
 from gameserver.game.rewards.progress import progress_of
 from tests.factories import client_for, make_library, make_user
@@ -101,7 +102,7 @@ def test_training_shows_only_teaching_cells_and_enters_no_diagnosis(ana):
     assert set(shown.values_list("pool", flat=True)) == {Pool.TEACHING}
     assert not Vote.objects.exists()
     assert not QueuedCell.objects.filter(dealt__gt=0).exists()
-    assert (progress_of(player(ana)).points, player(ana).qualified_at) == (0, None)
+    assert (progress_of(player(ana)).points, skill_of(ana).qualified_at) == (0, None)
 
 
 def test_an_exam_says_nothing_until_it_is_over(api):
@@ -202,12 +203,12 @@ def test_a_pass_on_marks_alone_gives_play_back_with_no_word_from_the_device(ana,
     Sanction.objects.update(at=F("at") - timedelta(hours=1))
     put_marks(api, post_frame(api, "exam").json()["id"])
     work()
-    assert player(ana).needs_practice
+    assert skill_of(ana).needs_practice
 
     run_out()
     work()
 
-    assert not player(ana).needs_practice
+    assert not skill_of(ana).needs_practice
     assert any(badge.earned for badge in progress_of(player(ana)).badges)
 
 
@@ -224,7 +225,7 @@ def test_an_old_exam_handed_in_late_does_not_lift_a_later_sending_back(ana):
     answer_frame(ana, frame.key, answers_of(frame), in_time=True)
 
     assert Exam.objects.get().passed
-    assert player(ana).needs_practice
+    assert skill_of(ana).needs_practice
 
 
 @pytest.mark.parametrize("was_over", [False, True])

@@ -12,7 +12,8 @@ from django.db import connection
 from gameserver.cells.models import QueuedCell
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
-from gameserver.game.models import Day, Frame, GateAttempt, Mode, Player, Stage, Vote
+from gameserver.game.models import Day, Frame, GateAttempt, Mode, Skill, Stage, Vote
+from gameserver.game.players import skill_of
 from gameserver.game.rewards import frame_scores
 from gameserver.game.teams.actions import create_team
 from gameserver.jobs.models import Failure
@@ -120,7 +121,7 @@ def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlo
     create_team(ana, "Ringers")
     play(ana)
     run_owed("game.weigh")
-    Player.objects.update(doubt={"carelessness": 0.5})  # Stale, so the scorer locks the player.
+    Skill.objects.update(doubt={"carelessness": 0.5})  # Stale, so the scorer locks the player.
 
     def check_care_late(players):
         checking.set()
@@ -134,4 +135,4 @@ def test_suspending_a_team_member_while_the_scorer_reweighs_them_does_not_deadlo
     monkeypatch.setattr(frame_scores, "_check_care", check_care_late)
     together(frame_scores.score_batch, suspend)
 
-    assert (player(ana).is_suspended, player(ana).doubt) == (True, None)
+    assert (player(ana).is_suspended, skill_of(ana).doubt) == (True, None)

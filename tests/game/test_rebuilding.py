@@ -1,6 +1,15 @@
 from gameserver.game import crowd
 from gameserver.game.fair_play import sanctions
-from gameserver.game.models import Day, Frame, FrameScore, Player, SetAside, Standing, TeamStanding
+from gameserver.game.models import (
+    Day,
+    Frame,
+    FrameScore,
+    Player,
+    SetAside,
+    Skill,
+    Standing,
+    TeamStanding,
+)
 from gameserver.game.rebuilding import rebuild_players
 from gameserver.game.teams.actions import create_team
 from tests.factories import make_admin, make_player
@@ -13,6 +22,7 @@ def derived():
 
     return {
         "players": rows(Player, "pk"),
+        "skills": rows(Skill, "pk"),
         "frames": list(Frame.objects.order_by("pk").values_list("set_aside", "stage")),
         "scores": rows(FrameScore, "frame"),
         "days": rows(Day, "player", "date"),
@@ -38,7 +48,7 @@ def test_rebuilding_restores_all_that_is_derived(ana):
     crowd.refit()
     before = derived()
 
-    Player.objects.update(
+    Skill.objects.update(
         control_counts={},
         controls_read=0,
         sensitivity=0.1,

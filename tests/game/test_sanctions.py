@@ -8,6 +8,7 @@ from gameserver.game import queries
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Mode, Period, Vote
+from gameserver.game.players import skill_of
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.progress import progress_of
 from gameserver.refusal import Refused
@@ -86,7 +87,7 @@ def test_withdrawing_votes_reopens_their_cells_and_takes_the_points(ana, admin):
     assert Vote.objects.count() == stored
     assert set(diagnoses.values_list("votes", flat=True)) == {1}
     assert set(slide_cells(deal(make_player(), Mode.PLAY))) == slide.truth.keys()
-    assert (progress_of(player(ana)).points, player(ana).controls_read) == (0, 0)
+    assert (progress_of(player(ana)).points, skill_of(ana).controls_read) == (0, 0)
     assert progress_of(player(ben)).later_points == 0
 
 

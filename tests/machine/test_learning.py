@@ -12,7 +12,7 @@ from gameserver.diagnosis.readings import judge_slide
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import run_owed
 from gameserver.machine import actions, child, lessons, queries, schedule, training
-from gameserver.machine.models import Analysis, Census, TrainedModel
+from gameserver.machine.models import Analysis, Census, Scope, TrainedModel
 from gameserver.refusal import Refused
 from tests.factories import make_clinic, make_clinician, make_slide
 from tests.machine.making import add_cells
@@ -104,7 +104,7 @@ def test_the_machine_never_learns_from_its_own_verdicts(site_model):
     assert list(queries.versions()) == [site_model]
     set_settled({ids[0]: True, ids[1]: True})
     append_labels({ids[1]: False}, LabelSource.REVIEW)
-    taught = lessons.sample(clinic, drawn=False)
+    taught = lessons.sample(Scope(clinic=clinic))
     assert (taught.ids, taught.labels.tolist()) == (ids[:2], [True, False])
 
 
@@ -146,7 +146,7 @@ def test_a_model_of_drawn_cells_reads_only_the_sample_clinics():
 
 def test_a_request_made_during_training_is_not_lost(site_model, monkeypatch):
     def interrupted(*arguments):
-        schedule.request(None)
+        schedule.request(Scope())
         return train_small(*arguments)
 
     monkeypatch.setattr(child, "train", interrupted)

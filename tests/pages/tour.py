@@ -2,7 +2,7 @@
 
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
-from gameserver.game.models import Answer, Mode, Player
+from gameserver.game.models import Answer, Mode, Player, Skill
 from gameserver.game.practice import exams
 from gameserver.game.teams import actions
 from tests.factories import make_library, make_player, play, right_answers
@@ -33,7 +33,7 @@ def make_tour():
     play(leader, frames=10)
     exam = sit_exam(leader, missed=5)
     Player.objects.filter(user=suspended).update(is_suspended=True)
-    Player.objects.filter(user=sent_back).update(needs_practice=True)
+    Skill.objects.filter(player=sent_back.pk).update(needs_practice=True)
     return {
         None: [
             "/",

@@ -2,7 +2,8 @@ import pytest
 
 from gameserver.cells.actions import create_cells
 from gameserver.cells.models import Cell
-from gameserver.game.models import Player
+from gameserver.game.models import Skill
+from gameserver.game.players import skill_of
 from gameserver.sql.bulk import update_rows
 from tests.factories import make_player
 
@@ -23,14 +24,14 @@ def test_each_row_gets_its_own_values_exactly(db):
 
 
 def test_json_fields_take_objects_and_a_number_that_is_not_finite_is_refused(db):
-    player = make_player().player
+    skill = skill_of(make_player())
 
-    update_rows(Player, ["doubt", "consensus_counts"], [(player.pk, {"a": [0.1, None]}, None)])
+    update_rows(Skill, ["doubt", "consensus_counts"], [(skill.pk, {"a": [0.1, None]}, None)])
     with pytest.raises(ValueError, match="not JSON compliant"):
-        update_rows(Player, ["weight_infected"], [(player.pk, float("nan"))])
+        update_rows(Skill, ["weight_infected"], [(skill.pk, float("nan"))])
 
-    stored = Player.objects.get(consensus_counts__isnull=True)
-    assert (stored.doubt, stored.weight_infected) == ({"a": [0.1, None]}, player.weight_infected)
+    stored = Skill.objects.get(consensus_counts__isnull=True)
+    assert (stored.doubt, stored.weight_infected) == ({"a": [0.1, None]}, skill.weight_infected)
 
 
 def test_a_column_of_nothing_but_nulls_is_written(db):

@@ -22,7 +22,7 @@ from gameserver.rest.http import REFUSED, validated
 
 
 def _rate(name: str, meaning: str = "") -> serializers.FloatField:
-    return serializers.FloatField(source=f"player.{name}", allow_null=True, help_text=meaning)
+    return serializers.FloatField(source=f"skill.{name}", allow_null=True, help_text=meaning)
 
 
 class PlayerRecordSerializer(serializers.Serializer):
@@ -33,8 +33,8 @@ class PlayerRecordSerializer(serializers.Serializer):
     state = serializers.ChoiceField(players.State.choices)
     points = serializers.IntegerField()
     frames = serializers.IntegerField(source="player.frames_answered")
-    last_played_at = serializers.DateTimeField(source="player.last_dealt_at", allow_null=True)
-    controls_read = serializers.IntegerField(source="player.controls_read")
+    last_played_at = serializers.DateTimeField(source="skill.last_dealt_at", allow_null=True)
+    controls_read = serializers.IntegerField(source="skill.controls_read")
     controls = ControlRecordSerializer()
     sensitivity = _rate("sensitivity", "Estimated from controls. Null until they have read one.")
     sensitivity_low = _rate("sensitivity_low", "The 95% interval.")

@@ -16,6 +16,7 @@ from gameserver.console.shares import Confusion
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Sanction, Vote
 from gameserver.game.queries import control_votes
+from gameserver.questions.models import THIN
 
 RECENT_VOTES = 300_000
 """Only this many of the site's latest votes are looked at. About a fifth are on controls."""
@@ -84,6 +85,7 @@ def _score_reviews(*, real_only: bool) -> Confusion:
     reviews = ReferenceLabel.objects.filter(source=LabelSource.REVIEW).order_by("-pk")
     cells = Diagnosis.objects.filter(
         cell__in=reviews.values("cell")[:_RECENT_REVIEWS],
+        cell__question=THIN,
         status=Status.REVIEWED,
         informative_votes__gt=0,
     )

@@ -7,7 +7,7 @@ from django.db.models import Avg, F
 from fusion import planning
 from fusion.calibration import Calibration
 from fusion.reliability import DEFAULT_CROWD, Crowd
-from gameserver.console.crowd.players import recent_players
+from gameserver.console.crowd.players import recent_skills
 from gameserver.game.queries import current_fit
 
 DEFAULT_PREVALENCE, DEFAULT_TARGET = 0.1, 0.02
@@ -65,5 +65,5 @@ def _noise() -> float:
     widths = (
         F("sensitivity_high") - F("sensitivity_low") + F("specificity_high") - F("specificity_low")
     )
-    width = recent_players().filter(is_informative=True).aggregate(mean=Avg(widths / 2))["mean"]
+    width = recent_skills().filter(is_informative=True).aggregate(mean=Avg(widths / 2))["mean"]
     return width / _DEVIATIONS_PER_INTERVAL if width else _DEFAULT_NOISE

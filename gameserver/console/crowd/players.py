@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import models
-from django.db.models import Case, F, FloatField, Q, QuerySet, Sum, When
+from django.db.models import Case, F, FilteredRelation, FloatField, Q, QuerySet, Sum, When
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -14,9 +14,10 @@ from django.utils.translation import gettext_lazy as _
 from fusion.identifiers import search_key_of
 from gameserver.accounts.models import Role, User
 from gameserver.console.shares import Confusion
-from gameserver.game.models import Period, Player, Sanction
+from gameserver.game.models import Period, Player, Sanction, Skill
 from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
+from gameserver.questions.models import THIN
 
 _RECENTLY = timedelta(days=7)
 _OUTCOMES = ("found", "missed", "cleared", "false_alarms")
@@ -49,27 +50,28 @@ class State(models.TextChoices):
 _SORTED_BY = {
     Order.AGREEMENT: "standing",
     Order.POINTS: "points",
-    Order.SENSITIVITY: "player__sensitivity",
-    Order.SPECIFICITY: "player__specificity",
-    Order.LATEST: "player__last_dealt_at",
+    Order.SENSITIVITY: "skill__sensitivity",
+    Order.SPECIFICITY: "skill__specificity",
+    Order.LATEST: "skill__last_dealt_at",
 }
 UNRANKED = Q(player__is_suspended=True) | Q(is_active=False)
 _GROUPS = {
     Group.ALL: Q(),
     Group.EXPERTS: Q(is_expert=True),
-    Group.FLAGGED: Q(player__is_informative=False)
+    Group.FLAGGED: Q(skill__is_informative=False)
     | Q(player__is_rushing=True)
-    | Q(player__needs_practice=True)
+    | Q(skill__needs_practice=True)
     | UNRANKED,
 }
 
 
 @dataclass(frozen=True)
 class Record:
-    """One account's play. Someone who has never played has a blank, unsaved `player`."""
+    """One account's play. Someone who has never played has blank, unsaved rows."""
 
     user: User
     player: Player
+    skill: Skill
     points: int
     consensus: Confusion  # Their votes on real slides, against the labels that these settled on.
     controls: ControlRecord
@@ -78,11 +80,14 @@ class Record:
     def of(cls, rows: Iterable[Any]) -> list["Record"]:
         """From rows of `with_records`."""
         rows = list(rows)
-        controls = control_records([row.pk for row in rows])
+        ids = [row.pk for row in rows]
+        thin = Skill.objects.filter(player__in=ids, question=THIN)
+        skills, controls = {skill.player_id: skill for skill in thin}, control_records(ids)
         return [
             cls(
                 row,
                 getattr(row, "player", None) or Player(),
+                skills.get(row.pk) or Skill(),
                 row.points,
                 Confusion(*(getattr(row, outcome) for outcome in _OUTCOMES)),
                 controls[row.pk],
@@ -106,14 +111,14 @@ class Record:
 
     @property
     def state(self) -> State:
-        player = self.player
+        player, skill = self.player, self.skill
         reasons = {
             State.CLOSED: not self.user.is_active,
             State.SUSPENDED: player.is_suspended,
-            State.SENT_BACK: player.needs_practice,
+            State.SENT_BACK: skill.needs_practice,
             State.RUSHING: player.is_rushing,
-            State.NO_WEIGHT: not player.is_informative,
-            State.AT_THE_GATE: player.qualified_at is None,
+            State.NO_WEIGHT: not skill.is_informative,
+            State.AT_THE_GATE: skill.qualified_at is None,
         }
         return next((state for state, holds in reasons.items() if holds), State.COUNTED)
 
@@ -148,7 +153,12 @@ def find_players(
     *, q: str = "", group: str = Group.ALL, order: str = Order.AGREEMENT
 ) -> QuerySet[User]:
     """Rows for `Record.of`, best first and the unranked last. Staff are listed once they play."""
-    playing = accounts().filter(Q(role=Role.PLAYER) | Q(player__isnull=False) | Q(is_expert=True))
+    thin = FilteredRelation("player__skills", condition=Q(player__skills__question=THIN))
+    playing = (
+        accounts()
+        .annotate(skill=thin)
+        .filter(Q(role=Role.PLAYER) | Q(player__isnull=False) | Q(is_expert=True))
+    )
     found = playing.filter(_GROUPS[Group(group)], nickname_search_key__contains=search_key_of(q))
     if group == Group.ALL and not q:
         found = found.filter(is_active=True)
@@ -163,10 +173,10 @@ def ranking(*, q: str = "", group: str = Group.ALL, order: str = Order.AGREEMENT
     return found if q or group == Group.FLAGGED else found.exclude(UNRANKED)
 
 
-def recent_players() -> QuerySet[Player]:
-    """Those who have read controls and played in the last week."""
-    lately = Player.objects.filter(last_dealt_at__gt=timezone.now() - _RECENTLY)
-    return lately.filter(user__in=accounts(), controls_read__gt=0)
+def recent_skills() -> QuerySet[Skill]:
+    """Of those who have read controls and played in the last week."""
+    lately = Skill.objects.filter(question=THIN, last_dealt_at__gt=timezone.now() - _RECENTLY)
+    return lately.filter(player__user__in=accounts(), controls_read__gt=0)
 
 
 def sanctions_of(user: User) -> QuerySet[Sanction]:

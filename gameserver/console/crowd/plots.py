@@ -17,7 +17,7 @@ _LEAST_ERROR = 1e-4
 
 
 def players_chart(records: Iterable[Record]) -> Chart | None:
-    measured = [record for record in records if record.player.controls_read]
+    measured = [record for record in records if record.skill.controls_read]
     if not measured:
         return None
     counted = [record for record in measured if not record.is_flagged]
@@ -30,32 +30,28 @@ def players_chart(records: Iterable[Record]) -> Chart | None:
         Series(name, [_player_point(record) for record in members], shape, tone)
         for name, shape, tone, members in groups
     ]
-    players = [record.player for record in measured]
+    skills = [record.skill for record in measured]
     return Chart(
         _("Each player's estimated sensitivity against their specificity, with 95% intervals"),
-        percent_axis(
-            _("Estimated specificity"), min(each.specificity_low or 0 for each in players)
-        ),
-        percent_axis(
-            _("Estimated sensitivity"), min(each.sensitivity_low or 0 for each in players)
-        ),
+        percent_axis(_("Estimated specificity"), min(each.specificity_low or 0 for each in skills)),
+        percent_axis(_("Estimated sensitivity"), min(each.sensitivity_low or 0 for each in skills)),
         series,
     )
 
 
 def _player_point(record: Record) -> Point:
-    player = record.player
+    skill = record.skill
     title = _("%(name)s, estimated: sensitivity %(sensitivity)s, specificity %(specificity)s") % {
         "name": record.user.nickname,
-        "sensitivity": percent(player.sensitivity),
-        "specificity": percent(player.specificity),
+        "sensitivity": percent(skill.sensitivity),
+        "specificity": percent(skill.specificity),
     }
     return Point(
-        player.specificity or 0,
-        player.sensitivity or 0,
+        skill.specificity or 0,
+        skill.sensitivity or 0,
         title,
-        (player.specificity_low or 0, player.specificity_high or 1),
-        (player.sensitivity_low or 0, player.sensitivity_high or 1),
+        (skill.specificity_low or 0, skill.specificity_high or 1),
+        (skill.sensitivity_low or 0, skill.sensitivity_high or 1),
         reverse("console-player", args=[record.user.pk]),
     )
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from gameserver.console.crowd.control_accuracy import Forecast
-from gameserver.console.crowd.players import recent_players
+from gameserver.console.crowd.players import recent_skills
 from gameserver.console.figures import interval, percent
 from gameserver.console.models import Assessment
 from gameserver.console.shares import Confusion, Share
@@ -145,8 +145,9 @@ def _reviews(share: Share) -> Check:
 
 
 def _readers() -> Check:
-    counted = Q(is_informative=True, is_rushing=False, needs_practice=False, is_suspended=False)
-    share = Share(**recent_players().aggregate(count=Count("pk", counted), total=Count("pk")))
+    counted = Q(is_informative=True, needs_practice=False)
+    counted &= Q(player__is_rushing=False, player__is_suspended=False)
+    share = Share(**recent_skills().aggregate(count=Count("pk", counted), total=Count("pk")))
     outcome = Outcome.PASSED if share.count >= _LEAST_READERS else Outcome.OPEN
     if share.high < 0.5:
         outcome = Outcome.FAILED

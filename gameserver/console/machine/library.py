@@ -13,6 +13,7 @@ from gameserver.accounts.models import User
 from gameserver.cells.actions import append_labels
 from gameserver.cells.library import assign_pools, pool_sizes
 from gameserver.cells.models import Cell, LabelSource, Pool
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 
 _POOL_NAMES = {
@@ -47,7 +48,7 @@ def pools() -> list[PoolSize]:
 def doubtful_cells() -> QuerySet[Cell]:
     """Those whose label the machine doubts least come first: they are the likeliest to be right."""
     support = Case(When(reference=True, then=F("machine_evidence")), default=-F("machine_evidence"))
-    cells = Cell.objects.filter(pool=Pool.DOUBTFUL, reference__isnull=False)
+    cells = Cell.objects.filter(pool=Pool.DOUBTFUL, question=THIN, reference__isnull=False)
     return cells.order_by(support.desc(nulls_last=True), "pk")
 
 

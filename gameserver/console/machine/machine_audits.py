@@ -10,6 +10,7 @@ from gameserver.cells.models import Cell
 from gameserver.console.shares import Share
 from gameserver.diagnosis.models import Reading
 from gameserver.machine.queries import confirmed_parasites
+from gameserver.questions.models import THIN
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Audit:
 
 def audits() -> list[Audit]:
     """One for each real clinic, those with misses first."""
-    audited = Cell.objects.filter(is_audited=True).values("clinic")
+    audited = Cell.objects.filter(is_audited=True, question=THIN).values("clinic")
     counted = audited.annotate(
         audited=Count("pk"),
         checked=Count("pk", Q(reference__isnull=False) | Q(settled__isnull=False)),
@@ -39,7 +40,9 @@ def audits() -> list[Audit]:
         suspected=Count("pk", Q(reference=None, settled=True)),
     )
     counts: dict[Any, dict[str, Any]] = {row.pop("clinic"): row for row in map(dict, counted)}
-    judged = Reading.objects.filter(clinic=OuterRef("pk"), method__isnull=False).order_by("-pk")
+    judged = Reading.objects.filter(
+        clinic=OuterRef("pk"), slide__question=THIN, method__isnull=False
+    ).order_by("-pk")
     clinics = Clinic.objects.filter(is_sample=False).annotate(
         threshold=Subquery(judged.values("method__threshold")[:1])
     )

@@ -17,6 +17,7 @@ from django.utils.crypto import salted_hmac
 from gameserver.cells.models import Cell, Pool, ReferenceLabel
 from gameserver.game.models import DECIDED, Answer
 from gameserver.game.queries import counted_votes
+from gameserver.questions.models import THIN
 
 _SHARED = Q(clinic__shares_cells=True) & ~Q(pool__in=[Pool.DOUBTFUL, Pool.RETIRED])
 _LIBRARY = Q(clinic=None, pool__in=[Pool.TEACHING, Pool.CONTROL])
@@ -31,12 +32,12 @@ def pseudonym(kind: str, key: object) -> str:
 def labelled_cells(*, with_library: bool) -> QuerySet[Cell]:
     """Those that clinics reviewed and agreed to share, and if asked the library's vetted ones."""
     cells = Cell.objects.filter(is_drawn=False, reference__isnull=False, tile__isnull=False)
-    return cells.filter(_SHARED | _LIBRARY if with_library else _SHARED)
+    return cells.filter(_SHARED | _LIBRARY if with_library else _SHARED, question=THIN)
 
 
 def write_votes(file: IO[bytes]) -> None:
     """Each player's first standing answer on each real cell, without abstentions."""
-    decided = counted_votes().filter(answer__in=DECIDED, cell__is_drawn=False)
+    decided = counted_votes().filter(answer__in=DECIDED, cell__is_drawn=False, cell__question=THIN)
     first = decided.values("cell", "player").annotate(first=Min("pk")).values("first")
     votes = decided.filter(pk__in=first).order_by("cell__shuffle", "cell", "pk")
     rows = votes.values_list("cell", "player", "player__user__is_simulated", "answer")

@@ -13,9 +13,9 @@ from django.utils import timezone
 from gameserver.accounts import audit
 from gameserver.accounts.models import Audience, User
 from gameserver.cells.models import QueuedCell
-from gameserver.console.crowd.players import recent_players
+from gameserver.console.crowd.players import recent_skills
 from gameserver.diagnosis.models import Phase, Reading
-from gameserver.game.queries import active_players
+from gameserver.game.queries import active_skills
 from gameserver.jobs import owed
 from gameserver.jobs.models import Failure
 from gameserver.reports.models import Delivery, Report
@@ -57,14 +57,15 @@ def activity() -> Activity:
     since = timezone.now() - _TURNAROUND_WINDOW
     finished = Reading.objects.filter(finished_at__gt=since, clinic__is_sample=False)
     signed = Report.objects.filter(version=1, signed_at__gt=since, slide__clinic__is_sample=False)
-    playing = active_players().aggregate(
-        players_now=Count("pk"), experts_now=Count("pk", Q(user__is_expert=True))
+    playing = active_skills().aggregate(
+        players_now=Count("player", distinct=True),
+        experts_now=Count("player", Q(player__user__is_expert=True), distinct=True),
     )
     return Activity(
         queue=_queue(),
         to_result=_turnaround(finished.values_list("slide__created_at", "finished_at")),
         to_signature=_turnaround(signed.values_list("slide__created_at", "signed_at")),
-        players_this_week=recent_players().count(),
+        players_this_week=recent_skills().count(),
         **playing,
     )
 

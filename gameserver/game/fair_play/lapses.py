@@ -1,9 +1,9 @@
-"""Sending back to practice a player whose skill has collapsed. Each takes a locked player."""
+"""Sending back to practice a player whose skill has collapsed. The caller locks the player."""
 
 from collections.abc import Sequence
 
 from gameserver.game import handover
-from gameserver.game.models import Measure, Player, Sanction, SetAside
+from gameserver.game.models import Measure, Sanction, SetAside, Skill
 
 # Losing weight is quick and mends itself. This is neither, so it takes more evidence: a blind
 # player meets it in nine windows of ten, and one who is right on 80% in three of a thousand.
@@ -12,29 +12,30 @@ _MOST_RIGHT = 0.6
 _LAPSED_FRAMES = 12  # The window's frames, and as many again for the slide into it.
 
 
-def check_controls(player: Player, marks: Sequence[int]) -> None:
+def check_controls(skill: Skill, marks: Sequence[int]) -> None:
     """`marks` are those of their controls since they last came back, newest first."""
-    if player.is_informative or player.needs_practice or len(marks) < _WINDOW:
+    if skill.is_informative or skill.needs_practice or len(marks) < _WINDOW:
         return
     share_right = (_WINDOW + sum(marks[:_WINDOW])) / (2 * _WINDOW)
     if share_right <= _MOST_RIGHT:
-        send_back(player, first_frame=player.frames_answered - _LAPSED_FRAMES + 1)
+        latest = skill.frames.exclude(number=None).order_by("-number")[:_LAPSED_FRAMES]
+        send_back(skill, first_frame=min(frame.number or 0 for frame in latest.only("number")))
 
 
-def send_back(player: Player, first_frame: int) -> None:
+def send_back(skill: Skill, first_frame: int) -> None:
     """Their votes on slides from that frame on are set aside for good.
 
     Otherwise these would count again, at full weight, once the player had recovered.
     """
-    handover.set_aside(player.frames.filter(number__gte=max(first_frame, 1)), SetAside.LAPSE)
-    if not player.needs_practice:
-        player.needs_practice = True
-        player.save(update_fields=["needs_practice"])
-        Sanction.objects.create(player=player, kind=Measure.SENT_BACK)
+    handover.set_aside(skill.frames.filter(number__gte=max(first_frame, 1)), SetAside.LAPSE)
+    if not skill.needs_practice:
+        skill.needs_practice = True
+        skill.save(update_fields=["needs_practice"])
+        Sanction.objects.create(player=skill.player, kind=Measure.SENT_BACK)
 
 
-def let_return(player: Player) -> None:
-    if player.needs_practice:
-        player.needs_practice, player.returned_after = False, player.frames_answered
-        player.save(update_fields=["needs_practice", "returned_after"])
-        Sanction.objects.create(player=player, kind=Measure.RETURNED)
+def let_return(skill: Skill) -> None:
+    if skill.needs_practice:
+        skill.needs_practice, skill.returned_after = False, skill.player.frames_answered
+        skill.save(update_fields=["needs_practice", "returned_after"])
+        Sanction.objects.create(player=skill.player, kind=Measure.RETURNED)

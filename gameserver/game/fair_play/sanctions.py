@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import User
-from gameserver.game import handover, queries, reliability
+from gameserver.game import handover, reliability
 from gameserver.game.fair_play import lapses
 from gameserver.game.models import Measure, Player, Sanction, SetAside, Vote
 from gameserver.game.players import locked_player
@@ -33,12 +33,13 @@ def suspend(actor: User, user: User, reason: str = "") -> None:
 def reinstate(actor: User, user: User, reason: str = "") -> None:
     """Lift a suspension, and the need to pass the exam. Withdrawn votes stay withdrawn."""
     player = locked_player(user)
-    if not (player.is_suspended or player.needs_practice):
+    if not (player.is_suspended or player.skills.filter(needs_practice=True).exists()):
         raise Refused(_("This player is not suspended."), "not_suspended")
     player.is_suspended = False
     player.save(update_fields=["is_suspended"])
     update_teams(teams_with([player.pk]))
-    lapses.let_return(player)
+    for skill in player.skills.all():
+        lapses.let_return(skill)
     _record(actor, player, Measure.REINSTATED, reason)
 
 
@@ -67,7 +68,7 @@ def withdraw_votes(actor: User, user: User, reason: str = "", since: datetime | 
     # Their other votes are fused again too: the withdrawn controls had a part in their weight.
     handover.fuse_again(player, all_time=True)
     apply_withdrawals(player)
-    reliability.weigh_players([player.pk], queries.current_fit())
+    reliability.weigh_players([player.pk])
     return votes
 
 

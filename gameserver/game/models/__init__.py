@@ -10,7 +10,7 @@ from gameserver.game.models.frames import (
     Stage,
     Vote,
 )
-from gameserver.game.models.players import CrowdFit, Measure, Player, Sanction
+from gameserver.game.models.players import CrowdFit, Measure, Player, Sanction, Skill
 from gameserver.game.models.scores import (
     COUNTS,
     Counts,
@@ -47,6 +47,7 @@ __all__ = [
     "Recount",
     "Sanction",
     "SetAside",
+    "Skill",
     "Slot",
     "Stage",
     "Standing",

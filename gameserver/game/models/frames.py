@@ -8,6 +8,7 @@ from django.db.models import Q
 from gameserver.cells.models import Cell
 from gameserver.game.models.players import Player
 from gameserver.game.models.training import Exam, GateAttempt
+from gameserver.questions.models import question_field
 
 
 class Mode(models.TextChoices):
@@ -58,6 +59,7 @@ class SetAside(models.IntegerChoices):
 class Frame(models.Model):
     key = models.UUIDField(default=uuid.uuid4, unique=True, help_text="All that a player sees.")
     player = models.ForeignKey(Player, models.PROTECT, related_name="frames", db_index=False)
+    question = question_field()
     mode = models.CharField(max_length=8, choices=Mode)
     attempt = models.ForeignKey(GateAttempt, models.PROTECT, null=True, db_index=False)
     exam = models.ForeignKey(Exam, models.PROTECT, null=True, db_index=False)

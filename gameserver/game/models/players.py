@@ -1,3 +1,5 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -5,7 +7,11 @@ from fusion.calibration import Calibration
 from fusion.reliability import Crowd, Tally
 from gameserver.accounts.models import Rule, User
 from gameserver.game.fair_play.care import Doubt
+from gameserver.questions.models import question_field
 from gameserver.stored import StoredForm
+
+if TYPE_CHECKING:
+    from gameserver.game.models.frames import Frame
 
 TALLY = StoredForm(Tally)
 DOUBT = StoredForm(Doubt)
@@ -14,7 +20,19 @@ CALIBRATION = StoredForm(Calibration)
 
 
 class Player(models.Model):
+    """Whoever changes a player or one of their skills holds this row's lock."""
+
     user = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="player")
+    frames_answered = models.PositiveIntegerField(default=0, help_text="In play, of any question.")
+    is_suspended = models.BooleanField(default=False)
+    is_rushing = models.BooleanField(default=False)
+
+
+class Skill(models.Model):
+    """Where a player stands at one question."""
+
+    player = models.ForeignKey(Player, models.PROTECT, related_name="skills", db_index=False)
+    question = question_field()
     qualified_at = models.DateTimeField(null=True, help_text="When they passed the gate.")
     last_dealt_at = models.DateTimeField(null=True, db_index=True)
     # How far along the panel of each label this player has been dealt, as a `Cell.shuffle`.
@@ -23,16 +41,10 @@ class Player(models.Model):
     panel_library = models.UUIDField(
         null=True, help_text="The library's version that those are in."
     )
-
-    frames_answered = models.PositiveIntegerField(default=0, help_text="In play.")
-
-    # Where their sanctions and their pace have left them.
-    is_suspended = models.BooleanField(default=False)
     needs_practice = models.BooleanField(default=False)
     returned_after = models.PositiveIntegerField(
         default=0, help_text="The frame after which they last came back from practice."
     )
-    is_rushing = models.BooleanField(default=False)
 
     # Derived from their votes.
     controls_read = models.PositiveIntegerField(default=0)
@@ -49,6 +61,13 @@ class Player(models.Model):
     # What a vote of theirs adds to a cell's log-likelihood ratio.
     weight_infected = models.FloatField(default=0)
     weight_healthy = models.FloatField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["player", "question"], name="one_skill")]
+
+    @property
+    def frames(self) -> "models.QuerySet[Frame]":
+        return self.player.frames.filter(question=self.question_id)
 
     @property
     def tally(self) -> Tally:
@@ -81,9 +100,10 @@ class Sanction(models.Model):
 class CrowdFit(models.Model):
     """What the controls say of the crowd as a whole. Appended as votes come in."""
 
+    question = question_field()
     created_at = models.DateTimeField(auto_now_add=True)
     rule = models.CharField(max_length=16, choices=Rule, default=Rule.CALIBRATED)
-    library_version = models.UUIDField()  # The site's `controls_version`.
+    library_version = models.UUIDField()  # The question's `controls_version`.
     last_vote = models.BigIntegerField()
     crowd_values = models.JSONField()
     calibration_values = models.JSONField()

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from gameserver.game.models.frames import Frame
 from gameserver.game.models.players import Player
 from gameserver.game.models.teams import Team
+from gameserver.questions.models import question_field
 
 
 class Recount(models.Model):
@@ -68,6 +69,7 @@ def _rate(net: int, controls: int) -> float | None:
 class FrameScore(Counts):
     frame = models.OneToOneField(Frame, models.CASCADE, primary_key=True, related_name="+")
     player = models.ForeignKey(Player, models.CASCADE, related_name="scores", db_index=False)
+    question = question_field()
     number = models.PositiveIntegerField()
     date = models.DateField()
 

@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 
 from gameserver.cells.models import Cell
-from gameserver.game.models.players import Player
+from gameserver.game.models.players import Skill
 
 
 class Outcome(models.TextChoices):
@@ -15,7 +15,7 @@ class Outcome(models.TextChoices):
 
 
 class GateAttempt(models.Model):
-    player = models.ForeignKey(Player, models.CASCADE, related_name="attempts")
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="attempts")
     started_at = models.DateTimeField(auto_now_add=True)
     cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
     dealt = models.PositiveSmallIntegerField(default=0)
@@ -26,15 +26,15 @@ class GateAttempt(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["player"], condition=Q(outcome=Outcome.PLAYING), name="one_gate_at_a_time"
+                fields=["skill"], condition=Q(outcome=Outcome.PLAYING), name="one_gate_at_a_time"
             )
         ]
 
 
 class PracticeRecord(models.Model):
-    """All of a player's practice, added up."""
+    """All of a player's practice at a question, added up."""
 
-    player = models.OneToOneField(Player, models.CASCADE, primary_key=True, related_name="practice")
+    skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="practice")
     frames = models.PositiveIntegerField(default=0)
     infected = models.PositiveIntegerField(default=0)
     found = models.PositiveIntegerField(default=0)
@@ -57,17 +57,17 @@ class PracticeRecord(models.Model):
 class MissedCell(models.Model):
     """A cell misread in practice, which comes round again until it is learnt."""
 
-    player = models.ForeignKey(Player, models.CASCADE, related_name="missed", db_index=False)
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="missed", db_index=False)
     cell = models.ForeignKey(Cell, models.CASCADE, related_name="+")
     due = models.PositiveIntegerField(help_text="After this many frames of practice.")
     passes = models.PositiveSmallIntegerField(default=0, help_text="Right answers since the miss.")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["player", "cell"], name="missed_once")]
+        constraints = [models.UniqueConstraint(fields=["skill", "cell"], name="missed_once")]
 
 
 class Exam(models.Model):
-    player = models.ForeignKey(Player, models.CASCADE, related_name="exams")
+    skill = models.ForeignKey(Skill, models.CASCADE, related_name="exams")
     started_at = models.DateTimeField()
     ends_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True, help_text="Empty until every frame is banked.")

@@ -16,7 +16,7 @@ from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Invitation, ResetRequest, User
 from gameserver.accounts.personal import is_on_record
 from gameserver.game import handover
-from gameserver.game.models import PracticeRecord
+from gameserver.game.models import MissedCell, PracticeRecord
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
 from gameserver.refusal import Refused
@@ -59,8 +59,8 @@ def delete_account(user: User) -> None:
     teams = teams_with([player.pk])
     player.teams.clear()
     update_teams(teams)
-    player.missed.all().delete()
-    PracticeRecord.objects.filter(player=player).delete()
+    MissedCell.objects.filter(skill__player=player).delete()
+    PracticeRecord.objects.filter(skill__player=player).delete()
     player.sanctions.update(reason="")
     user.tokens.all().delete()
     ResetRequest.objects.filter(user=user).delete()

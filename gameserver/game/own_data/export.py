@@ -5,8 +5,8 @@ from typing import Any
 from rest_framework import serializers
 
 from gameserver.accounts.models import User
-from gameserver.game.models import Day, Frame, GateAttempt, Sanction
-from gameserver.game.players import player_of
+from gameserver.game.models import Day, Exam, Frame, GateAttempt, Sanction
+from gameserver.game.players import skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.rewards.api import ProfileSerializer
@@ -54,7 +54,7 @@ class ExportedFrameSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Frame
-        fields = ["mode", "answered_at", "answers", "points"]
+        fields = ["question", "mode", "answered_at", "answers", "points"]
 
 
 class AccountExportSerializer(serializers.Serializer):
@@ -70,15 +70,16 @@ class AccountExportSerializer(serializers.Serializer):
 
 
 def export_account(user: User) -> Any:
-    player = player_of(user)
+    skill = skill_of(user)
+    player = skill.player
     frames = player.frames.exclude(answered_at=None).defer("layout").order_by("pk")
     body = {
         "account": user,
-        "profile": profile_of(player),
+        "profile": profile_of(skill),
         "days": player.days.order_by("date"),
-        "gate_attempts": player.attempts.order_by("pk"),
-        "practice": drills.practice_state(player),
-        "exams": map(exams.exam_state, player.exams.order_by("pk")),
+        "gate_attempts": GateAttempt.objects.filter(skill__player=player).order_by("pk"),
+        "practice": drills.practice_state(skill),
+        "exams": map(exams.exam_state, Exam.objects.filter(skill__player=player).order_by("pk")),
         "teams": teams_of(user),
         "sanctions": player.sanctions.order_by("pk"),
         "frames": frames.iterator(),

@@ -8,9 +8,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.game.players import player_of
+from gameserver.game.players import skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.teaching import MistakeSerializer
+from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import RefusalSerializer
 
 _EXAMS_LISTED = 20
@@ -45,25 +46,31 @@ class ExamSerializer(serializers.Serializer):
 class PracticeView(APIView):
     permission_classes = [SignedIn]
 
-    @extend_schema(responses=PracticeSerializer)
+    @extend_schema(parameters=[QuestionSerializer], responses=PracticeSerializer)
     def get(self, request: Request) -> Response:
         """Your practice so far."""
-        return Response(PracticeSerializer(drills.practice_state(player_of(user_of(request)))).data)
+        skill = skill_of(user_of(request), question_of(request))
+        return Response(PracticeSerializer(drills.practice_state(skill)).data)
 
 
 class ExamsView(APIView):
     permission_classes = [SignedIn]
 
-    @extend_schema(responses=ExamSerializer(many=True))
+    @extend_schema(parameters=[QuestionSerializer], responses=ExamSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Your latest twenty exams, newest first."""
-        latest = exams.latest_exams(player_of(user_of(request)), _EXAMS_LISTED)
+        latest = exams.latest_exams(skill_of(user_of(request), question_of(request)), _EXAMS_LISTED)
         return Response(ExamSerializer(map(exams.exam_state, latest), many=True).data)
 
-    @extend_schema(request=None, responses={200: ExamSerializer, 409: RefusalSerializer})
+    @extend_schema(
+        parameters=[QuestionSerializer],
+        request=None,
+        responses={200: ExamSerializer, 409: RefusalSerializer},
+    )
     def post(self, request: Request) -> Response:
         """Start an exam, or get the one that is running."""
-        return Response(ExamSerializer(exams.exam_state(exams.start_exam(user_of(request)))).data)
+        exam = exams.start_exam(user_of(request), question_of(request))
+        return Response(ExamSerializer(exams.exam_state(exam)).data)
 
 
 urlpatterns = [

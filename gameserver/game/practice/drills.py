@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
-from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import Pool
+from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
 from gameserver.game.grading import marks_of
-from gameserver.game.models import Frame, MissedCell, Part, Player, PracticeRecord, Slot
+from gameserver.game.models import Frame, MissedCell, Part, PracticeRecord, Skill, Slot
 
 FRAME_SIZE = 12  # Half the game's, so that cells are larger and feedback comes sooner.
 _PREVALENCE = 0.3
@@ -28,32 +28,32 @@ class PracticeState:
     exam_required: bool
 
 
-def practice_state(player: Player) -> PracticeState:
-    record = _record_of(player)
+def practice_state(skill: Skill) -> PracticeState:
+    record = _record_of(skill)
     return PracticeState(
         cells=record.cells,
         sensitivity=record.sensitivity,
         specificity=record.specificity,
-        to_revisit=_to_revisit(player).count(),
-        exam_required=player.needs_practice,
+        to_revisit=_to_revisit(skill).count(),
+        exam_required=skill.needs_practice,
     )
 
 
-def next_slots(player: Player, site: SiteSettings, taken: Collection[int]) -> list[Slot]:
-    due = _to_revisit(player).filter(due__lte=_record_of(player).frames).exclude(cell__in=taken)
+def next_slots(skill: Skill, shelves: Shelves, taken: Collection[int]) -> list[Slot]:
+    due = _to_revisit(skill).filter(due__lte=_record_of(skill).frames).exclude(cell__in=taken)
     again = due.order_by("due", "pk").values_list("cell", "cell__reference")
     cells = dict(again[:_MOST_MISSED_PER_FRAME])
     # Twice as many as could be needed, so that there are others for those already on the table.
     infected = sum(random.random() < _PREVALENCE for _ in range(2 * FRAME_SIZE))
-    fresh = teaching.draw(site, infected=infected, healthy=2 * FRAME_SIZE - infected)
+    fresh = teaching.draw(shelves, infected=infected, healthy=2 * FRAME_SIZE - infected)
     for cell, label in sorted(fresh, key=lambda drawn: drawn[0] in taken):
         if len(cells) < FRAME_SIZE:
             cells[cell] = label
     return [Slot(cell, Part.TEACHING, label) for cell, label in cells.items()]
 
 
-def record_frame(player: Player, frame: Frame) -> None:
-    record = _record_of(player)
+def record_frame(skill: Skill, frame: Frame) -> None:
+    record = _record_of(skill)
     graded = marks_of(frame, Part.TEACHING)
     infected = sum(label for label, _ in graded)
     record.frames += 1
@@ -64,21 +64,21 @@ def record_frame(player: Player, frame: Frame) -> None:
     record.save()
 
     is_right = {slot.cell: mark == 1 for slot, (_, mark) in zip(frame.slots, graded, strict=True)}
-    known = player.missed.filter(cell__in=is_right)
+    known = skill.missed.filter(cell__in=is_right)
     passes = {cell: count + 1 for cell, count in known.values_list("cell", "passes")}
     passes |= {cell: 0 for cell, right in is_right.items() if not right}
     known.delete()
     MissedCell.objects.bulk_create(
-        MissedCell(player=player, cell_id=cell, passes=count, due=record.frames + _RESTS[count])
+        MissedCell(skill=skill, cell_id=cell, passes=count, due=record.frames + _RESTS[count])
         for cell, count in passes.items()
         if count < len(_RESTS)
     )
 
 
-def _record_of(player: Player) -> PracticeRecord:
-    return PracticeRecord.objects.filter(player=player).first() or PracticeRecord(player=player)
+def _record_of(skill: Skill) -> PracticeRecord:
+    return PracticeRecord.objects.filter(skill=skill).first() or PracticeRecord(skill=skill)
 
 
-def _to_revisit(player: Player) -> QuerySet[MissedCell]:
+def _to_revisit(skill: Skill) -> QuerySet[MissedCell]:
     """A cell that has left the teaching pool may no longer show its label."""
-    return player.missed.filter(cell__pool=Pool.TEACHING)
+    return skill.missed.filter(cell__pool=Pool.TEACHING)

@@ -13,12 +13,14 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
+from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.grading import marks_of
-from gameserver.game.models import Exam, Frame, Measure, Part, Player, SetAside, Slot, Stage
-from gameserver.game.players import locked_player
+from gameserver.game.models import Exam, Frame, Measure, Part, SetAside, Skill, Slot, Stage
+from gameserver.game.players import locked_skill
 from gameserver.game.teaching import Mistake
+from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 
 INFECTED, HEALTHY = 24, 72
@@ -53,7 +55,7 @@ def exam_state(exam: Exam) -> ExamState:
     if not is_over(exam):
         left = max((exam.ends_at - timezone.now()).total_seconds(), 0)
         marked = Frame.objects.filter(
-            player=exam.player_id, stage=Stage.OPEN, exam=exam, answers__isnull=False
+            player=exam.skill.player_id, stage=Stage.OPEN, exam=exam, answers__isnull=False
         )
         banked = exam.seen - sum(len(frame.layout) for frame in marked)
         return ExamState(exam.started_at, total, banked, left, result=None)
@@ -75,20 +77,21 @@ def is_over(exam: Exam) -> bool:
 
 
 @transaction.atomic
-def start_exam(user: User) -> Exam:
+def start_exam(user: User, question: str = THIN) -> Exam:
     """Or return the one that is running: a bad start cannot be swapped for a new draw."""
-    player = locked_player(user)
-    latest = latest_exam(player)
+    skill = locked_skill(user, question)
+    latest = latest_exam(skill)
     if latest and not is_over(latest):
         return latest
-    cells = teaching.draw(SiteSettings.current(), infected=INFECTED, healthy=HEALTHY)
+    shelves = Shelves.of(SiteSettings.current(), question)
+    cells = teaching.draw(shelves, infected=INFECTED, healthy=HEALTHY)
     now = timezone.now()
-    return Exam.objects.create(player=player, cells=cells, started_at=now, ends_at=now + DURATION)
+    return Exam.objects.create(skill=skill, cells=cells, started_at=now, ends_at=now + DURATION)
 
 
-def latest_exam(player: Player) -> Exam | None:
+def latest_exam(skill: Skill) -> Exam | None:
     """If the server's clock has been set back, the exam moves with it and keeps its time left."""
-    exam = player.exams.order_by("pk").last()
+    exam = skill.exams.order_by("pk").last()
     if exam is None or exam.finished_at:
         return exam
     unmoved = Exam.objects.filter(pk=exam.pk, ends_at=exam.ends_at)
@@ -100,14 +103,14 @@ def latest_exam(player: Player) -> Exam | None:
     return exam
 
 
-def latest_exams(player: Player, count: int) -> list[Exam]:
+def latest_exams(skill: Skill, count: int) -> list[Exam]:
     """Newest first."""
-    latest_exam(player)
-    return list(player.exams.order_by("-pk")[:count])
+    latest_exam(skill)
+    return list(skill.exams.order_by("-pk")[:count])
 
 
-def running_exam(player: Player) -> Exam:
-    exam = latest_exam(player)
+def running_exam(skill: Skill) -> Exam:
+    exam = latest_exam(skill)
     if exam is None or is_over(exam):
         raise Refused(_("No exam is running."), "no_exam")
     return exam
@@ -120,13 +123,13 @@ def next_slots(exam: Exam, count: int) -> list[Slot]:
     return slots
 
 
-def record_frame(player: Player, frame: Frame, kept: list[str] | None, *, in_time: bool) -> None:
+def record_frame(skill: Skill, frame: Frame, kept: list[str] | None, *, in_time: bool) -> None:
     """Count a frame as it is banked. `kept` are the marks that the server had of it.
 
     After the clock it counts only on the device's word that it was banked in time, and the result
     says so. A device holds two frames at most, and those were dealt in time.
     """
-    latest_exam(player)
+    latest_exam(skill)
     exam = Exam.objects.get(frame=frame)
     if is_over(exam) and frame.answers != kept:
         if in_time:
@@ -136,7 +139,7 @@ def record_frame(player: Player, frame: Frame, kept: list[str] | None, *, in_tim
         else:
             frame.set_aside = SetAside.LAPSE
     add_up(exam, frame)
-    _let_return_if_passed(player, exam)
+    _let_return_if_passed(skill, exam)
 
 
 def passed_while_away() -> QuerySet[Exam]:
@@ -147,22 +150,27 @@ def passed_while_away() -> QuerySet[Exam]:
 @transaction.atomic
 def finish_for_absent(exam_id: int) -> None:
     """Their last frame stays open, since a device may yet bring later marks."""
-    if found := passed_while_away().filter(pk=exam_id).select_related("player__user").first():
-        player = locked_player(found.player.user)
+    if (
+        found := passed_while_away()
+        .filter(pk=exam_id)
+        .select_related("skill__player__user")
+        .first()
+    ):
+        skill = locked_skill(found.skill.player.user, found.skill.question_id)
         if passed_while_away().filter(pk=exam_id).update(finished_at=F("ends_at")):
             found.refresh_from_db()
-            _let_return_if_passed(player, found)
+            _let_return_if_passed(skill, found)
 
 
-def _let_return_if_passed(player: Player, exam: Exam) -> None:
-    sent_back_since = player.sanctions.filter(kind=Measure.SENT_BACK, at__gt=exam.ends_at)
+def _let_return_if_passed(skill: Skill, exam: Exam) -> None:
+    sent_back_since = skill.player.sanctions.filter(kind=Measure.SENT_BACK, at__gt=exam.ends_at)
     if exam.passed and exam.finished_at and not sent_back_since.exists():
-        lapses.let_return(player)
+        lapses.let_return(skill)
 
 
 def add_up(exam: Exam, changed: Frame) -> None:
     """Work out the result afresh, with one frame that may not be saved yet."""
-    others = Frame.objects.filter(player=exam.player_id, exam=exam).exclude(pk=changed.pk)
+    others = Frame.objects.filter(player=exam.skill.player_id, exam=exam).exclude(pk=changed.pk)
     frames = sorted([*others, changed], key=lambda frame: frame.pk)
     frames = [frame for frame in frames if frame.answers and not frame.set_aside]
     banked = [frame for frame in frames if frame.answered_at]

@@ -5,7 +5,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
-from gameserver.game.players import player_of
+from gameserver.game.players import skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.refusal import Refused
 
@@ -21,11 +21,11 @@ _RULES = {
 @open_to(SignedIn)
 @require_safe
 def practice(request: HttpRequest) -> HttpResponse:
-    player = player_of(user_of(request))
-    latest = exams.latest_exams(player, _EXAMS_LISTED)
+    skill = skill_of(user_of(request))
+    latest = exams.latest_exams(skill, _EXAMS_LISTED)
     sittings = [(exam.pk, exams.exam_state(exam)) for exam in latest]
     context = {
-        "practice": drills.practice_state(player),
+        "practice": drills.practice_state(skill),
         "rules": _RULES,
         "finished": [(pk, state) for pk, state in sittings if state.result],
         "is_sitting": any(state.result is None for _, state in sittings),
@@ -36,7 +36,7 @@ def practice(request: HttpRequest) -> HttpResponse:
 @open_to(SignedIn)
 @require_safe
 def drill(request: HttpRequest) -> HttpResponse:
-    state = drills.practice_state(player_of(user_of(request)))
+    state = drills.practice_state(skill_of(user_of(request)))
     return render(request, "game/drill.html", {"practice": state})
 
 
@@ -55,9 +55,9 @@ def start_exam(request: HttpRequest) -> HttpResponse:
 @never_cache
 def exam_page(request: HttpRequest, pk: int) -> HttpResponse:
     """The table while the exam runs, and its result from then on."""
-    player = player_of(user_of(request))
-    exams.latest_exam(player)  # In case the clock has been set back.
-    state = exams.exam_state(get_object_or_404(player.exams, pk=pk))
+    skill = skill_of(user_of(request))
+    exams.latest_exam(skill)  # In case the clock has been set back.
+    state = exams.exam_state(get_object_or_404(skill.exams, pk=pk))
     if state.result is None:
         return render(request, "game/exam.html", {"exam": state})
     minutes, seconds = divmod(state.result.seconds, 60)

@@ -7,7 +7,7 @@ from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
 from gameserver.game.models import Period
-from gameserver.game.players import player_of
+from gameserver.game.players import player_of, skill_of
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.profile import profile_of
 from gameserver.game.rewards.progress import progress_of
@@ -115,7 +115,7 @@ class ProfileView(APIView):
     @extend_schema(responses=ProfileSerializer)
     def get(self, request: Request) -> Response:
         """Your sensitivity and specificity over time, and the slides that you have helped."""
-        return Response(ProfileSerializer(profile_of(player_of(user_of(request)))).data)
+        return Response(ProfileSerializer(profile_of(skill_of(user_of(request)))).data)
 
 
 class PlayerLeaderboardView(APIView):

@@ -22,10 +22,12 @@ from gameserver.game.models import (
     Player,
     Recount,
     SetAside,
+    Skill,
     Standing,
     Vote,
 )
 from gameserver.game.models.players import DOUBT
+from gameserver.game.players import skill_at
 from gameserver.game.rewards.totals import teams_with, update_teams, update_totals
 from gameserver.sql.bulk import batches, insert_rows
 
@@ -84,7 +86,7 @@ def _score_frames(frame_ids: Collection[int]) -> set[int]:
     for frame, answer, reviewed, settled, is_drawn, count in alike.annotate(count=Count("pk")):
         label = settled if reviewed is None else reviewed
         _add_slide_cells(scores[frame], answer, label, is_drawn, count)
-    fields = ["frame_id", "player_id", "number", "date", *COUNTS]
+    fields = ["frame_id", "player_id", "question_id", "number", "date", *COUNTS]
     insert_rows(FrameScore, fields, map(attrgetter(*fields), scores.values()), replacing=["frame"])
     days = {(score.player_id, score.date) for score in scores.values()}
     update_totals(days)
@@ -95,6 +97,7 @@ def _score_controls(frame: Frame) -> FrameScore:
     score = FrameScore(
         frame_id=frame.pk,
         player_id=frame.player_id,
+        question_id=frame.question_id,
         number=frame.number or 0,
         date=timezone.localdate(frame.answered_at),
     )
@@ -136,18 +139,20 @@ def _check_care(player_ids: Collection[int]) -> None:
         number__gt=F("player__frames_answered") - _RECORD_FRAMES,
     )
     frames = defaultdict(list)
-    for player_id, number, *counts in recent.values_list("player", "number", *care.Record._fields):
-        frames[player_id].append((number, care.Record(*counts)))
-    known = Player.objects.filter(pk__in=player_ids).order_by("pk").values_list("pk", "doubt")
-    for player_id, before in known:
-        record, oldest = care.latest_record(sorted(frames[player_id], reverse=True))
+    rows = recent.values_list("player", "question", "number", *care.Record._fields)
+    for player_id, question, number, *counts in rows:
+        frames[player_id, question].append((number, care.Record(*counts)))
+    known = Skill.objects.filter(player__in=player_ids).order_by("player")
+    for player_id, question, before in known.values_list("player", "question", "doubt"):
+        record, oldest = care.latest_record(sorted(frames[player_id, question], reverse=True))
         doubt = care.doubt_from(record)
         after = DOUBT.dump(doubt) if doubt else None
         is_proven = doubt is not None and doubt.is_proven
         if after != before or is_proven:
             player = Player.objects.select_for_update(no_key=True).get(pk=player_id)
-            player.doubt = after
-            player.save(update_fields=["doubt"])
+            skill = skill_at(player, question)
+            skill.doubt = after
+            skill.save(update_fields=["doubt"])
             if is_proven:
-                lapses.send_back(player, first_frame=oldest)
-            reliability.weigh_players([player_id], queries.current_fit())
+                lapses.send_back(skill, first_frame=oldest)
+            reliability.weigh_players([player_id])

@@ -7,7 +7,7 @@ from datetime import date
 from django.db.models import Count, F, Max, Sum
 
 from gameserver.game import queries
-from gameserver.game.models import DECIDED, Day, Player
+from gameserver.game.models import DECIDED, Day, Skill
 from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.progress import Progress, progress_of
 
@@ -47,7 +47,9 @@ class Profile:
     parasites_found: int
 
 
-def profile_of(player: Player) -> Profile:
+def profile_of(skill: Skill) -> Profile:
+    """The rates are those of this skill. The totals are of all the player's questions."""
+    player = skill.player
     totals = player.days.aggregate(
         all_frames=Sum("frames", default=0), finds=Sum("found", default=0)
     )
@@ -56,10 +58,10 @@ def profile_of(player: Player) -> Profile:
     return Profile(
         nickname=player.user.nickname,
         progress=progress_of(player),
-        controls=control_records([player.pk])[player.pk],
-        sensitivity=_rate(player, "sensitivity"),
-        specificity=_rate(player, "specificity"),
-        history=_history(player),
+        controls=control_records([player.pk], skill.question_id)[player.pk],
+        sensitivity=_rate(skill, "sensitivity"),
+        specificity=_rate(skill, "specificity"),
+        history=_history(skill),
         frames=totals["all_frames"],
         slides_helped=helped["slides"],
         cells_read=helped["cells"],
@@ -67,16 +69,18 @@ def profile_of(player: Player) -> Profile:
     )
 
 
-def _rate(player: Player, name: str) -> Rate | None:
-    if not player.controls_read:
+def _rate(skill: Skill, name: str) -> Rate | None:
+    if not skill.controls_read:
         return None
-    return Rate(*(getattr(player, name + part) for part in ("", "_low", "_high")))
+    return Rate(*(getattr(skill, name + part) for part in ("", "_low", "_high")))
 
 
-def _history(player: Player) -> list[Stretch]:
+def _history(skill: Skill) -> list[Stretch]:
     """Only whole stretches, oldest first."""
+    player = skill.player
+    scores = player.scores.filter(question=skill.question_id)
     length = max(_SHORTEST_STRETCH, math.ceil(player.frames_answered / _MOST_STRETCHES))
-    whole = player.scores.filter(number__lte=player.frames_answered // length * length, frames=1)
+    whole = scores.filter(number__lte=player.frames_answered // length * length, frames=1)
     stretches = whole.annotate(stretch=(F("number") - 1) / length).values_list("stretch")
     summed = (Sum(name) for name in _ON_CONTROLS)
     rows = stretches.annotate(Max("number"), Max("date"), *summed).order_by("stretch")

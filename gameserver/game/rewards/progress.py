@@ -89,7 +89,7 @@ def _frames_after(player: int, number: int) -> QuerySet[Frame, tuple[datetime | 
 
 @Prepared
 def _passed_exam(player: int) -> QuerySet[Exam, tuple[int]]:
-    passed = Exam.objects.filter(player=player, passed=True, finished_at__isnull=False)
+    passed = Exam.objects.filter(skill__player=player, passed=True, finished_at__isnull=False)
     return passed.values_list("pk")[:1]
 
 

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
 from gameserver.game.models import Period
-from gameserver.game.players import player_of
+from gameserver.game.players import player_of, skill_of
 from gameserver.game.rewards import leaderboard
 from gameserver.game.rewards.chart import chart_of
 from gameserver.game.rewards.profile import profile_of
@@ -44,7 +44,7 @@ def leaderboard_page(request: HttpRequest, *, of_teams: bool = False) -> HttpRes
 @open_to(SignedIn)
 @require_safe
 def profile_page(request: HttpRequest) -> HttpResponse:
-    profile = profile_of(player_of(user_of(request)))
+    profile = profile_of(skill_of(user_of(request)))
     progress = profile.progress
     context = {
         "profile": profile,

@@ -13,11 +13,12 @@ from django.utils import timezone
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import User
-from gameserver.game.models import Exam, Period, Player, PracticeRecord, Team
+from gameserver.game.models import Exam, Period, Player, PracticeRecord, Skill, Team
 from gameserver.game.practice.exams import GRACE, HEALTHY, INFECTED
 from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
 from gameserver.game.teams.actions import can_lead
+from gameserver.questions.models import THIN
 
 _SITTINGS_LISTED = 20
 
@@ -121,25 +122,27 @@ def _teams() -> QuerySet[Team]:
 
 def _results(players: Sequence[Player]) -> dict[int, Results]:
     ids = [player.pk for player in players]
-    practice, controls = PracticeRecord.objects.in_bulk(ids), control_records(ids)
+    theirs = Skill.objects.filter(player__in=ids, question=THIN).select_related("practice")
+    skills, controls = {skill.player_id: skill for skill in theirs}, control_records(ids)
     is_over = Q(finished_at__isnull=False) | Q(ends_at__lte=timezone.now() - GRACE)
-    exams = Exam.objects.filter(is_over, player__in=ids)
-    rows = exams.values_list("player").annotate(
+    exams = Exam.objects.filter(is_over, skill__in=skills.values())
+    rows = exams.values_list("skill__player").annotate(
         Count("pk"), passes=Count("pk", filter=Q(passed=True))
     )
     counts = {player: (sat, passed) for player, sat, passed in rows}
     sittings = _sittings(exams)
     results = {}
     for player in players:
-        record = practice.get(player.pk, PracticeRecord())
+        skill = skills.get(player.pk, Skill())
+        record = getattr(skill, "practice", PracticeRecord())
         exam = next(iter(sittings[player.pk]), None)
         sat, passed = counts.get(player.pk, (0, 0))
         results[player.pk] = Results(
-            passed_gate=player.qualified_at is not None,
-            needs_practice=player.needs_practice,
+            passed_gate=skill.qualified_at is not None,
+            needs_practice=skill.needs_practice,
             frames=player.frames_answered,
             controls=controls[player.pk],
-            play=Rates(player.sensitivity, player.specificity) if player.controls_read else Rates(),
+            play=Rates(skill.sensitivity, skill.specificity) if skill.controls_read else Rates(),
             practice_cells=record.cells,
             practice=Rates(record.sensitivity, record.specificity),
             exams=sat,
@@ -155,11 +158,13 @@ def _results(players: Sequence[Player]) -> dict[int, Results]:
 def _sittings(exams: QuerySet[Exam]) -> defaultdict[int, list[Sitting]]:
     """Each player's latest, newest first."""
     numbered = exams.annotate(
-        back=Window(RowNumber(), partition_by="player", order_by="-pk"),
+        back=Window(RowNumber(), partition_by="skill", order_by="-pk"),
         unread=INFECTED + HEALTHY - F("seen"),
     )
     latest = numbered.filter(back__lte=_SITTINGS_LISTED).order_by("-pk")
     sittings = defaultdict(list)
-    for player, *values in latest.values_list("player", *(each.name for each in fields(Sitting))):
+    for player, *values in latest.values_list(
+        "skill__player", *(each.name for each in fields(Sitting))
+    ):
         sittings[player].append(Sitting(*values))
     return sittings

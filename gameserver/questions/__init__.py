@@ -1,0 +1,1 @@
+"""Projects, and the questions that they ask of pictures."""
