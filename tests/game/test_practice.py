@@ -199,7 +199,7 @@ def test_marks_count_if_time_runs_out_while_the_student_is_away(ana, api):
 
 def test_a_pass_on_marks_alone_gives_play_back_with_no_word_from_the_device(ana, api):
     sit(ana, frames=3)
-    lapses.send_back(player(ana), first_frame=1)
+    lapses.send_back(skill_of(ana), first_frame=1)
     Sanction.objects.update(at=F("at") - timedelta(hours=1))
     put_marks(api, post_frame(api, "exam").json()["id"])
     work()
@@ -220,7 +220,7 @@ def test_an_old_exam_handed_in_late_does_not_lift_a_later_sending_back(ana):
     sit(ana, frames=3)
     frame = deal(ana, Mode.EXAM)
     run_out()
-    lapses.send_back(player(ana), first_frame=1)
+    lapses.send_back(skill_of(ana), first_frame=1)
 
     answer_frame(ana, frame.key, answers_of(frame), in_time=True)
 
