@@ -22,6 +22,21 @@ class FoundCell:
 
 
 @dataclass(frozen=True)
+class View:
+    """The lit part of a thick field, at a scale that is the same for every photograph.
+
+    A point of the upright image lies in it at (x − `left`) × `zoom`, (y − `top`) × `zoom`.
+    """
+
+    jpeg: bytes = field(repr=False)
+    width: int
+    height: int
+    left: int
+    top: int
+    zoom: float
+
+
+@dataclass(frozen=True)
 class Extraction:
     """The cells of one image, from top to bottom.
 
@@ -29,6 +44,7 @@ class Extraction:
     `picture` is a field as an upright JPEG without metadata, `picture_scale` (at most 1) times
     `width` by `height`. It is None for a crop, and when it was not asked for.
     `left_out` counts white cells, platelets, debris and cells mostly outside the view.
+    `view` is kept with the `picture` of a thick field.
     """
 
     kind: Kind
@@ -39,3 +55,5 @@ class Extraction:
     picture: bytes | None = field(default=None, repr=False)
     picture_scale: float = 1.0
     left_out: int = 0
+    view: View | None = None
+    looks_like_other_film: bool = False

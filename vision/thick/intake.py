@@ -8,11 +8,11 @@ import numpy as np
 from vision.arrays import Floats, Pixels
 from vision.cutting.view import find_view, resample
 from vision.errors import Unusable
-from vision.extraction import Extraction, FoundCell
+from vision.extraction import Extraction, FoundCell, View
 from vision.intake import digest_of, encode_picture
 from vision.reading import read_image
 from vision.sheets import TILE
-from vision.thick import quality
+from vision.thick import VIEW_RADIUS, quality
 from vision.thick.candidates import candidates_of
 from vision.thick.film import Film, Spots, flatten, lit_part, survey
 from vision.thick.scale import zoom_of
@@ -35,6 +35,7 @@ class Field:
     film: Film
     candidates: Spots
     nuclei: list[Nucleus]
+    looks_thin: bool
 
     def in_photograph(self, x: float, y: float) -> tuple[int, int]:
         stretch = np.array(self.lit.shape[1::-1]) / self.film.inside.shape[::-1]
@@ -54,9 +55,29 @@ def extract(data: bytes, *, picture: bool = True) -> Extraction:
     """
     pixels = read_image(data)
     height, width = pixels.shape[:2]
-    cells = sorted(_cells_of(search(pixels)), key=lambda cell: (cell.y, cell.x))
+    field = search(pixels)
+    cells = sorted(_cells_of(field), key=lambda cell: (cell.y, cell.x))
     jpeg, scale = encode_picture(pixels) if picture else (None, 1.0)
-    return Extraction("field", digest_of(pixels), width, height, tuple(cells), jpeg, scale)
+    return Extraction(
+        "field",
+        digest_of(pixels),
+        width,
+        height,
+        tuple(cells),
+        jpeg,
+        scale,
+        view=_view_of(field) if picture else None,
+        looks_like_other_film=field.looks_thin,
+    )
+
+
+def _view_of(field: Field) -> View:
+    zoom = field.zoom * VIEW_RADIUS / RADIUS
+    if zoom > 1:
+        pixels = cv2.resize(field.lit, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+    else:
+        pixels = resample(field.lit, zoom)
+    return View(encode_tile(pixels), pixels.shape[1], pixels.shape[0], *field.origin, zoom)
 
 
 def search(pixels: Pixels) -> Field:
@@ -69,7 +90,9 @@ def search(pixels: Pixels) -> Field:
     lit, corners, origin = lit_part(pixels)
     if min(lit.shape[:2]) < _SMALLEST_SIDE:
         raise Unusable(quality.TOO_SMALL)
-    zoom = zoom_of(lit, corners, survey(lit, corners))
+    first_look = survey(lit, corners)
+    looks_thin = quality.shows_red_cells(first_look)
+    zoom = zoom_of(lit, corners, first_look)
     quality.check_size(lit, zoom)
     working: Pixels = resample(lit, zoom)
     placed: Floats = (corners + 0.5) * zoom - 0.5
@@ -77,7 +100,7 @@ def search(pixels: Pixels) -> Field:
     candidates = candidates_of(film)
     quality.check_stain(film, candidates)
     nuclei = nuclei_of(flatten(working, placed, 1, _GROUND_OF_NUCLEI), candidates)
-    return Field(lit, origin, zoom, film, candidates, nuclei)
+    return Field(lit, origin, zoom, film, candidates, nuclei, looks_thin)
 
 
 def _cells_of(field: Field) -> list[FoundCell]:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from vision.arrays import Pixels
+from vision.cutting.field import cut_field
 from vision.errors import Unusable
 from vision.thick.film import Film, Spots, lit_part, spots_of, survey
 
@@ -16,6 +17,8 @@ BLURRED = "The field is too blurred to show parasites. Focus and photograph it a
 TOO_SMALL = "The image has too few pixels to show parasites. Send the whole photograph."
 TOO_WIDE = "The image shows too much of the film at once. Use the 100× objective."
 
+_LEAST_COVER, _LEAST_CELLS = 0.1, 12  # of red cells; real thin fields: 0.17 to 0.72, and over 30
+_LEAST_SPOTS = 10
 _MOST_ENLARGED = 3.0
 _MAX_WORKING_PIXELS = 13_000_000  # About 40 fields. It bounds the time and memory for one image.
 _FAINTEST = 0.03  # the height of the five plainest spots; real: over 0.06
@@ -58,18 +61,23 @@ def sharpness(film: Film) -> float:
     return float(fine / max(wide, _PLAINEST * _FAINTEST))
 
 
-def looks_thin(pixels: Pixels) -> bool:
-    """Whether a field is carpeted with cells, as a thin film is and a thick one is not.
+def shows_red_cells(film: Film) -> bool:
+    """Whether the `survey` of a field is carpeted with cells, as a thin film is.
 
     >>> from fixtures.drawing import draw_cell
-    >>> from fixtures.thick import draw_field
     >>> cell = np.pad(draw_cell("healthy", seed=1), [(9, 9), (9, 9), (0, 0)])
     >>> thin = np.tile(np.where(cell, cell, np.uint8(225)), (6, 8, 1))
-    >>> looks_thin(thin), looks_thin(draw_field(seed=1).pixels)
-    (True, False)
+    >>> shows_red_cells(survey(*lit_part(thin)[:2]))
+    True
     """
-    lit, corners, _ = lit_part(pixels)
-    return _carpet(survey(lit, corners)) > _THIN
+    if _carpet(film) <= _THIN:
+        return False
+    try:  # A blotchy ground can pass for a carpet, but its blotches are not round.
+        cells = cut_field(film.pixels).outlines
+    except Unusable:
+        return False
+    cover = sum(map(cv2.contourArea, cells)) / cv2.countNonZero(film.inside)
+    return len(cells) >= _LEAST_CELLS and cover > _LEAST_COVER
 
 
 def looks_thick(pixels: Pixels) -> bool:
@@ -87,7 +95,7 @@ def looks_thick(pixels: Pixels) -> bool:
         check_stain(film, spots[np.argsort(-spots.height)])
     except Unusable:
         return False
-    return _carpet(film) <= _THIN
+    return bool((spots.height > _FAINTEST).sum() >= _LEAST_SPOTS) and _carpet(film) <= _THIN
 
 
 def _carpet(film: Film) -> float:
