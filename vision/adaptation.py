@@ -32,6 +32,18 @@ def adapt(
 
     `base_scores` are the base's evidence for those cells, held out if it learned from them.
     `population` has the features of a fair sample of the laboratory's cells, labelled or not.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.classifiers import DEFAULT, describe
+    >>> from vision.tiles import encode_tile
+    >>> from vision.training import train
+    >>> kinds = ["healthy", "ring"] * 8
+    >>> tiles = [encode_tile(draw_cell(kind, seed)) for seed, kind in enumerate(kinds)]
+    >>> rows, labels = describe(DEFAULT, tiles), np.array(kinds) == "ring"
+    >>> base = train(DEFAULT, tiles, rows, labels, range(16), trusted=np.ones(16, bool))
+    >>> local = adapt(base.classifier, base.held_out, rows, labels, range(16), population=rows)
+    >>> local.held_out.shape
+    (16,)
     """
     folds = validation.split(labels, patients, _FOLDS)
     if folds is None:

@@ -29,7 +29,15 @@ _NOISE = np.random.default_rng(0).standard_normal((8 * SIDE, 8 * SIDE), dtype=np
 
 
 def vary(cell: Density, rng: np.random.Generator) -> Density:
-    """The same cell, with the same label, in another laboratory."""
+    """The same cell, with the same label, in another laboratory.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.density import density_of
+    >>> cell = density_of(draw_cell("ring", seed=1))
+    >>> varied = vary(cell, np.random.default_rng(0))
+    >>> np.array_equal(varied.depth, cell.depth), np.array_equal(varied.density, cell.density)
+    (True, False)
+    """
     density = cell.density * _between(rng, 0.75, 1.4)
     haemoglobin = _colour(_HAEMOGLOBIN, rng, 0.3)
     haemoglobin[::2] *= _between(rng, 0.35, 1.2)  # a vivid pink stops little but green
@@ -48,7 +56,14 @@ def vary(cell: Density, rng: np.random.Generator) -> Density:
 
 
 def with_large_stage(cell: Density, rng: np.random.Generator) -> Density:
-    """The cell with a trophozoite, schizont or gametocyte painted in: mottled, not one spot."""
+    """The cell with a trophozoite, schizont or gametocyte painted in: mottled, not one spot.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.density import density_of
+    >>> cell = density_of(draw_cell("healthy", seed=1))
+    >>> bool(with_large_stage(cell, np.random.default_rng(0)).density.std() > cell.density.std())
+    True
+    """
     distance = _distance_from(*rng.normal(SIDE / 2, 6, 2)) + 3 * _texture(rng, 3.0)
     body = np.clip((rng.uniform(12, 36) - distance) / 4, 0, 1)
     mottle = _texture(rng, rng.uniform(1.5, 3.0))

@@ -23,7 +23,11 @@ class Density:
 
 
 def decode(tile: bytes) -> NDArray[Any]:
-    """A tile's pixels as (side, side, 3) bytes, blue first."""
+    """A tile's pixels as (side, side, 3) bytes, blue first.
+
+    >>> decode(cv2.imencode(".png", np.zeros((8, 8, 3), np.uint8))[1].tobytes()).shape
+    (8, 8, 3)
+    """
     pixels = cv2.imdecode(np.frombuffer(tile, np.uint8), cv2.IMREAD_COLOR) if tile else None
     if pixels is None:
         raise ValueError("A tile is not a readable image.")
@@ -31,7 +35,13 @@ def decode(tile: bytes) -> NDArray[Any]:
 
 
 def outline_of(pixels: NDArray[Any]) -> NDArray[Any]:
-    """255 on the cell and 0 on the surround. Black pigment inside the cell is part of it."""
+    """255 on the cell and 0 on the surround. Black pigment inside the cell is part of it.
+
+    >>> pixels = np.pad(np.full((3, 3, 3), 200, np.uint8), [(1, 1), (1, 1), (0, 0)])
+    >>> pixels[2, 2] = 0
+    >>> outline_of(pixels)[2].tolist()
+    [0, 255, 255, 255, 0]
+    """
     lit = cv2.bitwise_not(cv2.inRange(pixels, (0, 0, 0), (_BLACK,) * 3))
     contours, _ = cv2.findContours(lit, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     cv2.drawContours(lit, contours, -1, 255, cv2.FILLED)
@@ -39,6 +49,13 @@ def outline_of(pixels: NDArray[Any]) -> NDArray[Any]:
 
 
 def density_of(pixels: NDArray[Any]) -> Density:
+    """A tile's pixels as optical density, which is 0 for the cell's usual colour.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> healthy, ring = (density_of(draw_cell(kind, seed=1)) for kind in ("healthy", "ring"))
+    >>> bool(ring.density.max() > healthy.density.max())
+    True
+    """
     mask = cv2.erode(outline_of(pixels), _RIM, borderValue=0)
     # Dividing by the coverage keeps the black surround from darkening the rim, where rings sit.
     coverage = cv2.resize(mask, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
@@ -53,7 +70,11 @@ def density_of(pixels: NDArray[Any]) -> Density:
 
 
 def centred(density: NDArray[Any], inside: NDArray[np.bool_]) -> NDArray[np.float32]:
-    """Each plane less its median over the cell, and zero outside it."""
+    """Each plane less its median over the cell, and zero outside it.
+
+    >>> float(centred(np.full((3, 4, 4), 7.0), np.ones((4, 4), bool)).max())
+    0.0
+    """
     sample = density[:, ::2, ::2].reshape(3, -1).compress(inside[::2, ::2].ravel(), axis=1)
     if not sample.size:
         return np.zeros(density.shape, np.float32)

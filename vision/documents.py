@@ -27,7 +27,10 @@ _SIGNATURES = {
 
 
 def refuse_zipped_document(names: Iterable[str]) -> None:
-    """Raise `Unusable` if a zip with these entries is a document."""
+    """Raise `Unusable` if a zip with these entries is a document.
+
+    >>> refuse_zipped_document(["slide/field-1.jpg"])  # It passes.
+    """
     top = {name.replace("\\", "/").partition("/")[0].lower() for name in names}
     for parts, kind in _ZIPPED:
         if parts <= top:
@@ -35,7 +38,14 @@ def refuse_zipped_document(names: Iterable[str]) -> None:
 
 
 def refuse_document(data: bytes) -> None:
-    """Raise `Unusable` if the file begins as a document that is not a zip does."""
+    """Raise `Unusable` if the file begins as a document that is not a zip does.
+
+    >>> try:
+    ...     refuse_document(b"%PDF-1.7")
+    ... except Unusable as refusal:
+    ...     print("PDF" in str(refusal))
+    True
+    """
     for signature, kind in _SIGNATURES.items():
         if data.startswith(signature):
             raise _refusal(kind)

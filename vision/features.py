@@ -38,7 +38,13 @@ _USUAL_HAEMOGLOBIN = 0.02 * np.array([0.6, 1.0, 0.5])
 
 
 def describe(tiles: Sequence[bytes]) -> Features:
-    """One row of `WIDTH` features for each encoded tile (a cell on black)."""
+    """One row of `WIDTH` features for each encoded tile (a cell on black).
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.tiles import encode_tile
+    >>> describe([encode_tile(draw_cell("ring", seed=1))]).shape == (1, WIDTH)
+    True
+    """
     rows = np.empty((len(tiles), WIDTH), np.float32)
     for index, tile in enumerate(tiles):
         rows[index] = describe_density(density_of(decode(tile)))
@@ -46,7 +52,12 @@ def describe(tiles: Sequence[bytes]) -> Features:
 
 
 def describe_density(cell: Density) -> Features:
-    """The features of one cell. All are near unit scale."""
+    """The features of one cell. All are near unit scale.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> describe_density(density_of(draw_cell("ring", seed=1))).shape == (WIDTH,)
+    True
+    """
     sharp = np.array([cv2.GaussianBlur(plane, (5, 5), 0.8) for plane in cell.density])
     # The maps are half size: smooth enough for it, and four times cheaper.
     depth = cell.depth[::2, ::2]

@@ -203,12 +203,26 @@ def _found(pixels: Pixels, mask: Mask, x: float, y: float, radius: float) -> Fou
 
 
 def digest_of(pixels: Pixels) -> str:
+    """Equal for equal pixels, however their file was saved.
+
+    >>> import numpy as np
+    >>> black = np.zeros((2, 3, 3), np.uint8)
+    >>> digest_of(black) == digest_of(black.copy()), digest_of(black) == digest_of(black + 1)
+    (True, False)
+    """
     digest = hashlib.sha256(f"{pixels.shape[1]}x{pixels.shape[0]}".encode())
     digest.update(pixels.data)
     return digest.hexdigest()
 
 
 def encode_picture(pixels: Pixels) -> tuple[bytes, float]:
+    """A JPEG to keep, and the scale to which a large image was reduced.
+
+    >>> import numpy as np
+    >>> jpeg, scale = encode_picture(np.zeros((30, 40, 3), np.uint8))
+    >>> jpeg[:2], scale
+    (b'\xff\xd8', 1.0)
+    """
     scale = min(1.0, _PICTURE_SIDE / max(pixels.shape[:2]))
     if scale < 1:
         blend = cv2.INTER_LINEAR if scale > 0.6 else cv2.INTER_AREA

@@ -43,7 +43,14 @@ class Network:
 
 
 def fit(features: NDArray[np.float32], labels: Labels) -> tuple[Network, float]:
-    """A network and the constant that makes its output a log-likelihood ratio."""
+    """A network and the constant that makes its output a log-likelihood ratio.
+
+    >>> labels = np.arange(200) % 2 == 1
+    >>> features = labels[:, None].astype(np.float32)
+    >>> network, constant = fit(features, labels)
+    >>> network.weights.shape[0]  # One row for each feature.
+    1
+    """
     from sklearn.neural_network import MLPClassifier  # a second to import
 
     mean, spread = features.mean(axis=0), features.std(axis=0) + np.float32(0.01)

@@ -31,7 +31,13 @@ _TREE_DEPTH = 3
 
 
 def describe(tiles: Sequence[bytes]) -> NDArray[np.float32]:
-    """Histograms of grey level, local colour peaks, local mean and variance, and gradient."""
+    """Histograms of grey level, local colour peaks, local mean and variance, and gradient.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.tiles import encode_tile
+    >>> describe([encode_tile(draw_cell("ring", seed=1))]).shape == (1, WIDTH)
+    True
+    """
     return np.array([_describe(decode(tile)) for tile in tiles], np.float32).reshape(-1, WIDTH)
 
 
@@ -79,6 +85,10 @@ def local_colour_peaks(windows: NDArray[Any]) -> NDArray[Any]:
     """The share of windows in which each pair of colour bins is the commonest two.
 
     `windows` is (windows, pixels) of bin numbers. A window of one colour pairs it with itself.
+
+    >>> shares = local_colour_peaks(np.array([[0, 0, 1], [1, 0, 1], [2, 2, 2], [0, 1, 0]]))
+    >>> shares[shares > 0].tolist()
+    [0.75, 0.25]
     """
     counts = np.column_stack([(windows == colour).sum(axis=1) for colour in range(_COLOUR_BINS)])
     first, second = np.argsort(-counts, axis=1, kind="stable")[:, :2].T
@@ -89,7 +99,13 @@ def local_colour_peaks(windows: NDArray[Any]) -> NDArray[Any]:
 
 
 def adaboost(features: NDArray[np.float32], labels: trees.Labels) -> trees.Forest:
-    """Algorithm S1: each weak tree learns from a small sample drawn by the current weights."""
+    """Algorithm S1: each weak tree learns from a small sample drawn by the current weights.
+
+    >>> labels = np.arange(200) % 2 == 1
+    >>> features = labels[:, None].astype(np.float32)
+    >>> (adaboost(features, labels)(features[:2]) > 0).tolist()
+    [False, True]
+    """
     from sklearn.tree import DecisionTreeClassifier  # a second to import
 
     rng = np.random.default_rng(0)

@@ -34,7 +34,15 @@ _UNUSUAL = "This kind of TIFF cannot be read. Save the picture as an RGB TIFF, a
 
 
 def read_tiff(data: bytes) -> tuple[NDArray[Any], int]:
-    """(height, width, 3 or 4) RGB or RGBA at the file's own depth, and its EXIF orientation."""
+    """(height, width, 3 or 4) RGB or RGBA at the file's own depth, and its EXIF orientation.
+
+    >>> from tifffile import imwrite
+    >>> file = io.BytesIO()
+    >>> imwrite(file, np.zeros((20, 30, 3), np.uint16), photometric="rgb")
+    >>> pixels, orientation = read_tiff(file.getvalue())
+    >>> pixels.shape, pixels.dtype.name, orientation
+    ((20, 30, 3), 'uint16', 1)
+    """
     with TiffFile(io.BytesIO(data)) as file:
         pages = [page.aspage() for page in islice(file.pages, _MOST_PAGES + 1)]
         if len(pages) > _MOST_PAGES:

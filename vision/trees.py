@@ -68,7 +68,18 @@ def tree(
     is_leaf: Labels,
     value: NDArray[Any],
 ) -> Forest:
-    """A forest of one tree whose root is node 0."""
+    """A forest of one tree whose root is node 0.
+
+    >>> stump = tree(
+    ...     feature=np.zeros(3),
+    ...     threshold=np.array([0.5, 0, 0]),
+    ...     children=np.array([[1, 2], [0, 0], [0, 0]]),
+    ...     is_leaf=np.array([False, True, True]),
+    ...     value=np.array([0, -1.0, 1.0]),
+    ... )
+    >>> stump(np.array([[0.2], [0.9]], np.float32)).tolist()
+    [-1.0, 1.0]
+    """
     itself = np.arange(len(is_leaf))[:, None]
     return Forest(
         roots=np.zeros(1, np.int32),
@@ -80,7 +91,13 @@ def tree(
 
 
 def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: float) -> Forest:
-    """Gradient-boosted trees whose sum is a log-likelihood ratio: the labels' odds are left out."""
+    """Gradient-boosted trees whose sum is a log-likelihood ratio: the labels' odds are left out.
+
+    >>> labels = np.arange(200) % 2 == 1
+    >>> features = labels[:, None].astype(np.float32)
+    >>> (boost(features, labels, rounds=5, rate=0.5)(features[:2]) > 0).tolist()
+    [False, True]
+    """
     from sklearn.ensemble import HistGradientBoostingClassifier  # a second to import
 
     rarer = min(labels.sum(), (~labels).sum())
@@ -102,7 +119,14 @@ def boost(features: NDArray[np.float32], labels: Labels, rounds: int, rate: floa
 
 
 def forest_of(booster: Any) -> Forest:
-    """The trees of a fitted `HistGradientBoostingClassifier`, without its constant."""
+    """The trees of a fitted `HistGradientBoostingClassifier`, without its constant.
+
+    >>> from sklearn.ensemble import HistGradientBoostingClassifier
+    >>> labels = np.arange(200) % 2 == 1
+    >>> features = labels[:, None].astype(np.float32)
+    >>> len(forest_of(HistGradientBoostingClassifier(max_iter=3).fit(features, labels)).roots)
+    3
+    """
     # scikit-learn has no public view of these trees; a test holds the copy to the original.
     tables = [predictor.nodes for (predictor,) in booster._predictors]
     return reduce(

@@ -110,7 +110,14 @@ def calibrate(scores: Scores, labels: Labels) -> tuple[float, float]:
 
 
 def fit_doubt(raw: Scores, labels: Labels) -> float:
-    """The `doubt` under which calibrated held-out scores explain the labels best."""
+    """The `doubt` under which calibrated held-out scores explain the labels best.
+
+    >>> labels = np.arange(200) % 2 == 1
+    >>> raw = np.where(labels, 9.0, -9.0)
+    >>> with_errors = np.concatenate([-raw[:4], raw[4:]])
+    >>> fit_doubt(raw, labels) < fit_doubt(with_errors, labels)
+    True
+    """
     prior = np.log(labels.sum() / (~labels).sum())
 
     def loss(doubt: float) -> float:

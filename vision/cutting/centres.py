@@ -36,7 +36,13 @@ class Edges:
 
 
 def find_edges(density: Floats, inside: Mask, faintest: float) -> Edges:
-    """Edges steeper than `faintest` times the steep ones. Weak edges get a lesser vote."""
+    """Edges steeper than `faintest` times the steep ones. Weak edges get a lesser vote.
+
+    >>> spot = cv2.circle(np.zeros((40, 40), np.float32), (20, 20), 10, (1,), cv2.FILLED)
+    >>> edges = find_edges(spot, np.ones((40, 40), np.uint8), faintest=0.2)
+    >>> round(float(np.hypot(*(edges.points - 20).T).mean()))
+    10
+    """
     smooth = cv2.GaussianBlur(density, (0, 0), 0.8)
     dx, dy = cv2.Sobel(smooth, cv2.CV_32F, 1, 0), cv2.Sobel(smooth, cv2.CV_32F, 0, 1)
     slope = cv2.magnitude(dx, dy) * inside
@@ -51,7 +57,13 @@ def find_edges(density: Floats, inside: Mask, faintest: float) -> Edges:
 
 
 def peaks(heights: Floats, floor: float, apart: float) -> Floats:
-    """Local maxima above a floor, (n, 2) as x and y. A plateau gives one."""
+    """Local maxima above a floor, (n, 2) as x and y. A plateau gives one.
+
+    >>> heights = np.zeros((9, 9), np.float32)
+    >>> heights[2, 6], heights[7, 1] = 1.0, 0.2
+    >>> peaks(heights, floor=0.5, apart=2).tolist()
+    [[6.0, 2.0]]
+    """
     side = 2 * max(1, round(apart)) + 1
     top = (heights >= cv2.dilate(heights, np.ones((side, side), np.uint8))) & (heights > floor)
     first = top.copy()
@@ -62,7 +74,14 @@ def peaks(heights: Floats, floor: float, apart: float) -> Floats:
 
 
 def typical_radius(density: Floats, inside: Mask) -> float | None:
-    """The radius in pixels at which round things have most outline. None if nothing is round."""
+    """The radius in pixels at which round things have most outline. None if nothing is round.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> round(typical_radius(smear.density, smear.inside))
+    14
+    """
     best, best_outline, zoom = None, 0.0, 1.0
     while min(density.shape) >= 3 * _OCTAVE[0]:
         edges = find_edges(density, cv2.erode(inside, disc(1)), faintest=0.2)

@@ -32,7 +32,13 @@ class Trace(NamedTuple):
 
 
 def mask_on_black(pixels: Pixels) -> Mask | None:
-    """The cell of a crop that is already masked, or None if it has no black surround."""
+    """The cell of a crop that is already masked, or None if it has no black surround.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> mask = mask_on_black(draw_cell("healthy", seed=1))
+    >>> bool(mask[60, 60]), bool(mask[0, 0])
+    (True, False)
+    """
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])[None]
     black = cv2.countNonZero(cv2.inRange(border, (0, 0, 0), _NEARLY_BLACK))
     if black < _BLACK_BORDER * border.shape[1]:
@@ -59,6 +65,11 @@ def central_outline(pixels: Pixels, *, must_be_clear: bool) -> Floats | None:
     """The outline, (points, 2) as x and y, of the cell at the middle of an unmasked crop.
 
     A cell is known by a clear outline or by its stain. With `must_be_clear` it needs both.
+
+    >>> from fixtures.drawing import draw_film
+    >>> outline = central_outline(draw_film(30)[20:100, 20:100], must_be_clear=True)
+    >>> outline.mean(axis=0).round(-1).tolist()
+    [40.0, 40.0]
     """
     height, width = pixels.shape[:2]
     traces = []
@@ -86,7 +97,13 @@ def _is_solid(pixels: Pixels, outline: Floats) -> bool:
 
 
 def trace_at(pixels: Pixels, x: float, y: float, radius: float) -> Trace:
-    """The best outline of about this radius round a point."""
+    """The best outline of about this radius round a point.
+
+    >>> from fixtures.drawing import draw_film
+    >>> trace = trace_at(draw_film(30), x=63, y=57, radius=30)
+    >>> trace.outline.mean(axis=0).round(-1).tolist()
+    [60.0, 60.0]
+    """
     reach = 3 * radius
     left, top = max(0, int(x - reach)), max(0, int(y - reach))
     window = pixels[top : int(y + reach) + 1, left : int(x + reach) + 1]

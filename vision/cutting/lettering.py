@@ -50,7 +50,16 @@ class Unlettered:
 
 
 def without_lettering(pixels: Pixels, view: Floats, radius: float) -> Unlettered:
-    """Paint over ink in the colours round it, given the view's corners and a cell's radius."""
+    """Paint over ink in the colours round it, given the view's corners and a cell's radius.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.view import find_view
+    >>> pixels = draw_film(30)
+    >>> pixels[118:124, 200:290] = 0  # A scale bar.
+    >>> clean = without_lettering(pixels, find_view(pixels), radius=30)
+    >>> bool(clean.pixels[121, 240].min() > 200)
+    True
+    """
     zoom = min(1.0, _RADIUS / radius)
     copy = resample(pixels, zoom) if zoom < 1 else pixels
     ink = _ink(

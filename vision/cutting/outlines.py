@@ -76,18 +76,32 @@ class Outlines:
 
 
 def circle(x: float, y: float, radius: float) -> Floats:
+    """A round outline, (points, 2) as x and y.
+
+    >>> circle(10, 20, radius=5)[0].tolist()
+    [15.0, 20.0]
+    """
     return (radius * _DIRECTIONS + (x, y)).astype(np.float32)
 
 
 def outwards(points: Floats) -> Floats:
-    """Unit vectors from the middle of each outline through its points, (n, points, 2)."""
+    """Unit vectors from the middle of each outline through its points, (n, points, 2).
+
+    >>> np.abs(outwards(circle(10, 20, radius=5)[None])[0, 0]).round().tolist()
+    [1.0, 0.0]
+    """
     spokes = points - points.mean(axis=1, keepdims=True)
     directions: Floats = spokes / np.linalg.norm(spokes, axis=2, keepdims=True)
     return directions
 
 
 def sample_outwards(image: Floats, points: Floats, steps: Floats) -> Floats:
-    """An image's values at given distances beyond each point of outlines, (n, points, steps)."""
+    """An image's values at given distances beyond each point of outlines, (n, points, steps).
+
+    >>> ramp = np.tile(np.arange(40, dtype=np.float32), (40, 1))  # Each pixel holds its x.
+    >>> sample_outwards(ramp, circle(20, 20, 5)[None], np.array([0, 3]))[0, 0].tolist()
+    [25.0, 28.0]
+    """
     places = points[:, :, None] + outwards(points)[:, :, None] * steps[:, None]
     flat = places.reshape(len(points), -1, 2).astype(np.float32)
     x, y = cv2.split(flat)

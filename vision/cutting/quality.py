@@ -39,7 +39,13 @@ MOST_BOXY = 0.87  # share of its bounding rectangle that an outline fills; an ov
 
 
 def check_stain(smear: Smear) -> None:
-    """Raise `Unusable` unless something is in view, in a colour that blood could have."""
+    """Raise `Unusable` unless something is in view, in a colour that blood could have.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> check_stain(smear)  # It passes.
+    """
     if smear.contrast < FAINTEST or _cover(smear) < _LEAST_COVER:
         raise Unusable(EMPTY)
     if not has_stain_colour(smear):
@@ -50,13 +56,26 @@ def has_stain_colour(smear: Smear) -> bool:
     """Eosin and azure both stop green light, so cells are never green, yellow or black.
 
     The margins are wide because an overexposed photograph understates its brightest colour.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> has_stain_colour(smear)
+    True
     """
     red, green, blue, _ = cv2.mean(smear.absorbance, smear.stained)
     return min(red, blue) <= 1.8 * green and blue <= 2.5 * green and red < _INK
 
 
 def check_outlines(outlines: Outlines, smear: Smear) -> None:
-    """Raise `Unusable` unless the outlines are those of sharp cells, lying in one layer."""
+    """Raise `Unusable` unless the outlines are those of sharp cells, lying in one layer.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> check_outlines(separate(smear), smear)  # It passes.
+    """
     if not len(outlines):
         raise Unusable(CROWDED if _cover(smear) > _CROWDED_COVER else NOT_A_SMEAR)
     best = outlines[np.argsort(-outlines.support)[: max(3, len(outlines) // 3)]]
@@ -71,7 +90,14 @@ def check_outlines(outlines: Outlines, smear: Smear) -> None:
 
 
 def check_cells(cells: Outlines, smear: Smear) -> None:
-    """Raise `Unusable` if the red cells are only a few chance shapes in a picture of much else."""
+    """Raise `Unusable` if the red cells are only a few chance shapes in a picture of much else.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> check_cells(separate(smear), smear)  # It passes.
+    """
     in_cells = np.count_nonzero(coverage(cells.points, smear.inside.shape) & smear.stained)
     if in_cells < _LEAST_IN_CELLS * cv2.countNonZero(smear.stained):
         raise Unusable(NOT_A_SMEAR)

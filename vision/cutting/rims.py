@@ -23,7 +23,15 @@ _FARTHEST_STRAY = 0.8 * RADIUS
 
 
 def widen(outlines: Outlines, smear: Smear) -> Floats:
-    """The outlines, (n, points, 2), each pushed outwards over stain that belongs to no other."""
+    """The outlines, (n, points, 2), each pushed outwards over stain that belongs to no other.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> len(widen(separate(smear), smear))
+    12
+    """
     halfway = (outlines.points + np.roll(outlines.points, -1, axis=1)) / 2
     rim = np.stack([outlines.points, halfway], axis=2).reshape(len(outlines), -1, 2)
     density = smear.density * smear.inside
@@ -50,6 +58,13 @@ def take_in_strays(outlines: Floats, smear: Smear) -> list[Floats]:
     """Stretch the nearest outline over each dot that lies on a red cell but in no outline.
 
     In a clump, some of a cell can fall between outlines. A parasite there must still be seen.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> len(take_in_strays(separate(smear).points, smear))
+    12
     """
     ground = cv2.morphologyEx(smear.density, cv2.MORPH_OPEN, disc(RADIUS / 5))
     on_cell = (cv2.erode(smear.stained, disc(RADIUS / 4)) > 0) & (ground < _DARK)
@@ -66,7 +81,11 @@ def take_in_strays(outlines: Floats, smear: Smear) -> list[Floats]:
 
 
 def with_spot(outline: Floats, x: float, y: float, radius: float) -> Floats:
-    """The convex outline that also holds a disc."""
+    """The convex outline that also holds a disc.
+
+    >>> float(with_spot(circle(0, 0, 10), x=12, y=0, radius=3)[:, 0].max())
+    15.0
+    """
     return cv2.convexHull(np.concatenate([outline, circle(x, y, radius)]))[:, 0]
 
 

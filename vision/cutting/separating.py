@@ -22,7 +22,14 @@ _SMALL, _SMALL_COST = 0.85, 1.5  # a small one is probably round a parasite, or 
 
 
 def separate(smear: Smear) -> Outlines:
-    """An outline round each cell-sized object, touching or not."""
+    """An outline round each cell-sized object, touching or not.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> len(separate(smear))
+    12
+    """
     tracer = Tracer(smear)
     stained = smear.stained
     edges = find_edges(np.minimum(smear.opacity, 1.2), smear.inside, faintest=0.1)
@@ -38,7 +45,12 @@ def separate(smear: Smear) -> Outlines:
 
 
 def footprint(points: Floats, shape: tuple[int, ...]) -> tuple[tuple[slice, slice], Mask]:
-    """The window of an image that an outline touches, and the outline filled within it."""
+    """The window of an image that an outline touches, and the outline filled within it.
+
+    >>> window, mask = footprint(np.array([[2, 1], [4, 1], [4, 2], [2, 2]]), shape=(9, 9))
+    >>> window[1].start, mask.shape
+    (2, (2, 3))
+    """
     corners = np.rint(points).astype(np.int32)
     left, top, width, height = cv2.boundingRect(corners)
     right, bottom = min(left + width, shape[1]), min(top + height, shape[0])
@@ -49,7 +61,11 @@ def footprint(points: Floats, shape: tuple[int, ...]) -> tuple[tuple[slice, slic
 
 
 def coverage(outlines: Floats, shape: tuple[int, ...]) -> Mask:
-    """The pixels that lie within any of (n, points, 2) outlines."""
+    """The pixels that lie within any of (n, points, 2) outlines.
+
+    >>> int(coverage(np.array([[[2, 1], [4, 1], [4, 2], [2, 2]]]), shape=(9, 9)).sum())
+    6
+    """
     covered = np.zeros(shape, np.uint8)
     for points in outlines:
         cv2.fillPoly(covered, [np.rint(points).astype(np.int32)], (1,))

@@ -26,7 +26,15 @@ def _is_slender(contour: Floats) -> bool:
 
 
 def slender_cells(found: Floats, smear: Smear) -> list[Floats]:
-    """Convex outlines round the slender bodies that lie in none of the outlines `found`."""
+    """Convex outlines round the slender bodies that lie in none of the outlines `found`.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> slender_cells(separate(smear).points, smear)  # These cells are all round.
+    []
+    """
     covered = cv2.dilate(coverage(found, smear.inside.shape), disc(1))
     rest = cv2.morphologyEx(smear.stained & (1 - covered), cv2.MORPH_OPEN, disc(RADIUS / 5))
     not_glass = smear.stained | (1 - smear.inside)

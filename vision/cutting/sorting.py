@@ -32,7 +32,15 @@ _MOST_ON_NUCLEUS = 0.3
 
 
 def are_red_cells(outlines: Outlines, smear: Smear) -> Mask:
-    """For each outline, whether it holds a red cell that is nearly all in view."""
+    """For each outline, whether it holds a red cell that is nearly all in view.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.cutting.separating import separate
+    >>> from vision.cutting.view import flatten
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> int(are_red_cells(separate(smear), smear).sum())
+    12
+    """
     typical = _typical_size(outlines)
     size = outlines.radii / typical
     keep: Mask = (size >= _SMALL) | ((size >= _SMALLEST) & (outlines.support >= _SMALL_SUPPORT))

@@ -45,7 +45,11 @@ class Smear:
 
 
 def resample(image: Pixels, zoom: float) -> Pixels:
-    """Resize without aliasing. Halving first is several times faster than one area resize."""
+    """Resize without aliasing. Halving first is several times faster than one area resize.
+
+    >>> resample(np.zeros((40, 80, 3), np.uint8), zoom=0.25).shape
+    (10, 20, 3)
+    """
     height, width = image.shape[:2]
     size = max(1, round(width * zoom)), max(1, round(height * zoom))
     while image.shape[1] >= 2 * size[0] and image.shape[0] >= 2 * size[1]:
@@ -55,12 +59,24 @@ def resample(image: Pixels, zoom: float) -> Pixels:
 
 
 def disc(radius: float) -> Mask:
+    """A round kernel for erosion and dilation.
+
+    >>> disc(1).tolist()
+    [[0, 1, 0], [1, 1, 1], [0, 1, 0]]
+    """
     side = 2 * max(1, round(radius)) + 1
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (side, side))
 
 
 def find_view(pixels: Pixels) -> Floats:
-    """The corners, (n, 2) as x and y, of the convex lit area: an eyepiece's disc or the frame."""
+    """The corners, (n, 2) as x and y, of the convex lit area: an eyepiece's disc or the frame.
+
+    >>> pixels = np.zeros((100, 100, 3), np.uint8)
+    >>> pixels[20:81, 10:91] = 220
+    >>> corners = find_view(pixels)
+    >>> corners.min(axis=0).tolist(), corners.max(axis=0).tolist()
+    ([10.0, 20.0], [90.0, 80.0])
+    """
     step = max(1, max(pixels.shape[:2]) // _SURVEY_SIDE)
     red, green, blue = cv2.split(np.ascontiguousarray(pixels[::step, ::step]))
     light = cv2.medianBlur(cv2.max(cv2.max(red, green), blue), 5)
@@ -75,7 +91,12 @@ def find_view(pixels: Pixels) -> Floats:
 
 
 def view_mask(corners: Floats, shape: tuple[int, ...], margin: float) -> Mask:
-    """The view, less a margin along the surround, where an eyepiece leaves a coloured fringe."""
+    """The view, less a margin along the surround, where an eyepiece leaves a coloured fringe.
+
+    >>> corners = np.array([[10, 10], [50, 10], [50, 50], [10, 50]])
+    >>> np.flatnonzero(view_mask(corners, (60, 60), margin=5)[30])[[0, -1]].tolist()
+    [15, 45]
+    """
     mask = np.zeros(shape[:2], np.uint8)
     cv2.fillConvexPoly(mask, np.rint(corners).astype(np.int32), (1,))
     # Rounding must not make a surround of the frame's own last row.
@@ -83,11 +104,23 @@ def view_mask(corners: Floats, shape: tuple[int, ...], margin: float) -> Mask:
 
 
 def log_light(pixels: Pixels) -> Floats:
+    """The logarithm of each byte, in which stains add up.
+
+    >>> dark, bright = log_light(np.array([[100, 200]], np.uint8))[0]
+    >>> round(float(bright - dark), 1)
+    0.7
+    """
     return cv2.LUT(pixels, _LOG)
 
 
 def stain_weights(light: Floats, inside: Mask) -> Floats:
-    """The mix of log red, green and blue in which cells stand out most. It sums to 1."""
+    """The mix of log red, green and blue in which cells stand out most. It sums to 1.
+
+    >>> from fixtures.drawing import draw_film
+    >>> weights = stain_weights(log_light(draw_film()), np.ones((168, 224), np.uint8))
+    >>> int(weights.argmax())  # Stain stops green light most.
+    1
+    """
     step = max(2, min(inside.shape) // 80)
     sample, valid = light[::step, ::step], inside[::step, ::step] > 0
     changes = (sample[1:] - sample[:-1])[valid[1:] & valid[:-1]]
@@ -97,7 +130,13 @@ def stain_weights(light: Floats, inside: Mask) -> Floats:
 
 
 def flatten(pixels: Pixels, inside: Mask, radius: float) -> Smear:
-    """Divide out uneven light, given the radius of a red cell in pixels."""
+    """Divide out uneven light, given the radius of a red cell in pixels.
+
+    >>> from fixtures.drawing import draw_film
+    >>> smear = flatten(draw_film(), np.ones((168, 224), np.uint8), radius=14)
+    >>> bool(smear.stained[28, 20]), bool(smear.stained[56, 56])  # A cell, and bare glass.
+    (True, False)
+    """
     light = log_light(pixels)
     weights = stain_weights(light, inside)[None]
     zoom = min(1.0, _COARSE_RADIUS / radius)
@@ -109,7 +148,14 @@ def flatten(pixels: Pixels, inside: Mask, radius: float) -> Smear:
 
 
 def smear_of(absorbance: Floats, weights: Floats, inside: Mask) -> Smear:
-    """Scale (height, width, 3) absorbances, mixed by `weights`, to the cells in view."""
+    """Scale (height, width, 3) absorbances, mixed by `weights`, to the cells in view.
+
+    >>> absorbance = np.zeros((30, 30, 3), np.float32)
+    >>> absorbance[:15] = 0.4
+    >>> smear = smear_of(absorbance, np.full(3, 1 / 3), np.ones((30, 30), np.uint8))
+    >>> round(smear.contrast, 1), round(float(smear.density[0, 0]), 1)
+    (0.4, 1.0)
+    """
     density = cv2.transform(absorbance, weights[None])
     contrast = _cell_level(density[::3, ::3][inside[::3, ::3] > 0])
     return Smear(inside, absorbance, density / contrast, contrast)

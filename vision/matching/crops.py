@@ -28,6 +28,16 @@ _SAME_COLOUR = 1.5  # Levels of 255.
 
 
 def crop_fingerprint(tile: bytes) -> bytes:
+    """What `originals` compares a crop's tile by.
+
+    >>> from fixtures.drawing import draw_cell
+    >>> from vision.intake import extract
+    >>> from vision.tiles import encode_tile
+    >>> files = [encode_tile(draw_cell("ring", seed)) for seed in (1, 2)]
+    >>> one, other = (extract(file).cells[0].tile for file in files)
+    >>> crop_fingerprint(one) == crop_fingerprint(other)
+    False
+    """
     pixels = resample(decode_tile(tile), 0.5)
     inside = (pixels.max(axis=2) > _LEAST_LIGHT).astype(np.float32)
     moments = cv2.moments(inside)

@@ -75,13 +75,33 @@ class _Match:
 
 
 def links(field: Fingerprint, earlier: Sequence[Fingerprint]) -> list[Link]:
-    """To each of the earlier fields that shares cells with this one."""
+    """To each of the earlier fields that shares cells with this one.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.intake import encode_picture
+    >>> from vision.matching.fingerprints import fingerprint_of
+    >>> places = [(x, y, 30) for x in (60, 180, 300, 420) for y in (60, 180, 300)]
+    >>> pictures = [encode_picture(draw_film(30, seed))[0] for seed in (0, 1)]
+    >>> one, other = (fingerprint_of(picture, places) for picture in pictures)
+    >>> [(link.earlier, link.is_copy) for link in links(one, [other, one])]
+    [(1, True)]
+    """
     found = (_link(field, earlier, index) for index in range(len(earlier)))
     return [link for link in found if link]
 
 
 def likeliest_links(field: Fingerprint, earlier: Sequence[Fingerprint]) -> list[Link]:
-    """The same, many times faster, but sure to find only those that share most of its cells."""
+    """The same, many times faster, but sure to find only those that share most of its cells.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.intake import encode_picture
+    >>> from vision.matching.fingerprints import fingerprint_of
+    >>> places = [(x, y, 30) for x in (60, 180, 300, 420) for y in (60, 180, 300)]
+    >>> pictures = [encode_picture(draw_film(30, seed))[0] for seed in (0, 1)]
+    >>> one, other = (fingerprint_of(picture, places) for picture in pictures)
+    >>> [link.earlier for link in likeliest_links(one, [other, one])]
+    [1]
+    """
     likeness = [(field.signatures @ each.signatures.T).max(axis=1).mean() for each in earlier]
     found = (_link(field, earlier, index) for index in np.argsort(likeness)[-_LIKELIEST:].tolist())
     return [link for link in found if link]
@@ -100,7 +120,17 @@ def _link(field: Fingerprint, earlier: Sequence[Fingerprint], index: int) -> Lin
 
 
 def align(here: Fingerprint, there: Fingerprint) -> Alignment | None:
-    """How the fields lie on each other, or None if they share no cells that can be recognised."""
+    """How the fields lie on each other, or None if they share no cells that can be recognised.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.intake import encode_picture
+    >>> from vision.matching.fingerprints import fingerprint_of
+    >>> places = [(x, y, 30) for x in (60, 180, 300, 420) for y in (60, 180, 300)]
+    >>> pictures = [encode_picture(draw_film(30, seed))[0] for seed in (0, 1)]
+    >>> one, other = (fingerprint_of(picture, places) for picture in pictures)
+    >>> len(align(one, one).here), align(one, other)
+    (12, None)
+    """
     likeness = here.signatures @ there.signatures.T
     closest = np.argpartition(-likeness, min(_CANDIDATES, likeness.size) - 1, axis=None)
     ours, theirs = np.unravel_index(closest[:_CANDIDATES], likeness.shape)

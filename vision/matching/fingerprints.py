@@ -59,7 +59,14 @@ class Fingerprint:
 def fingerprint_of(
     picture: bytes, places: Sequence[Sequence[int]], scale: float = 1
 ) -> Fingerprint:
-    """`places` has each cell's (x, y, radius), and `scale` is the extraction's `picture_scale`."""
+    """`places` has each cell's (x, y, radius), and `scale` is the extraction's `picture_scale`.
+
+    >>> from fixtures.drawing import draw_film
+    >>> from vision.intake import encode_picture
+    >>> picture, scale = encode_picture(draw_film(30))
+    >>> fingerprint_of(picture, [(60, 60, 30), (180, 60, 30)], scale).centres.tolist()
+    [(60+60j), (180+60j)]
+    """
     x, y, radii = np.array(places, float).T
     centres, radius = x + 1j * y, float(np.mean(np.percentile(radii, range(25, 76, 5))))
     zoom = _RADIUS / radius
@@ -76,12 +83,23 @@ def fingerprint_of(
 
 
 def unit(rings: Points) -> Points:
-    """Each cell's (rings, harmonics) scaled to a length of 1."""
+    """Each cell's (rings, harmonics) scaled to a length of 1.
+
+    >>> unit(np.array([[3.0, 4.0]])).round(1).tolist()
+    [[0.6, 0.8]]
+    """
     return np.asarray(rings / (np.linalg.norm(rings, axis=(-2, -1), keepdims=True) + 1e-9))
 
 
 def best_turns(here: Points, there: Points) -> tuple[Floats, Points, Floats]:
-    """For pairs of (rings, harmonics): the best correlation, its turn, and whether it mirrors."""
+    """For pairs of (rings, harmonics): the best correlation, its turn, and whether it mirrors.
+
+    >>> image = np.random.default_rng(0).random((40, 40), np.float32)
+    >>> rings = harmonics(image, np.array([20 + 20j]), np.array([4.0, 8.0]))
+    >>> fit, turn, is_mirrored = best_turns(rings, turned(rings, 1j, is_mirrored=True))
+    >>> round(float(fit[0]), 2), round(float(np.angle(turn[0], deg=True))), bool(is_mirrored[0])
+    (1.0, 90, True)
+    """
     here, there = unit(here), unit(there)
     products = np.stack([(here.conj() * there).sum(axis=1), (here * there).sum(axis=1)], axis=1)
     angles = np.linspace(0, 2 * np.pi, 2 * _ANGLES, endpoint=False)
@@ -91,17 +109,33 @@ def best_turns(here: Points, there: Points) -> tuple[Floats, Points, Floats]:
 
 
 def turned(rings: Points, turn: complex, is_mirrored: bool) -> Points:
-    """The rings as they are in a picture that is mirrored, or not, and then turned."""
+    """The rings as they are in a picture that is mirrored, or not, and then turned.
+
+    >>> image = np.random.default_rng(0).random((40, 40), np.float32)
+    >>> rings = harmonics(image, np.array([20 + 20j]), np.array([4.0, 8.0]))
+    >>> np.allclose(turned(turned(rings, 1j, False), -1j, False), rings)
+    True
+    """
     phases = np.exp(-1j * np.angle(turn) * HARMONICS)
     return np.asarray((rings.conj() if is_mirrored else rings) * phases)
 
 
 def blurred(image: Floats, sigma: float) -> Floats:
+    """
+    >>> round(float(blurred(np.pad(np.ones((1, 1), np.float32), 5), sigma=1).max()), 2)
+    0.16
+    """
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
 def harmonics(image: Floats, centres: Points, radii: Floats) -> Points:
-    """The (centres, radii, harmonics) of an image with one channel."""
+    """The (centres, radii, harmonics) of an image with one channel.
+
+    >>> image = np.random.default_rng(0).random((40, 40), np.float32)
+    >>> rings = harmonics(image, np.array([20 + 20j]), np.array([4.0, 8.0]))
+    >>> rings.shape == (1, 2, len(HARMONICS))
+    True
+    """
     circle = np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
     points = (centres[:, None] + np.outer(radii, circle).ravel()).astype(np.complex64)
     samples = cv2.remap(blurred(image, 1), points.real.copy(), points.imag.copy(), cv2.INTER_LINEAR)
