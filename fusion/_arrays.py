@@ -1,13 +1,13 @@
 """Array types, and the checks made where arrays enter the library."""
 
-from functools import reduce
-
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+
+_ROWS_AT_ONCE = 4096
 
 
 def binary(values: ArrayLike, name: str) -> Bools:
@@ -45,10 +45,15 @@ def rank_within(group: Ints) -> Ints:
     return rank
 
 
-def normalise(scores: Floats) -> Floats:
-    """Turn each row of log-probabilities into probabilities, in place."""
-    # Column by column, because NumPy is slow to reduce a short last axis.
-    scores -= reduce(np.maximum, scores.T)[:, None]
-    np.exp(scores, out=scores)
-    scores /= (scores @ np.ones(scores.shape[1]))[:, None]
+def normalise(scores: Floats, prior: Floats | float = 1.0) -> Floats:
+    """Turn each row of log-likelihoods into probabilities, in place. `prior` is one for all."""
+    offset = np.reshape(np.log(prior), (-1, 1))
+    # In transposed blocks that fit the cache, because NumPy is slow along a short last axis.
+    for first in range(0, len(scores), _ROWS_AT_ONCE):
+        rows = scores[first : first + _ROWS_AT_ONCE].T
+        block = np.add(rows, offset, order="C")
+        block -= block.max(0)
+        np.exp(block, out=block)
+        block /= block.sum(0)
+        rows[:] = block
     return scores

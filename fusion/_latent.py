@@ -75,16 +75,14 @@ class LatentModel:
         controls = np.flatnonzero(known >= 0)
         barred = np.where(known[controls, None] == np.arange(self._classes), 0, -np.inf)
 
-        def believe(scores: Floats) -> Floats:
+        def believe(scores: Floats, prior: Floats | float = 1.0) -> Floats:
             scores[controls] += barred[..., None]
-            return normalise(scores.reshape(len(scores), -1)).reshape(scores.shape)
+            return normalise(scores.reshape(len(scores), -1), prior).reshape(scores.shape)
 
         found = self._estimate(believe(_split(start, kinds)), by_class)
         for _ in range(rounds):
             sizes = np.ones(len(known)) @ found.beliefs.reshape(len(known), -1)
-            scores = self.scores(found)
-            scores += np.log(sizes + 0.5).reshape(-1, kinds)
-            beliefs = believe(scores)
+            beliefs = believe(self.scores(found), sizes + 0.5)
             found = Estimate(beliefs, self._count(beliefs), found.crowd)
         return self._estimate(found.beliefs, by_class)
 

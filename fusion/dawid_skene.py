@@ -53,8 +53,7 @@ def dawid_skene(
     while len(p) and rounds < max_rounds and change >= tolerance:
         counts = np.maximum(by_voter @ p, _FLOOR).reshape(-1, classes, classes)
         scores = answers @ np.log(counts / counts.sum(1, keepdims=True)).reshape(-1, classes)
-        scores += np.log(np.maximum(each_task @ p / len(p), _FLOOR))
-        updated = normalise(scores)
+        updated = normalise(scores, np.maximum(each_task @ p / len(p), _FLOOR))
         updated[controls] = certain
         p -= updated
         rounds, change, p = rounds + 1, max(p.max(), -p.min()), updated

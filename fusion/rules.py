@@ -201,6 +201,5 @@ def _map_posterior(votes: Votes, known: Ints, rule: str) -> Floats:
         rates /= rates.sum(1, keepdims=True)
     scores = answers @ np.log(rates).reshape(-1, classes)
     # Controls of one class only were picked for their class, so they say nothing of the prior.
-    if np.count_nonzero(sizes := is_class.sum(0)) > 1:
-        scores += np.log(sizes + 1)
-    return normalise(scores)
+    sizes = is_class.sum(0)
+    return normalise(scores, sizes + 1 if np.count_nonzero(sizes) > 1 else 1.0)
