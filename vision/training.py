@@ -57,7 +57,7 @@ def train(
     if name == PAPER:
         members = _paper_members(folds, features, labels, trusted)
     elif name == THICK:
-        members = thick.members(folds, tiles, features, labels, trusted | ~labels)
+        members = thick.members(folds, tiles, features, labels)
     else:
         # A doubtful "infected" cell is mostly blank, and teaches nothing. A doubtful "healthy"
         # one is often a look-alike, and those are scarce.

@@ -5,10 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from django.db import transaction
 
-from gameserver.accounts.models import User
-from gameserver.cells.models import Cell, LabelSource, QueuedCell, ReferenceLabel, Tile
+from gameserver.accounts.models import Clinic, User
+from gameserver.cells.models import Cell, Field, LabelSource, QueuedCell, ReferenceLabel, Spot, Tile
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.erasing import erase_on_commit
+from vision.extraction import View
 
 
 @transaction.atomic
@@ -21,6 +22,11 @@ def create_cells(cells: Sequence[Cell], tiles: Sequence[bytes]) -> None:
         [Tile(cell_id=cell.pk, jpeg=tile) for cell, tile in zip(cells, tiles, strict=True)],
         batch_size=200,
     )
+
+
+def create_field(view: View, question: str, clinic: Clinic | None, *, drawn: bool = False) -> Field:
+    drawn = clinic.is_sample if clinic else drawn
+    return Field.objects.create(question_id=question, clinic=clinic, is_drawn=drawn, **vars(view))
 
 
 @transaction.atomic
@@ -55,6 +61,7 @@ def erase_cells(cells: Iterable[int]) -> None:
     """
     QueuedCell.objects.filter(cell__in=cells).delete()
     Tile.objects.filter(cell__in=cells).delete()
+    Spot.objects.filter(cell__in=cells).delete()
     Cell.objects.filter(pk__in=cells).update(
         donor="", stain=0.5, difficulty=0.5, machine_evidence=None
     )

@@ -68,6 +68,35 @@ class Tile(models.Model):
     jpeg = models.BinaryField()
 
 
+class Field(models.Model):
+    """A thick field as players see it, of the library or of a slide: a `vision.extraction.View`."""
+
+    question = question_field()
+    clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
+    is_drawn = models.BooleanField(default=False)
+    jpeg = models.BinaryField()
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    left = models.IntegerField(help_text="Of its corner, in pixels of the photograph.")
+    top = models.IntegerField()
+    zoom = models.FloatField(help_text="Its pixels to one of the photograph's.")
+
+    def spot_at(self, cell: Cell, x: float, y: float, *, is_white: bool) -> "Spot":
+        """From a place in the photograph."""
+        x, y = (x - self.left + 0.5) * self.zoom, (y - self.top + 0.5) * self.zoom
+        return Spot(cell=cell, field=self, x=int(x), y=int(y), is_white=is_white)
+
+
+class Spot(models.Model):
+    """Where a cell lies in its `Field`, in that picture's pixels."""
+
+    cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True, related_name="spot")
+    field = models.ForeignKey(Field, models.CASCADE, related_name="spots")
+    x = models.IntegerField()
+    y = models.IntegerField()
+    is_white = models.BooleanField(help_text="A white cell, by its looks or by a person's word.")
+
+
 class LabelSource(models.TextChoices):
     PUBLISHED = "published", "Came with the library"
     DRAWN = "drawn", "Known, because the cell was drawn"

@@ -18,8 +18,9 @@ from gameserver.diagnosis.readings import deadline_from_now, is_huge, judge_huge
 from gameserver.diagnosis.removing import remove_cells, withdraw_cells
 from gameserver.diagnosis.screening import plan_next_page
 from gameserver.game import handover
+from gameserver.machine import actions as machine_actions
 from gameserver.slides import actions as slide_actions
-from gameserver.slides.actions import Receipt, lock_slide
+from gameserver.slides.actions import Receipt, lock_live_slide, lock_slide
 from gameserver.slides.models import Kind, ReportState, Slide
 
 
@@ -30,6 +31,23 @@ def open_slide(actor: User | None, clinic: Clinic, **details: Any) -> Slide:
     reading.rank = worklist_rank(reading)
     reading.save()
     return slide
+
+
+@transaction.atomic
+def part_for(slide: Slide, question: str) -> Slide:
+    """The row that holds the slide's cells of a question. It is made when first needed.
+
+    Whoever locks a slide and a part of it locks the slide first.
+    """
+    if question == slide.question_id:
+        return slide
+    slide = lock_live_slide(slide.pk)
+    shared = {name: getattr(slide, name) for name in ("clinic", "is_urgent", "report_state")}
+    part, is_new = slide.parts.get_or_create(question_id=question, defaults=shared)
+    if is_new:
+        Reading.objects.create(slide=part, clinic=slide.clinic)
+        machine_actions.provide_first_model(question)
+    return part
 
 
 def add_files(
@@ -57,9 +75,11 @@ def edit_slide(actor: User, slide: Slide, **details: Any) -> Slide:
     slide.save(update_fields=list(details))
     audit.record(actor, "slide.edited", slide, fields=sorted(details))
     if slide.is_urgent != was_urgent:
-        still_open = Reading.objects.filter(slide=slide, reads_until__gt=timezone.now())
-        still_open.update(reads_until=deadline_from_now(slide, SiteSettings.current()))
-        judge_slide(slide.pk, keep_fit=True)
+        slide.parts.update(is_urgent=slide.is_urgent)
+        for each in (slide, *slide.parts.all()):
+            still_open = Reading.objects.filter(slide=each, reads_until__gt=timezone.now())
+            still_open.update(reads_until=deadline_from_now(each, SiteSettings.current()))
+            judge_slide(each.pk, keep_fit=True)
     return slide
 
 
@@ -108,6 +128,8 @@ def _missed_by_machine(slide: Slide, labels: Mapping[int, bool | None]) -> list[
 def stop_reading(slide: Slide) -> Reading | None:
     """Take the slide's cells out of the queue. Votes already dealt still count when they come."""
     lock_slide(slide.pk)
+    for part in slide.parts.all():
+        stop_reading(part)
     Reading.objects.filter(slide=slide).update(reads_until=timezone.now())
     return judge_slide(slide.pk, keep_fit=True)
 
@@ -116,6 +138,7 @@ def set_report_state(reading: Reading, state: ReportState) -> None:
     """Move the slide on the worklist. The caller holds the slide's lock."""
     reading.slide.report_state = state
     reading.slide.save(update_fields=["report_state"])
+    reading.slide.parts.update(report_state=state)
     reading.rank = worklist_rank(reading)
     reading.save(update_fields=["rank"])
 
@@ -131,6 +154,8 @@ def recheck_slides() -> None:
 @transaction.atomic
 def delete_slide(actor: User, slide: Slide) -> None:
     lock_slide(slide.pk)
+    for part in slide.parts.all():
+        delete_slide(actor, part)
     withdraw_cells(slide.cells.values_list("cell", flat=True))
     slide.diagnoses.all().delete()
     Reading.objects.filter(slide=slide).delete()

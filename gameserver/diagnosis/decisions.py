@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from fusion import prevalence, screening, stopping
 from gameserver.accounts.models import Hybrid
 from gameserver.diagnosis.models import Method, Status
+from gameserver.questions.subjects import Subject, subject_of
 from vision.clearing import unsure_by_paper
-from vision.extraction import SHARE_CUT
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -72,6 +72,7 @@ def decide(
     `signed` is the screening of a slide that has a report.
     """
     policy, calibration = method.policy, method.calibration
+    subject = subject_of(method.fit.question_id)
     voted = facts.informative_votes > 0
     reviewed = ~np.isnan(facts.review)
     scores = facts.machine
@@ -92,7 +93,7 @@ def decide(
         # With no players, a machine that clears cells spares a reviewer no page of screening.
         is_read &= not is_machines_count and bool(voted.any() or reviewed.sum() >= method.min_cells)
         is_settled = is_read and (estimate.verdict == "none_seen" or (facts.review == 1).any())
-        screened = None if is_settled else _screen(counted, history, signed)
+        screened = None if is_settled else _screen(counted, subject, history, signed)
     prior = estimate.prior
     likely = np.where(
         np.isnan(evidence), np.nan, stopping.p_positive(evidence, prior, policy) > 0.5
@@ -206,7 +207,7 @@ def _without_machines_count(
 
 
 def _screen(
-    facts: Facts, history: History, signed: screening.Screening | None
+    facts: Facts, subject: Subject, history: History, signed: screening.Screening | None
 ) -> screening.Screening | None:
     """None unless some cells are reviewed, and all the others are ranked."""
     unreviewed = np.isnan(facts.review)
@@ -217,7 +218,8 @@ def _screen(
         facts.review,
         sampled=facts.sample,
         history=history(),
-        ranked_share=SHARE_CUT,
+        ranked_share=subject.share_cut,
+        typical_reach=subject.typical_reach,
     )
     # Earlier slides are reviewed and deleted later too, which must not undo a finished check.
     checks = attrgetter("tasks", "checked", "positives")

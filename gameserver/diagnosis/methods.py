@@ -8,6 +8,7 @@ from gameserver.diagnosis.models import Method, Reading
 from gameserver.game import crowd
 from gameserver.game.queries import current_fit
 from gameserver.machine import queries as machine
+from gameserver.questions.subjects import subject_of
 from gameserver.slides.models import ReportState
 
 
@@ -45,6 +46,8 @@ def _as_the_site_is(reading: Reading, site: SiteSettings) -> dict[str, Any]:
         "hybrid": site.hybrid,
         "audit_share": site.audit_share,
         "machine_version": None if site.hybrid == Hybrid.OFF else reading.scored_with,
-        "threshold": machine.clearing(clinic, question).threshold if clears else None,
+        "threshold": machine.clearing(clinic, question).threshold
+        if clears and subject_of(question).may_clear
+        else None,
         "drawn_controls": Shelves.of(site, question).has_drawn_controls,
     }

@@ -95,7 +95,7 @@ def judge_in_transaction(
         reading.rank = worklist_rank(reading)
         # A slide signed while its files were being cut has a report, but has never finished.
         is_told = reading.finished_at is not None or slide.report_state != ReportState.UNSIGNED
-        reading.has_news |= is_told and _news(reading) != before
+        reading.has_news |= (is_told or slide.part_of_id is not None) and _news(reading) != before
         reading.save()
     elif not reading.needs_summing:
         reading.needs_summing = True

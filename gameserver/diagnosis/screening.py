@@ -14,6 +14,7 @@ from fusion.screening import Record, sample
 from gameserver.cells.models import Cell
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.machine.evidence import stored_features
+from gameserver.questions.subjects import subject_of
 from gameserver.slides.actions import lock_slide
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.prepared import PreparedAsStored
@@ -57,7 +58,7 @@ def take_machine_order(slide_id: int) -> None:
 @transaction.atomic
 def plan_next_page(slide_id: int) -> None:
     """Once a page has been checked, choose the next."""
-    lock_slide(slide_id)
+    reach = subject_of(lock_slide(slide_id).question_id).typical_reach
     reading = Reading.objects.filter(slide=slide_id).first()
     found = reading and reading.screening
     if not (reading and found) or found.checked < reading.planned_at + PAGE:
@@ -72,7 +73,10 @@ def plan_next_page(slide_id: int) -> None:
     if samples[np.isnan(reviews)].any():
         return  # The last sample is still to be checked.
     if not found.is_enough:
-        chosen = sample(ranking, reviews, PAGE, sampled=samples, history=history_of(reading))
+        history = history_of(reading)
+        chosen = sample(
+            ranking, reviews, PAGE, sampled=samples, history=history, typical_reach=reach
+        )
         if len(chosen):
             page = Diagnosis.objects.filter(cell__in=ids[chosen].tolist())
             page.update(sample=int(samples.max()) + 1)

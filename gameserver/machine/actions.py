@@ -12,9 +12,11 @@ from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import wake
 from gameserver.machine import child, evidence, lessons, queries, schedule
-from gameserver.machine.models import Analysis, Scope, TrainedModel
+from gameserver.machine.models import Analysis, Scope, TrainedModel, Weights
 from gameserver.questions.models import THIN
+from gameserver.questions.subjects import subject_of
 from gameserver.refusal import Refused
+from vision.classifiers import FORMAT
 
 _VETTING_SECONDS = 1800
 
@@ -84,6 +86,23 @@ def score(cell_ids: Iterable[int]) -> None:
             scores = evidence.analyse(model, scorer, batch)
             difficulty = scorer.difficulty(scores)
             set_machine_evidence(zip(batch, scores.tolist(), difficulty.tolist(), strict=True))
+
+
+@transaction.atomic
+def provide_first_model(question: str) -> None:
+    """Give a question that can be ranked with no library that ranking, if it has no model."""
+    first = subject_of(question).first_classifier
+    schedule.syllabus_of(scope := Scope(question), lock=True)
+    if first is None or queries.model_for(None, question):
+        return
+    in_use = {**scope.fields, "state": TrainedModel.State.ACTIVE}
+    TrainedModel.objects.filter(**in_use).update(state=TrainedModel.State.REPLACED)  # Too old.
+    classifier = first()
+    untaught = {"infected": 0, "healthy": 0, "patients": 0, "by_patient": False, "figures": {}}
+    model = TrainedModel.objects.create(
+        **in_use, **untaught, classifier=classifier.name, format=FORMAT
+    )
+    Weights.objects.create(model=model, classifier=classifier.to_bytes(), held_out=b"")
 
 
 def erase(cell_ids: Iterable[int]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gameserver.questions.subjects import subject_of
 from vision import classifiers
 from vision.classifiers import Classifier, Trained
 from vision.errors import Unusable
@@ -43,14 +44,16 @@ class Seen:
     features: Features
 
 
-def look(images: Sequence[bytes], classifier: str) -> list[Seen | Unusable]:
-    from vision.intake import extract
-
+def look(
+    images: Sequence[bytes], classifier: str, question: str, keep: bool
+) -> list[Seen | Unusable]:
+    """`keep` asks for what is stored of a field, as well as its cells."""
+    extract = subject_of(question).extract
     # All the cutting first, then all the describing: each keeps the processor's caches warm.
     cut: list[Extraction | Unusable] = []
     for image in images:
         try:
-            cut.append(extract(image, picture=False))
+            cut.append(extract(image, "auto", keep))
         except Unusable as error:
             cut.append(error)
 

@@ -8,14 +8,15 @@ import numpy as np
 from django.db import transaction
 from numpy.typing import NDArray
 
-from gameserver.cells.models import Tile
+from gameserver.cells.models import Cell, Tile
 from gameserver.cells.queries import tiles_of
 from gameserver.jobs.child_process import run_apart
 from gameserver.machine.child import Features
 from gameserver.machine.models import Analysis, TrainedModel, Weights
+from gameserver.questions.subjects import subject_of
 from gameserver.sql import bulk
 from vision import classifiers
-from vision.classifiers import DEFAULT, FORMAT, Classifier
+from vision.classifiers import FORMAT, Classifier
 from vision.trees import Labels, Scores
 
 HELD_OUT = np.dtype([("cell", "<i8"), ("infected", "?"), ("evidence", "<f8")])
@@ -52,6 +53,8 @@ class Scorer:
 
     def difficulty(self, evidence: Scores) -> Scores:
         """The scale of the library's: a cell's rank in the class that it looks like, plainest 0."""
+        if not len(self.held_out):  # It learned from no library.
+            return np.full(len(evidence), 0.5)
         infected, scores = self.held_out["infected"], self.held_out["evidence"]
         as_healthy = np.sort(scores[~infected]).searchsorted(evidence) / (~infected).sum()
         as_infected = np.sort(-scores[infected]).searchsorted(-evidence) / infected.sum()
@@ -70,11 +73,15 @@ def tiles_in_order(cell_ids: Sequence[int]) -> list[bytes]:
     return [tiles[cell] for cell in cell_ids]
 
 
-def features_of(cell_ids: Sequence[int], classifier: str = DEFAULT) -> Features:
-    """A row for each of one or more cells. The default classifier's are made once, and stored."""
-    if classifier != DEFAULT:
+def features_of(cell_ids: Sequence[int], classifier: str | None = None) -> Features:
+    """A row for each of one or more cells of one question.
+
+    Those of the question's usual classifier are made once, and stored.
+    """
+    usual = subject_of(Cell.objects.get(pk=cell_ids[0]).question_id).classifier
+    if classifier and classifier != usual:
         return np.concatenate([_describe(batch, classifier) for batch in batches(cell_ids)])
-    return np.concatenate([_default_features(batch) for batch in batches(cell_ids)])
+    return np.concatenate([_usual_features(batch, usual) for batch in batches(cell_ids)])
 
 
 def _describe(cell_ids: Sequence[int], classifier: str) -> Features:
@@ -89,10 +96,10 @@ def stored_features(cell_ids: Sequence[int]) -> dict[int, Features]:
     }
 
 
-def _default_features(cell_ids: Sequence[int]) -> Features:
+def _usual_features(cell_ids: Sequence[int], classifier: str) -> Features:
     rows = stored_features(cell_ids)
     if missing := [cell for cell in cell_ids if cell not in rows]:
-        described = dict(zip(missing, _describe(missing, DEFAULT), strict=True))
+        described = dict(zip(missing, _describe(missing, classifier), strict=True))
         store_features(described)
         rows |= described
     return np.array([rows[cell] for cell in cell_ids], np.float32)
@@ -117,7 +124,7 @@ def store_features(rows: Mapping[int, Features]) -> None:
 def analyse(model: TrainedModel, scorer: Scorer, cell_ids: Sequence[int]) -> Scores:
     """Score the cells, and record the scores as this model's."""
     features = features_of(cell_ids)  # Stored under any classifier: it makes the cell's row.
-    if model.classifier != DEFAULT:
+    if model.classifier != subject_of(model.question_id).classifier:
         features = features_of(cell_ids, model.classifier)
     scores = scorer.evidence(cell_ids, features)
     record(model, cell_ids, scores)

@@ -81,9 +81,13 @@ def load_library(
     left out, and retired if it was loaded before. `progress` draws bars on standard error.
     """
     summary = Summary()
-    unwanted = {_file_name(name) for name in exclude}
-    sources = [source for path in paths for source in walk(_locate(path, progress, report))]
-    wanted = [source for source in sources if _file_name(source.name) not in unwanted]
+    unwanted = {file_name(name) for name in exclude}
+    sources = [
+        source
+        for path in paths
+        for source in walk(_download(progress, report) if path == "nlm" else locate(path))
+    ]
+    wanted = [source for source in sources if file_name(source.name) not in unwanted]
     summary.excluded = len(sources) - len(wanted)
     crops = _read(wanted, summary, progress, report)
     if not crops and not summary.excluded:
@@ -108,9 +112,7 @@ def load_library(
     return summary
 
 
-def _locate(path: str | os.PathLike[str], progress: bool, report: Report) -> Path:
-    if path == "nlm":
-        return _download(progress, report)
+def locate(path: str | os.PathLike[str]) -> Path:
     if not Path(path).exists():
         raise Refused(f"{path} does not exist.", "no_such_path")
     # In full, because the label may be the name of the current folder.
@@ -129,7 +131,7 @@ def _download(progress: bool, report: Report) -> Path:
         return nlm.download(advance)
 
 
-def _file_name(path: str) -> str:
+def file_name(path: str) -> str:
     return key_of(PurePosixPath(path.replace("\\", "/")).name)
 
 

@@ -13,8 +13,9 @@ from gameserver.machine import actions, child, evidence, lessons, queries, sched
 from gameserver.machine.child import Features, Lessons
 from gameserver.machine.models import Scope, Syllabus, TrainedModel, Weights
 from gameserver.questions.models import THIN
+from gameserver.questions.subjects import subject_of
 from gameserver.sql.bulk import update_rows
-from vision.classifiers import DEFAULT, FORMAT, Trained
+from vision.classifiers import FORMAT, Trained
 
 _SECONDS = 1800
 # Of each class. With fewer, a clinic's held-out figures are too noisy to choose a model by.
@@ -32,7 +33,7 @@ def train_library(
     """
     scope = Scope(question, is_drawn=drawn)
     current = _in_use(scope)
-    name = classifier or (current.classifier if current else DEFAULT)
+    name = classifier or (current.classifier if current else subject_of(question).classifier)
     with _attempt(scope):
         taught = lessons.sample(scope)
         if not taught.ids:

@@ -7,6 +7,9 @@ from gameserver.accounts.models import User
 THIN = "thin"
 """The built-in question on thin films. A route or a command that names no question means it."""
 
+THICK = "thick"
+"""The built-in question on the stained spots of thick films."""
+
 
 class Project(models.Model):
     """One or more questions with an owner."""

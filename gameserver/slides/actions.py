@@ -18,6 +18,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import audit
 from gameserver.accounts.models import Clinic, User
 from gameserver.cells.actions import erase_cells
+from gameserver.cells.models import Field
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
 from gameserver.slides.models import Image, Kind, Slide, Upload, storage_folder
@@ -117,7 +118,9 @@ def discard_images(images: QuerySet[Image]) -> None:
 def _delete_images(images: QuerySet[Image]) -> None:
     # Locked first, since another slide's cutter may be recording an overlap with one of them.
     if list(images.select_for_update().order_by("pk").values_list("pk")):
+        views = list(images.exclude(view=None).values_list("view", flat=True))
         images.delete()
+        Field.objects.filter(pk__in=views).only("pk").delete()
         erase_on_commit()
 
 

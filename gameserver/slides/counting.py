@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from gameserver.cells.actions import create_cells
-from gameserver.cells.models import Cell, Tile
+from gameserver.cells.models import Cell, Field, Spot, Tile
 from gameserver.slides.ground import Ground
 from gameserver.slides.models import HiddenCell, Image, Kind, Overlap, Slide, SlideCell
 from gameserver.sql.bulk import batches
@@ -22,16 +22,11 @@ def add_images(
     found = [(image, cell) for image, extraction in cut for cell in extraction.cells]
     add_cells(slide, [place(image.pk, cell) for image, cell in found if image.pk not in linked])
     HiddenCell.objects.bulk_create(
-        (_hidden(image, cell) for image, cell in found if image.pk in linked),
+        (HiddenCell(image=image, **vars(cell)) for image, cell in found if image.pk in linked),
         batch_size=200,
     )
     if linked:
         _uncover(slide, linked)
-
-
-def _hidden(image: Image, cell: FoundCell) -> HiddenCell:
-    where = {"x": cell.x, "y": cell.y, "radius": cell.radius}
-    return HiddenCell(image=image, tile=cell.tile, stain=cell.stain, **where)
 
 
 def hand_over(slide: Slide, image: Image) -> list[int]:
@@ -55,7 +50,7 @@ def place(image_id: int, found: Found, *, is_marked: bool = False) -> tuple[Slid
 
 
 def add_cells(slide: Slide, placed: Sequence[tuple[SlideCell, Found]]) -> None:
-    clinic, donor = slide.clinic, f"slide {_first_slide_of_patient(slide)}"
+    clinic, donor = slide.clinic, f"slide {_first_slide_of_patient(slide.part_of or slide)}"
     cells = [
         Cell(
             question_id=slide.question_id,
@@ -71,6 +66,17 @@ def add_cells(slide: Slide, placed: Sequence[tuple[SlideCell, Found]]) -> None:
     for cell, (where, _) in zip(cells, placed, strict=True):
         where.cell, where.slide = cell, slide
     SlideCell.objects.bulk_create(where for where, _ in placed)
+    views = _views_of({where.image_id for where, _ in placed})
+    Spot.objects.bulk_create(
+        view.spot_at(where.cell, where.x, where.y, is_white=found.p_white > 0.5)
+        for where, found in placed
+        if (view := views.get(where.image_id))
+    )
+
+
+def _views_of(image_ids: Collection[int]) -> dict[int, Field | None]:
+    images = Image.objects.filter(pk__in=image_ids, view__isnull=False).select_related("view")
+    return {image.pk: image.view for image in images.defer("view__jpeg")}
 
 
 def _uncover(slide: Slide, image_ids: Collection[int], leaving: int | None = None) -> list[int]:
@@ -112,6 +118,8 @@ def _move(counted: SlideCell, to: HiddenCell) -> None:
     counted.image_id, counted.x, counted.y, counted.radius = to.image_id, to.x, to.y, to.radius
     counted.save(update_fields=["image", "x", "y", "radius"])
     Tile.objects.filter(cell=counted.pk).update(jpeg=to.tile)
+    if view := _views_of([to.image_id]).get(to.image_id):
+        view.spot_at(counted.cell, to.x, to.y, is_white=counted.cell.spot.is_white).save()
 
 
 def _first_slide_of_patient(slide: Slide) -> int:

@@ -14,8 +14,10 @@ from itertools import islice, permutations
 from django.core.files.base import ContentFile
 from django.db import transaction
 
+from gameserver.cells.actions import create_field
 from gameserver.jobs.child_process import CannotStart, Crashed, run_apart
 from gameserver.jobs.owed import wake
+from gameserver.questions.subjects import LOOKS_THICK
 from gameserver.slides import counting, extracting, queries, recognising
 from gameserver.slides.actions import allow_again, discard_images, lock_slide
 from gameserver.slides.models import Image, Kind, Slide, Upload
@@ -50,7 +52,7 @@ class _Item:
 
 def cut_some(slide: Slide) -> None:
     """Cut the slide's next few batches, and ask to be woken again if there are more."""
-    uploads = queries.stored_uploads().filter(slide=slide)
+    uploads = queries.stored_uploads().filter(slide=slide).select_related("slide")
     items = _items(list(uploads.filter(is_cut=False).order_by("pk")[: _BATCH_FILES * 10]))
     for batch in islice(_batches(items), _BATCHES_PER_TURN):
         readable = [item for item in batch if item.data]
@@ -101,7 +103,7 @@ def _extract(items: Sequence[_Item], *, is_retry: bool = False) -> list[Extracti
     """If the batch fails, halve it until the file at fault is alone, so that the rest go on."""
     if not items:
         return []
-    files = [(item.data, item.upload.kind) for item in items]
+    files = [(item.data, item.upload.kind, item.upload.slide.question_id) for item in items]
     try:
         return run_apart(extracting.extract_all, files, seconds=_BATCH_SECONDS)
     except CannotStart:
@@ -111,7 +113,8 @@ def _extract(items: Sequence[_Item], *, is_retry: bool = False) -> list[Extracti
             half = len(items) // 2
             return _extract(items[:half]) + _extract(items[half:])
         if isinstance(error, Crashed) and not is_retry:
-            return _extract(items, is_retry=True)  # The system may just have been short of memory.
+            # The system may just have been short of memory.
+            return _extract(items, is_retry=True)
         logger.exception("The cutter failed on an image of upload %s", items[0].upload.pk)
         cause = error if isinstance(error, Crashed) else "failed"
         return [f"The cutter {cause} on this file."]
@@ -142,6 +145,8 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
             return
         tried_again = [item.digest for item, _ in results if item.name]
         discard_images(queries.failed_images().filter(slide=slide, digest__in=tried_again))
+        for image, found in cut:
+            image.view = found.view and create_field(found.view, slide.question_id, slide.clinic)
         Image.objects.bulk_create(images)
         _replace_other_kind(slide, [image for image, _ in cut])
         counting.add_images(slide, cut, recognising.store(recognised))
@@ -155,10 +160,11 @@ def _image_of(slide: Slide, item: _Item, result: Extraction | str) -> Image:
     image = Image(slide=slide, name=item.name.replace("\0", "")[-255:])
     if isinstance(result, str):
         image.problem, image.digest = result, item.digest
+        image.looks_like_other_film = result == LOOKS_THICK
     else:
         image.kind, image.digest = result.kind, item.upload.stands_for or result.digest
         image.width, image.height = result.width, result.height
-        image.left_out = result.left_out
+        image.left_out, image.looks_like_other_film = result.left_out, result.looks_like_other_film
     if kept := _picture_to_keep(item, result):
         picture, image.picture_scale = kept
         image.picture.save("picture", ContentFile(picture), save=False)
@@ -168,7 +174,7 @@ def _image_of(slide: Slide, item: _Item, result: Extraction | str) -> Image:
 def _picture_to_keep(item: _Item, result: Extraction | str) -> tuple[bytes, float] | None:
     """A field's, and that of whatever may have been cut as the wrong kind, to cut it again."""
     if isinstance(result, str):
-        may_be_wrong = bool(item.data) and item.upload.kind != Kind.AUTO
+        may_be_wrong = result == LOOKS_THICK or (bool(item.data) and item.upload.kind != Kind.AUTO)
     elif result.picture:
         return result.picture, result.picture_scale
     else:

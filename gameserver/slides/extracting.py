@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gameserver.questions.subjects import subject_of
 from vision.errors import Unusable
-from vision.extraction import Extraction, FoundCell
+from vision.extraction import Extraction
 from vision.matching.alignment import Link
 
 
-def extract_all(files: Sequence[tuple[bytes, Any]]) -> list[Extraction | str]:
-    """For each (bytes, kind), its cells or the reason why it has none."""
-    from vision.intake import extract
-
+def extract_all(files: Sequence[tuple[bytes, Any, str]]) -> list[Extraction | str]:
+    """For each (bytes, kind, question), its cells or the reason why it has none."""
     results: list[Extraction | str] = []
-    for data, kind in files:
+    for data, kind, question in files:
         try:
-            results.append(extract(data, kind))
+            results.append(subject_of(question).extract(data, kind, True))
         except Unusable as error:
             results.append(str(error))
     return results
@@ -25,12 +24,6 @@ def picture_of(data: bytes) -> tuple[bytes, float]:
     from vision.intake import picture_of
 
     return picture_of(data)
-
-
-def cut_marked(picture: bytes, x: float, y: float, radius: float, scale: float) -> FoundCell:
-    from vision.marks import marked_cell
-
-    return marked_cell(picture, x, y, radius, scale=scale)
 
 
 def fingerprint_field(picture: bytes, places: Sequence[Sequence[int]], scale: float) -> bytes:

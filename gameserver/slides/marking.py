@@ -7,8 +7,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from gameserver.jobs.child_process import run_apart
+from gameserver.questions.subjects import subject_of
 from gameserver.refusal import Refused
-from gameserver.slides import counting, extracting
+from gameserver.slides import counting
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.ground import Ground, Point
 from gameserver.slides.models import Image
@@ -16,9 +17,8 @@ from vision.errors import Unusable
 from vision.extraction import FoundCell
 
 # In radii from a counted cell's centre.
-_IN_RING = 1.25  # The page draws its ring at 1.18.
 _NEAR_RING = 1.6  # A finger that lands this near on bare glass meant the cell.
-_APART = 1.2  # A missed cell's own centre is at least this far, even if the two overlap.
+_APART = 0.96  # Of a tap's reach. A missed cell's own centre is that far, even if the two overlap.
 _SECONDS = 120
 
 
@@ -31,12 +31,13 @@ def find_cell(field: Image, tap: Tap) -> int | FoundCell:
     """The id of the counted cell that a tap means, or else the one that the cutter missed there."""
     if not (0 <= tap.x <= field.width and 0 <= tap.y <= field.height):
         raise Refused(_("The marked point is outside the field."), "outside_field")
-    if known := _counted_at(field, tap, _IN_RING):
+    subject = subject_of(field.slide.question_id)
+    if known := _counted_at(field, tap, subject.tap_reach):
         return known
     cells = (field.cells.all(), field.hidden_cells.all())
     radius = median(radius for each in cells for radius in each.values_list("radius", flat=True))
     with field.picture.open("rb") as file:
-        job = (extracting.cut_marked, file.read(), *tap, radius, field.picture_scale)
+        job = (subject.cut_marked, file.read(), *tap, radius, field.picture_scale)
     try:
         return run_apart(*job, seconds=_SECONDS)
     except Unusable as error:
@@ -51,7 +52,8 @@ def add_marked_cell(field: Image, found: FoundCell) -> int:
     slide = lock_live_slide(field.slide_id)
     if not slide.images.filter(pk=field.pk).exists():
         raise Refused(_("This image has been removed."), "deleted")
-    if known := _counted_at(field, found, _APART):  # Or a retry or a colleague got in first.
+    # Its middle may lie in a counted cell after all, or a retry or a colleague got in first.
+    if known := _counted_at(field, found, _APART * subject_of(slide.question_id).tap_reach):
         return known
     placed = counting.place(field.pk, found, is_marked=True)
     counting.add_cells(slide, [placed])

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import Clinic, User
-from gameserver.cells.models import Cell
+from gameserver.cells.models import Cell, Field
 from gameserver.questions.models import question_field
 from gameserver.sql.keys import Keyed, KeyField, SearchKeyField
 
@@ -37,6 +37,14 @@ class Film(models.TextChoices):
 class Slide(Keyed):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
     question = question_field()
+    part_of = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        editable=False,
+        related_name="parts",
+        help_text="The slide whose cells of another question this row holds. People see only that.",
+    )
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     accession = models.CharField(_("accession"), max_length=64)
@@ -86,7 +94,8 @@ class Slide(Keyed):
                 fields=["clinic", "request_key"],
                 condition=~Q(request_key=""),
                 name="one_slide_per_request",
-            )
+            ),
+            models.UniqueConstraint(fields=["part_of", "question"], name="one_part_per_question"),
         ]
         indexes = [
             models.Index(fields=["clinic", "patient_key"], name="slides_by_patient"),
@@ -95,6 +104,11 @@ class Slide(Keyed):
                 fields=["id"], condition=Q(has_files_to_remove=True), name="slides_to_erase"
             ),
         ]
+
+    @property
+    def whole_id(self) -> int:
+        """The number by which people know it."""
+        return self.part_of_id or self.pk
 
 
 class Kind(models.TextChoices):
@@ -150,6 +164,8 @@ class Image(models.Model):
     )
     picture_scale = models.FloatField(default=1)
     left_out = models.PositiveIntegerField(default=0, help_text="Objects that are not red cells.")
+    looks_like_other_film = models.BooleanField(default=False)
+    view = models.OneToOneField(Field, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         constraints = [
@@ -192,6 +208,7 @@ class HiddenCell(models.Model):
     radius = models.PositiveIntegerField()
     tile = models.BinaryField()
     stain = models.FloatField()
+    p_white = models.FloatField(default=0)
 
 
 class SlideCell(models.Model):

@@ -65,7 +65,7 @@ def _link_fields(slide: Slide, fields: Cut, found: Recognised) -> None:
         for _, cut in fields
     ]
     of_clinic = Fingerprint.objects.filter(image__slide__clinic=slide.clinic_id)
-    of_fields = of_clinic.filter(image__kind=Kind.FIELD)
+    of_fields = of_clinic.filter(image__kind=Kind.FIELD, image__slide__question=slide.question_id)
     own, own_data = _load(of_fields.filter(image__slide=slide).order_by("pk"))
     others, others_data = _load(
         of_fields.exclude(image__slide=slide).order_by("-pk")[:_RECENT_FIELDS]

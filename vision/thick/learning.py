@@ -20,30 +20,33 @@ _SIZE, _DEPTH, _COLOUR = 0.15, 0.25, 0.1
 
 
 def members(
-    folds: Folds, tiles: Sequence[bytes], features: Floats, labels: Labels, usable: Labels
+    folds: Folds, tiles: Sequence[bytes], features: Floats, labels: Labels
 ) -> list[Classifier]:
-    """For each fold, a mean of trees and two networks, one of which also sees varied copies."""
-    copies, originals = _varied(tiles, usable)
+    """For each fold, a mean of trees and two networks, one of which also sees varied copies.
+
+    Every label is used: a marked parasite that vetting doubts is a faint one, and those are needed.
+    """
+    copies, originals = _varied(tiles)
     rows = np.concatenate([features, copies])
     origins = np.concatenate([np.arange(len(labels)), originals])
 
     def fit(fold: Labels) -> Classifier:
-        own, varied = fold & usable, (fold & usable)[origins]
-        forest = trees.boost(features[own], labels[own], _ROUNDS, _RATE)
-        exact = Classifier(THICK, forest, *network.fit(features[own], labels[own]))
+        varied = fold[origins]
+        forest = trees.boost(features[fold], labels[fold], _ROUNDS, _RATE)
+        exact = Classifier(THICK, forest, *network.fit(features[fold], labels[fold]))
         layer, constant = network.fit(rows[varied], labels[origins][varied])
         return (exact + Classifier(THICK, trees.Forest.empty(), layer, constant)).scaled(1 / 3)
 
     return folds.fit(fit)
 
 
-def _varied(tiles: Sequence[bytes], usable: Labels) -> tuple[Floats, Indices]:
+def _varied(tiles: Sequence[bytes]) -> tuple[Floats, Indices]:
     """Features of copies as other laboratories might show them, and their originals.
 
     Both classes are copied in proportion, or a varied look would itself suggest a parasite.
     """
     rng = np.random.default_rng(0)
-    origins = rng.permutation(np.flatnonzero(usable))[:_MOST_COPIES]
+    origins = rng.permutation(len(tiles))[:_MOST_COPIES]
     rows = [
         describe_absorbance([_vary(absorbance_of(tiles[origin]), rng) for origin in batch])
         for batch in np.array_split(origins, -(-len(origins) // _BATCH))

@@ -18,6 +18,14 @@ def add_built_ins(apps, schema_editor):
         gate_healthy=241,
         gate_mistakes=2,
     )
+    apps.get_model("questions", "Question").objects.using(alias).get_or_create(
+        slug="thick",
+        project=malaria,
+        title="Is this spot on a thick film a parasite?",
+        gate_infected=20,
+        gate_healthy=76,
+        gate_mistakes=6,
+    )
 
 
 class Migration(migrations.Migration):

@@ -7,11 +7,13 @@ from django.core.management.base import BaseCommand, CommandError
 
 from gameserver.jobs.database import prepare_database
 from gameserver.machine.library import load_library
+from gameserver.machine.marked_fields import load_marked_fields
+from gameserver.questions.models import THICK, THIN
 from gameserver.refusal import Refused
 
 
 class Command(BaseCommand):
-    help = "Load labelled crops into the library, and sort them into teaching cells and controls."
+    help = "Load labelled crops or marked fields into the library, as teaching cells and controls."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -25,12 +27,39 @@ class Command(BaseCommand):
         parser.add_argument(
             "--exclude", type=Path, metavar="FILE", help="file names to leave out, one on each line"
         )
+        parser.add_argument(
+            "--film",
+            choices=[THIN, THICK],
+            default=THIN,
+            help="thick for a zip or folder of a thick film's fields, with --marks",
+        )
+        parser.add_argument(
+            "--marks",
+            type=Path,
+            metavar="MARKS.csv",
+            help="file,x,y,label and perhaps width,height; "
+            "a label is white cell, parasite or a species",
+        )
 
-    def handle(self, *, paths: list[str], exclude: Path | None, **options: Any) -> None:
+    def handle(
+        self,
+        *,
+        paths: list[str],
+        exclude: Path | None,
+        film: str,
+        marks: Path | None,
+        **options: Any,
+    ) -> None:
+        if (film == THICK) != bool(marks):
+            raise CommandError("--film thick and --marks MARKS.csv go together.")
         names = _read_names(Path(exclude)) if exclude else []
         prepare_database()
         try:
-            summary = load_library(paths, names, progress=options["verbosity"] > 0)
+            progress = options["verbosity"] > 0
+            if marks:
+                summary = load_marked_fields(paths, Path(marks), names, progress=progress)
+            else:
+                summary = load_library(paths, names, progress=progress)
         except Refused as refusal:
             raise CommandError(refusal) from refusal
         for notice in summary.notices:

@@ -10,12 +10,15 @@ from typing import Any
 import numpy as np
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
+from scipy.special import expit, logit
 
 from fusion.prevalence import estimate
 from fusion.stopping import DEFAULT_POLICY
 from gameserver.jobs.child_process import Crashed, run_apart
 from gameserver.machine import child, evidence, images, queries
 from gameserver.machine.models import TrainedModel
+from gameserver.questions.models import THICK, THIN
+from gameserver.questions.subjects import subject_of
 from vision.classifiers import Classifier
 from vision.drift import allow_for_drift
 from vision.errors import Unusable
@@ -27,6 +30,10 @@ _NO_MODEL = (
     "There is no model trained on real cells yet. "
     "Run load_library PATH (or load_library nlm), then train."
 )
+_COLUMNS = {
+    THIN: ["file", "x", "y", "p_infected"],
+    THICK: ["file", "x", "y", "p_infected", "p_white_cell"],
+}
 _OVERLAY_SECONDS = 120
 _LONGEST_STEM = 100
 _IMAGES_AT_ONCE = 50
@@ -48,43 +55,44 @@ class Command(BaseCommand):
         parser.add_argument(
             "--overlay", type=Path, metavar="DIR", help="draw the cells found into this folder"
         )
+        parser.add_argument(
+            "--film",
+            choices=[THIN, THICK],
+            default=THIN,
+            help="thick gives a row for each stained object, and adds the column p_white_cell",
+        )
 
-    def handle(self, *, paths: list[str], overlay: Path | None, **options: Any) -> None:
-        scorer = _site_scorer()
+    def handle(self, *, paths: list[str], overlay: Path | None, film: str, **options: Any) -> None:
+        scorer = self._site_scorer(film)
         try:
             if overlay:
                 Path(overlay).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise CommandError(f"Cannot create {overlay}: {error.strerror}.") from error
 
-        found = self._score(paths, scorer.classifier)
+        found = self._score(paths, scorer.classifier, film)
         everything = np.concatenate([np.zeros(0), *(image.evidence for image in found)])
-        screened = allow_for_drift(
-            everything,
-            estimate(everything).prior,
-            DEFAULT_POLICY.prior_floor,
-            scorer.held_out["evidence"],
-            scorer.held_out["infected"],
-        )
+        prevalence, all_chances = _chances(everything, scorer, film)
         ends = np.cumsum([len(image.cells) for image in found], dtype=int)
-        scored = list(zip(found, np.split(screened.chances, ends)[:-1], strict=True))
+        scored = list(zip(found, np.split(all_chances, ends)[:-1], strict=True))
         rows = csv.writer(self.stdout, lineterminator="\n")
-        rows.writerow(["file", "x", "y", "p_infected"])
+        rows.writerow(columns := _COLUMNS[film])
         for image, chances in scored:
             name = _as_text(image.source.name)
             for cell, chance in zip(image.cells, chances, strict=True):
-                rows.writerow([name, cell.x, cell.y, f"{chance:.12f}"])
+                row = [name, cell.x, cell.y, f"{chance:.12f}", f"{cell.p_white:.6f}"]
+                rows.writerow(row[: len(columns)])
         self.stderr.write(
             f"{len(everything):,} cells in {len(found):,} images, "
-            f"at a prevalence of {screened.prevalence:.1%}.",
+            f"at a prevalence of {prevalence:.1%}.",
             style_func=str,
         )
         if overlay:
             self._draw(scored, Path(overlay))
 
-    def _score(self, paths: list[str], classifier: Classifier) -> list[_Image]:
+    def _score(self, paths: list[str], classifier: Classifier, film: str) -> list[_Image]:
         found = []
-        usable = self._usable(paths, classifier.name)
+        usable = self._usable(paths, classifier.name, film)
         while batch := list(itertools.islice(usable, _IMAGES_AT_ONCE)):
             scores = classifier.llr(np.concatenate([seen.features for _, seen in batch]))
             ends = np.cumsum([len(seen.features) for _, seen in batch])
@@ -94,9 +102,11 @@ class Command(BaseCommand):
                 found.append(_Image(source, cells, own))
         return found
 
-    def _usable(self, paths: list[str], classifier: str) -> Iterator[tuple[Source, child.Seen]]:
+    def _usable(
+        self, paths: list[str], classifier: str, film: str
+    ) -> Iterator[tuple[Source, child.Seen]]:
         sources = (source for path in paths for source in walk(path))
-        for source, seen in images.look_at(sources, classifier):
+        for source, seen in images.look_at(sources, classifier, film):
             if isinstance(seen, Unusable):
                 self.stderr.write(f"{source.name}: {seen}")
             else:
@@ -114,13 +124,24 @@ class Command(BaseCommand):
             except (Unusable, Crashed, OSError) as error:
                 self.stderr.write(f"{image.source.name}: No overlay was drawn: {error}")
 
+    def _site_scorer(self, film: str) -> evidence.Scorer:
+        has_tables = TrainedModel._meta.db_table in connection.introspection.table_names()
+        model = queries.model_for(None, film) if has_tables else None
+        if model and model.infected:
+            return evidence.Scorer.of(model)
+        if (first := subject_of(film).first_classifier) is None:
+            raise CommandError(_NO_MODEL)
+        self.stderr.write("No model of this film is trained, so objects are ranked by their stain.")
+        return evidence.Scorer(first(), np.zeros(0, evidence.HELD_OUT))
 
-def _site_scorer() -> evidence.Scorer:
-    has_tables = TrainedModel._meta.db_table in connection.introspection.table_names()
-    model = queries.model_for(None) if has_tables else None
-    if model is None:
-        raise CommandError(_NO_MODEL)
-    return evidence.Scorer.of(model)
+
+def _chances(scores: Scores, scorer: evidence.Scorer, film: str) -> tuple[float, Scores]:
+    """The prevalence, and each cell's chance of being a parasite."""
+    prior, floor, known = estimate(scores).prior, DEFAULT_POLICY.prior_floor, scorer.held_out
+    if film == THICK:  # Debris differs from slide to slide, so its scores say nothing of drift.
+        return prior, expit(scores + logit(max(prior, floor)))
+    screened = allow_for_drift(scores, prior, floor, known["evidence"], known["infected"])
+    return screened.prevalence, screened.chances
 
 
 def _as_text(name: str) -> str:

@@ -6,6 +6,7 @@ from django.core.management.base import BaseCommand, CommandError
 from gameserver.jobs.database import prepare_database
 from gameserver.machine import actions, lessons, training
 from gameserver.machine.models import TrainedModel
+from gameserver.questions.models import THICK, THIN
 from vision.classifiers import DEFAULT, NAMES
 
 
@@ -19,26 +20,32 @@ class Command(BaseCommand):
             choices=NAMES,
             default=DEFAULT,
             metavar="NAME",
-            help="default, or paper for the 2012 paper's baseline; the one named is put in use",
+            help="for thin films: default, or paper for the 2012 paper's baseline; "
+            "the one named is put in use",
         )
 
     def handle(self, *, classifier: str, **options: Any) -> None:
         prepare_database()
-        drawn = not lessons.library(drawn=False).exists()
-        if drawn and not lessons.library(drawn=True).exists():
+        real = [each for each in (THIN, THICK) if lessons.library(each, drawn=False).exists()]
+        if not real and not lessons.library(drawn=True).exists():
             raise CommandError("The library is empty. Run load_library PATH, or load_library nlm.")
-        if drawn:
+        if not real:
             self.stderr.write(
                 "The library has only drawn cells: this model will read no real ones."
             )
-        self.stderr.write("Vetting the library...", style_func=str)
-        for notice in actions.vet_library():
+        models = [self._train(each, classifier, drawn=not real) for each in real or [THIN]]
+        if not all(models):
+            raise CommandError("Training takes at least two infected and two healthy cells.")
+
+    def _train(self, question: str, classifier: str, *, drawn: bool) -> bool:
+        self.stderr.write(f"Vetting the library of {question} films...", style_func=str)
+        for notice in actions.vet_library(question):
             self.stderr.write(notice)
         self.stderr.write("Training...", style_func=str)
-        model = training.train_library(classifier, drawn=drawn)
-        if model is None:
-            raise CommandError("Training takes at least two infected and two healthy cells.")
-        self._report(model)
+        name = classifier if question == THIN else None  # Only red cells have a choice.
+        if model := training.train_library(name, question=question, drawn=drawn):
+            self._report(model)
+        return model is not None
 
     def _report(self, model: TrainedModel) -> None:
         if model.state == TrainedModel.State.ACTIVE:
