@@ -31,6 +31,7 @@ from fusion.skills import Skills
 from fusion.votes import Classes, Votes
 
 __all__ = [
+    "Sheet",
     "TableError",
     "read_gold",
     "read_voters",

@@ -20,6 +20,7 @@ from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart
 from gameserver.jobs.owed import run_owed
+from gameserver.questions.models import THIN
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
 from gameserver.slides.extracting import extract_all
@@ -43,7 +44,7 @@ def create_sample() -> None:
 def load_drawn_library() -> None:
     """Drawn labels are certain and need no vetting, so the cells go to the two pools by turns."""
     drawn = list(sample.library_crops())
-    extractions = run_apart(extract_all, [(crop.png, "crop") for crop in drawn], seconds=300)
+    extractions = run_apart(extract_all, [(crop.png, "crop", THIN) for crop in drawn], seconds=300)
     crops = [
         library.Crop(crop.name, found.digest, "", crop.infected, cell.tile, cell.stain)
         for crop, found in zip(drawn, extractions, strict=True)

@@ -96,7 +96,7 @@ def test_only_a_file_that_crashes_the_cutter_again_is_blamed(lab, monkeypatch, c
     run_apart, left = cutting.run_apart, iter(range(crashes))
 
     def crashing(function, files, **options):
-        if (crop_png(seed=1), "auto") in files and next(left, None) is not None:
+        if (crop_png(seed=1), "auto", "thin") in files and next(left, None) is not None:
             raise Crashed("crashed")
         return run_apart(function, files, **options)
 
