@@ -90,6 +90,11 @@ RULES = [
     ),
     *_rules(ITS_CLINIC, "/clinics/{clinic}/  /api/v1/clinics/{clinic}/settings/"),
     *_rules(
+        ADMINS,  # And the clinic's head: see tests/reports/test_staff.py.
+        "/staff/  /staff/{signer}/  /invitations/{invitation}/cancel/",
+        under="/clinics/{clinic}",
+    ),
+    *_rules(
         NOBODY,  # A slide of one's own is no way into the parts of another.
         """
         /slides/{other_slide}/cells/{cell}/  /slides/{other_slide}/fields/{field}/

@@ -37,6 +37,13 @@ class Clinicians(SignedIn):
         return user.is_clinician or user.is_admin
 
 
+class Heads(SignedIn):
+    """Heads of clinics, and admins."""
+
+    def admits(self, user: User) -> bool:
+        return user.may_manage
+
+
 class Admins(SignedIn):
     def admits(self, user: User) -> bool:
         return user.is_admin
@@ -64,6 +71,12 @@ def user_of(request: HttpRequest | Request) -> User:
     if isinstance(request.user, AnonymousUser):
         raise PermissionDenied
     return request.user
+
+
+def require_signer(user: User) -> None:
+    """For what a microscopist may see, but not do."""
+    if not user.may_sign:
+        raise PermissionDenied
 
 
 class AccessMiddleware(MiddlewareMixin):

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.mail import site_link, try_to_mail
-from gameserver.accounts.models import Clinic, Invitation, Role, User
+from gameserver.accounts.models import Clinic, Duty, Invitation, Role, User
 from gameserver.accounts.personal import change_details
 from gameserver.accounts.registering import register
 from gameserver.refusal import Refused
@@ -28,6 +28,11 @@ def open_invitations() -> QuerySet[Invitation]:
     return fresh.select_related("clinic").order_by("-pk")
 
 
+def visible_invitations(user: User) -> QuerySet[Invitation]:
+    """A head sees only their own, so that all the links they know can be cancelled if they go."""
+    return open_invitations() if user.is_admin else open_invitations().filter(invited_by=user)
+
+
 def invitation_link(invitation: Invitation) -> str:
     return site_link(reverse("invitation", args=[_signer().sign(str(invitation.pk))]))
 
@@ -39,9 +44,11 @@ def find_invitation(code: str) -> Invitation | None:
         return None
 
 
-def invite(actor: User, clinic: Clinic, email: str) -> Invitation:
+def invite(actor: User, clinic: Clinic, email: str, duty: str = Duty.SIGNER) -> Invitation:
     with transaction.atomic():
-        invitation = Invitation.objects.create(clinic=clinic, email=email)
+        invitation = Invitation.objects.create(
+            clinic=clinic, email=email, duty=duty, invited_by=actor
+        )
         audit.record(actor, "invitation.created", invitation, clinic=clinic.pk)
     body = _(
         "You are invited to join %(clinic)s on Ringhunt.\n\n"
@@ -79,8 +86,9 @@ def accept_invitation(invitation: Invitation, user: User, **name: str) -> User:
         raise Refused(obstacle, "already_staff")
     left = {"left": user.clinic_id} if user.clinic_id else {}
     user.role, user.clinic, user.email = Role.CLINICIAN, found.clinic, user.email or found.email
+    user.duty = found.duty
     if user.pk:
-        user.save(update_fields=["role", "clinic", "email"])
+        user.save(update_fields=["role", "clinic", "duty", "email"])
         change_details(user, **name)
     else:
         register(user)

@@ -65,6 +65,14 @@ class Role(models.TextChoices):
     ADMIN = "admin", _("Admin")
 
 
+class Duty(models.TextChoices):
+    """A clinician's role in their clinic. Each may do all that those before it may."""
+
+    MICROSCOPIST = "microscopist", _("Microscopist")
+    SIGNER = "signer", _("Signer")
+    HEAD = "head", _("Head")
+
+
 class UserManager(DjangoUserManager["User"]):
     def get_queryset(self) -> KeyedQuerySet["User"]:
         return KeyedQuerySet(self.model, using=self._db)
@@ -97,6 +105,7 @@ class User(Keyed, AbstractUser):
 
     role = models.CharField(max_length=9, choices=Role, default=Role.PLAYER)
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, blank=True, related_name="staff")
+    duty = models.CharField(max_length=12, choices=Duty, default=Duty.SIGNER)
     is_expert = models.BooleanField(default=False)
     is_simulated = models.BooleanField(default=False)
     nickname_key = KeyField(of=["username"])
@@ -130,6 +139,14 @@ class User(Keyed, AbstractUser):
     def is_admin(self) -> bool:
         return self.role == Role.ADMIN
 
+    @property
+    def may_sign(self) -> bool:
+        return self.is_admin or (self.is_clinician and self.duty != Duty.MICROSCOPIST)
+
+    @property
+    def may_manage(self) -> bool:
+        return self.is_admin or (self.is_clinician and self.duty == Duty.HEAD)
+
 
 class ApiToken(models.Model):
     """Only a hash is kept: the secret is shown once, when the token is made."""
@@ -145,6 +162,8 @@ class Invitation(models.Model):
     email = models.EmailField()
     created_at = models.DateTimeField(auto_now_add=True)
     mailed = models.BooleanField(default=False)
+    duty = models.CharField(max_length=12, choices=Duty, default=Duty.SIGNER)
+    invited_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     accepted_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
 
 

@@ -95,7 +95,7 @@ def accept_invitation(request: HttpRequest, code: str) -> HttpResponse:
     if owner := forms.owner_of(request, nickname, password):  # An account that they already have.
         return _sign_in(request, owner, request.path)
     details = {"form": form, "clinic": invitation.clinic, "joining": joining, "obstacle": obstacle}
-    return render(request, "accounts/invitation.html", details)
+    return render(request, "accounts/invitation.html", details | {"duty": invitation.duty})
 
 
 @open_to(Anyone)

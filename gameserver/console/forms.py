@@ -136,10 +136,6 @@ class ClinicForm(VersionedForm, NewClinicForm):
         super().__init__(data, details(clinic), instance=clinic)
 
 
-class InviteForm(forms.Form):
-    email = forms.EmailField(label=_("Invite by e-mail address"), max_length=254)
-
-
 class WebhookForm(VersionedForm, forms.ModelForm):
     class Meta:
         model = Webhook

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts import audit
+from gameserver.accounts.access import require_signer
 from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Role, User
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.readings import judge_slide
@@ -36,7 +37,7 @@ def own_choices(clinic: Clinic) -> list[Fact]:
     mailed = list(mailed_clinicians(clinic))
     names = ", ".join(user.get_full_name() or user.nickname for user in mailed)
     return [
-        *fields_of(clinic, ["audience", "shares_cells"], **LABELS),
+        *details(clinic),
         Fact("mailed", str(_("Who is mailed")), [user.pk for user in mailed], names),
     ]
 
@@ -48,6 +49,7 @@ def lock_clinic(clinic: Clinic) -> Clinic:
 @transaction.atomic
 def choose(actor: User, clinic: Clinic, version: str = "", **choices: Any) -> None:
     """Save some or all of the clinic's `own_choices`."""
+    require_signer(actor)
     versions.check(version, own_choices(lock_clinic(clinic)), choices)
     mailed = choices.pop("mailed", None)
     update_clinic(actor, clinic, **choices)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from gameserver.accounts.models import Audience, Clinic, User
+from gameserver.accounts.models import Audience, Clinic, Duty, User
 from gameserver.reports import clinics
 from gameserver.reports.content.results import Outcome, Species
 from gameserver.reports.models import Gametocytes, Report
@@ -105,6 +105,13 @@ class SignatureForm(VersionedForm, forms.ModelForm):
         widget=forms.RadioSelect,
     )
 
+    name = forms.CharField(
+        label=_("Your name"),
+        max_length=150,
+        required=False,
+        help_text=_("Your account has only a nickname. Give the name that reports should carry."),
+    )
+
     class Meta:
         model = Report
         fields = ["comment", "reason"]
@@ -115,9 +122,11 @@ class SignatureForm(VersionedForm, forms.ModelForm):
 
     field_order = ["species", "gametocytes", "comment", "reason"]
 
-    def __init__(self, data: Any, entry: Entry) -> None:
+    def __init__(self, data: Any, entry: Entry, signer: User) -> None:
         shown = facts.to_sign(entry.slide, entry.result, entry.report)
         super().__init__(data, shown, label_suffix="")
+        if signer.get_full_name():
+            del self.fields["name"]
         if not entry.report:
             del self.fields["reason"]
         if entry.result.outcome != Outcome.DETECTED:
@@ -127,18 +136,37 @@ class SignatureForm(VersionedForm, forms.ModelForm):
         return str(self.cleaned_data["gametocytes"] or Gametocytes.NOT_ASSESSED)
 
 
+class InviteForm(forms.Form):
+    email = forms.EmailField(label=_("Invite by e-mail address"), max_length=254)
+    duty = forms.ChoiceField(label=_("Role"), choices=Duty, initial=Duty.SIGNER, required=False)
+
+    def clean_duty(self) -> str:
+        return str(self.cleaned_data["duty"] or Duty.SIGNER)
+
+
+class DutyForm(VersionedForm):
+    duty = forms.ChoiceField(label=_("Role"), choices=Duty, widget=forms.RadioSelect)
+
+
 class _ColleaguesField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, user: User) -> str:
         return f"{user.get_full_name() or user.nickname} · {user.email or _('no e-mail address')}"
 
 
 class ClinicForm(VersionedForm):
+    name = forms.CharField(label=clinics.LABELS["name"], max_length=120, required=False)
+    region = forms.CharField(label=clinics.LABELS["region"], max_length=120, required=False)
     audience = forms.ChoiceField(choices=Audience, widget=forms.RadioSelect)
     shares_cells = forms.BooleanField(required=False)
     mailed = _ColleaguesField(None, required=False, widget=forms.CheckboxSelectMultiple)
 
-    def __init__(self, data: Any, clinic: Clinic) -> None:
-        super().__init__(data, clinics.own_choices(clinic))
+    def __init__(self, data: Any, clinic: Clinic, user: User) -> None:
+        super().__init__(data, clinics.own_choices(clinic), label_suffix="")
+        for name in ("name", "region"):
+            if not user.may_manage or (data is not None and name not in data):
+                del self.fields[name]
+        if "name" in self.fields:
+            self.fields["name"].required = True
         mailed: Any = self.fields["mailed"]
         mailed.queryset = clinics.clinicians_of(clinic)
 

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from gameserver.reports.views import cells, clinics, images, review, signing, slides, tally
+from gameserver.reports.views import cells, clinics, images, review, signing, slides, staff, tally
 
 _of_a_slide = [
     path("", slides.slide, name="slide"),
@@ -19,10 +19,17 @@ _of_a_slide = [
     path("reports/<int:version>/", signing.report, name="report"),
 ]
 
+_of_a_clinic = [
+    path("", clinics.clinic_settings, name="clinic-settings"),
+    path("staff/", staff.staff_list, name="staff"),
+    path("staff/<int:user>/", staff.member, name="member"),
+    path("invitations/<int:invitation>/cancel/", staff.cancel_invitation, name="cancel-invitation"),
+]
+
 urlpatterns = [
     path("slides/", slides.slide_list, name="worklist"),
     path("slides/new/", slides.new_slide, name="new-slide"),
     path("slides/new/tally/", tally.new_tally, name="new-tally"),
     path("slides/<int:id>/", include(_of_a_slide)),
-    path("clinics/<int:id>/", clinics.clinic_settings, name="clinic-settings"),
+    path("clinics/<int:id>/", include(_of_a_clinic)),
 ]

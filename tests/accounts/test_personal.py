@@ -2,8 +2,8 @@ import pytest
 
 from gameserver.accounts import resets
 from gameserver.accounts.models import AuditEntry
-from gameserver.console.running.people import remove_clinician
 from gameserver.reports.review import reviewing
+from gameserver.reports.staff import remove_clinician
 from tests.factories import PASSWORD, client_for, make_admin, make_clinician, make_slide, make_user
 
 pytestmark = pytest.mark.django_db

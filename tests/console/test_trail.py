@@ -1,9 +1,9 @@
 import pytest
 
-from gameserver.console.running.people import remove_clinician
 from gameserver.game.fair_play.sanctions import suspend
 from gameserver.game.own_data.deletion import delete_account
 from gameserver.reports.clinics import update_clinic
+from gameserver.reports.staff import remove_clinician
 from tests.factories import client_for, make_admin, make_clinic, make_clinician, make_player
 
 pytestmark = pytest.mark.django_db

@@ -51,7 +51,7 @@ class InvitationSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Invitation
-        fields = ["id", "clinic", "email", "created_at", "mailed", "link"]
+        fields = ["id", "clinic", "email", "duty", "created_at", "mailed", "link"]
         read_only_fields = ["mailed"]
 
     def get_link(self, invitation: Invitation) -> str:

@@ -13,6 +13,7 @@ from gameserver.accounts.api import AccountSerializer
 from gameserver.accounts.models import AuditEntry, ResetRequest, SiteSettings
 from gameserver.console.api.base import AdminList, AdminView, TextSearchSerializer
 from gameserver.console.running import people, site_settings, trail
+from gameserver.reports import staff
 from gameserver.rest.http import REFUSED, validated
 from gameserver.rest.versions import VersionedSerializer
 
@@ -77,7 +78,7 @@ class MembershipView(AdminView):
     @extend_schema(responses={204: None, **REFUSED})
     def delete(self, request: Request, id: int) -> Response:
         """Take a clinician out of their clinic. They keep a player's account."""
-        people.remove_clinician(user_of(request), get_object_or_404(people.people(), pk=id))
+        staff.remove_clinician(user_of(request), get_object_or_404(people.people(), pk=id))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

@@ -2,12 +2,10 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 
 from fusion.identifiers import search_key_of
 from gameserver.accounts import audit
-from gameserver.accounts.models import ResetRequest, Role, User
-from gameserver.refusal import Refused
+from gameserver.accounts.models import ResetRequest, User
 
 
 def people() -> QuerySet[User]:
@@ -32,12 +30,3 @@ def dismiss_reset(actor: User, reset: ResetRequest) -> None:
     """Take it off the list. A link that was already passed on works until it expires."""
     audit.record(actor, "reset.dismissed", reset.user)
     reset.delete()
-
-
-@transaction.atomic
-def remove_clinician(actor: User, user: User) -> None:
-    """They, and their tokens, lose the clinic's slides. They keep a player's account."""
-    clinicians = User.objects.filter(pk=user.pk, role=Role.CLINICIAN)
-    if not clinicians.update(role=Role.PLAYER, clinic=None):
-        raise Refused(_("This account is not a clinician's."), "not_a_clinician")
-    audit.record(actor, "clinician.removed", user, clinic=user.clinic_id)

@@ -9,9 +9,11 @@ from gameserver.accounts import invitations
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Clinic, User
 from gameserver.console import forms
-from gameserver.console.running import clinics, people
+from gameserver.console.running import clinics
 from gameserver.console.views.base import admin_action, admin_page, page_of, reporting, show
+from gameserver.reports import staff
 from gameserver.reports.clinics import clinicians_of, update_clinic
+from gameserver.reports.forms import InviteForm
 from gameserver.reports.models import Webhook
 from gameserver.reports.notices import webhooks
 
@@ -37,11 +39,11 @@ def clinic(request: HttpRequest, id: int) -> HttpResponse:
 
 @admin_action
 def invite(request: HttpRequest, id: int) -> HttpResponse:
-    form = forms.InviteForm(request.POST)
+    form = InviteForm(request.POST)
     if not form.is_valid():
         return _clinic_page(request, id, invite_form=form)
     inviting = get_object_or_404(Clinic, pk=id)
-    if invitations.invite(user_of(request), inviting, form.cleaned_data["email"]).mailed:
+    if invitations.invite(user_of(request), inviting, **form.cleaned_data).mailed:
         messages.success(request, _("The invitation is mailed."))
     else:
         messages.warning(request, _("No mail was sent. Copy the invitation's link and pass it on."))
@@ -60,7 +62,7 @@ def cancel_invitation(request: HttpRequest, id: int) -> HttpResponse:
 def remove_clinician(request: HttpRequest, id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=id, clinic__isnull=False)
     with reporting(request, _("They can no longer see the clinic's slides.")):
-        people.remove_clinician(user_of(request), user)
+        staff.remove_clinician(user_of(request), user)
     return redirect("console-clinic", user.clinic_id)
 
 
@@ -94,7 +96,7 @@ def _clinic_page(request: HttpRequest, id: int, **submitted: object) -> HttpResp
     webhook = Webhook.objects.filter(clinic=shown).first()
     fresh = {
         "form": forms.ClinicForm(None, shown),
-        "invite_form": forms.InviteForm(),
+        "invite_form": InviteForm(),
         "webhook_form": forms.WebhookForm(None, webhook),
     }
     return show(

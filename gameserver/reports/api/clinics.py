@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import Audience, Clinic
+from gameserver.accounts.models import Audience, Clinic, Duty
 from gameserver.machine.queries import clearing
 from gameserver.reports import clinics, queries
 from gameserver.reports.api.base import ClinicView
@@ -33,6 +33,7 @@ class ClinicChoicesSerializer(serializers.Serializer):
 class ColleagueSerializer(serializers.Serializer):
     id = serializers.IntegerField()
     nickname = serializers.CharField()
+    duty = serializers.ChoiceField(Duty.choices)
 
 
 class MachineStandingSerializer(serializers.Serializer):

@@ -6,7 +6,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from gameserver.accounts import audit
+from gameserver.accounts.access import require_signer
 from gameserver.accounts.models import User
+from gameserver.accounts.personal import change_details
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
 from gameserver.reports import queries
@@ -38,11 +40,17 @@ def sign(
     gametocytes: str = Gametocytes.NOT_ASSESSED,
     comment: str = "",
     reason: str = "",
+    name: str = "",
 ) -> Report:
     """Stop the reading and sign. The arguments from `outcome` to `per_ul` are what the signer saw.
 
-    Signing the same thing twice, as a retry does, returns the first report.
+    Signing the same thing twice, as a retry does, returns the first report. A signer whose account
+    has no name may give one.
     """
+    require_signer(actor)
+    if name and not actor.get_full_name():
+        first, _space, last = name.rpartition(" ")
+        change_details(actor, first_name=first, last_name=last)
     lock_live_slide(slide.pk)
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
@@ -64,7 +72,7 @@ def sign(
         comment=" ".join(comment.split()),
         reason=" ".join(reason.split()) if previous else "",
     )
-    is_retry = all(getattr(report, name) == getattr(previous, name, None) for name in _CONTENT)
+    is_retry = all(getattr(report, each) == getattr(previous, each, None) for each in _CONTENT)
     if not is_retry:
         # The signing page shows the result under the species of the report before.
         shown = findings.result.naming(previous.species if previous else ())

@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.cache import never_cache
 
-from gameserver.accounts.access import Clinicians, View, open_to, user_of
+from gameserver.accounts.access import Clinicians, Heads, View, open_to, user_of
+from gameserver.accounts.models import Clinic
 from gameserver.diagnosis.models import Reading
 from gameserver.refusal import Refused
 from gameserver.reports import queries
@@ -25,6 +26,14 @@ def clinic_page(view: View) -> View:
             return redirect("worklist")
 
     return open_to(Clinicians)(never_cache(page))
+
+
+def head_page(view: View) -> View:
+    return open_to(Heads)(clinic_page(view))
+
+
+def clinic_for(request: HttpRequest, clinic_id: int) -> Clinic:
+    return get_object_or_404(queries.visible_clinics(user_of(request)), pk=clinic_id)
 
 
 def reading_for(request: HttpRequest, slide_id: int) -> Reading:

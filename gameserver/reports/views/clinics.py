@@ -1,22 +1,22 @@
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.access import user_of
 from gameserver.machine.queries import clearing
-from gameserver.reports import clinics, queries
+from gameserver.reports import clinics
 from gameserver.reports.forms import ClinicForm
 from gameserver.reports.models import Webhook
-from gameserver.reports.views.base import clinic_page
+from gameserver.reports.views.base import clinic_for, clinic_page
 
 
 @clinic_page
 def clinic_settings(request: HttpRequest, id: int) -> HttpResponse:
     user = user_of(request)
-    clinic = get_object_or_404(queries.visible_clinics(user), pk=id)
-    form = ClinicForm(request.POST if request.method == "POST" else None, clinic)
+    clinic = clinic_for(request, id)
+    form = ClinicForm(request.POST if request.method == "POST" else None, clinic, user)
     if form.save_with(clinics.choose, user, clinic):
         messages.success(request, _("The settings are saved."))
         return redirect("clinic-settings", id)

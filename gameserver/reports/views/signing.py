@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from gameserver.accounts.access import user_of
+from gameserver.accounts.access import require_signer, user_of
 from gameserver.reports.content import wording
 from gameserver.reports.forms import SignatureForm
 from gameserver.reports.models import Report
@@ -19,7 +19,9 @@ _ROOM_FOR_TEXT = 320  # Characters. A report with more is printed smaller, to st
 def sign(request: HttpRequest, id: int) -> HttpResponse:
     overview = overview_of(reading_for(request, id))
     sent = request.POST if request.method == "POST" else None
-    form = SignatureForm(sent, overview)
+    if sent is not None:
+        require_signer(user_of(request))
+    form = SignatureForm(sent, overview, user_of(request))
     if form.save_with(signing.sign, user_of(request), overview.slide):
         return redirect("report", id, form.saved.version)
     latest = overview.report
