@@ -68,7 +68,9 @@ RULES = [
         /teams/{team}/removed/{expert}/allow/  /api/v1/teams/{team}/removed/{expert}/
         """,
     ),
-    *_rules(CLINICIANS, "/slides/  /slides/new/  /slides/new/tally/  /api/v1/slides/"),
+    *_rules(
+        CLINICIANS, "/slides/  /slides/new/  /slides/new/tally/  /slides/scan/  /api/v1/slides/"
+    ),
     *_rules(
         ITS_CLINIC,
         """
@@ -89,9 +91,15 @@ RULES = [
         under="/api/v1/slides/{slide}",
     ),
     *_rules(ITS_CLINIC, "/clinics/{clinic}/  /api/v1/clinics/{clinic}/settings/"),
+    *_rules(ITS_CLINIC, "/register/  /returns/  /returns/2024-03/", under="/clinics/{clinic}"),
+    *_rules(
+        ITS_CLINIC,
+        "/register.csv  /returns/2024-03/  /returns/2024-03/figures.csv  /returns/2024-03/dhis2.json",
+        under="/api/v1/clinics/{clinic}",
+    ),
     *_rules(
         ADMINS,  # And the clinic's head: see tests/reports/test_staff.py.
-        "/staff/  /staff/{signer}/  /invitations/{invitation}/cancel/",
+        "/dhis2/  /staff/  /staff/{signer}/  /invitations/{invitation}/cancel/",
         under="/clinics/{clinic}",
     ),
     *_rules(

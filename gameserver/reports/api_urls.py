@@ -1,6 +1,15 @@
 from django.urls import include, path
 
-from gameserver.reports.api import cells, clinics, images, pictures, reports, slides, tallies
+from gameserver.reports.api import (
+    cells,
+    clinics,
+    images,
+    pictures,
+    records,
+    reports,
+    slides,
+    tallies,
+)
 
 _of_a_slide = [
     path("", slides.SlideView.as_view(), name="api-slide"),
@@ -29,8 +38,18 @@ _of_a_slide = [
     path("fhir.json", reports.FhirView.as_view(), name="api-fhir"),
 ]
 
+_of_a_clinic = [
+    path("settings/", clinics.ClinicSettingsView.as_view()),
+    path("register.csv", records.RegisterCsvView.as_view(), name="api-register"),
+    path("returns/<month:month>/", records.ReturnView.as_view()),
+    path(
+        "returns/<month:month>/figures.csv", records.ReturnCsvView.as_view(), name="api-return-csv"
+    ),
+    path("returns/<month:month>/dhis2.json", records.Dhis2View.as_view(), name="api-return-dhis2"),
+]
+
 urlpatterns = [
     path("slides/", slides.SlidesView.as_view(), name="api-slides"),
     path("slides/<int:id>/", include(_of_a_slide)),
-    path("clinics/<int:id>/settings/", clinics.ClinicSettingsView.as_view()),
+    path("clinics/<int:id>/", include(_of_a_clinic)),
 ]

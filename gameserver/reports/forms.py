@@ -39,6 +39,10 @@ class SlideForm(forms.ModelForm):
             "collected_at": forms.DateTimeInput({"type": "datetime-local"}, "%Y-%m-%dT%H:%M"),
             "red_cell_count": forms.NumberInput({"min": 0.3, "max": 10}),
             "white_cell_count": forms.NumberInput({"min": 0.1}),
+            "age": forms.NumberInput({"min": 0, "max": 120}),
+            "is_pregnant": forms.Select(
+                choices=[("", "---------"), (True, _("Yes")), (False, _("No"))]
+            ),
             "notes": forms.Textarea({"rows": 2}),
         }
 
@@ -68,9 +72,12 @@ class EditSlideForm(VersionedForm, SlideForm):
 
 
 class NewSlideForm(SlideForm):
-    def __init__(self, clinics: QuerySet[Clinic] | None, data: Any = None) -> None:
+    def __init__(
+        self, clinics: QuerySet[Clinic] | None, data: Any = None, scanned: Any = None
+    ) -> None:
         """Given `clinics`, it asks which of them the slide belongs to."""
         super().__init__(data)
+        self.initial.update({name: (scanned or {}).get(name) for name in ("accession", "clinic")})
         self.fields["accession"].widget.attrs["autofocus"] = True
         if clinics is not None:
             self.fields["clinic"] = forms.ModelChoiceField(

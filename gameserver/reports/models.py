@@ -131,6 +131,17 @@ class Webhook(models.Model):
     )
 
 
+class Dhis2Id(models.Model):
+    """What a clinic's DHIS2 calls one figure of the monthly return, or the clinic itself."""
+
+    clinic = models.ForeignKey(Clinic, models.CASCADE, related_name="+", db_index=False)
+    name = models.CharField(max_length=40)
+    value = models.CharField(max_length=23)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["clinic", "name"], name="one_id_per_figure")]
+
+
 class MailMute(models.Model):
     """A clinician who is not mailed when a result is ready."""
 

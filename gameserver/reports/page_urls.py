@@ -1,6 +1,16 @@
 from django.urls import include, path
 
-from gameserver.reports.views import cells, clinics, images, review, signing, slides, staff, tally
+from gameserver.reports.views import (
+    cells,
+    clinics,
+    images,
+    records,
+    review,
+    signing,
+    slides,
+    staff,
+    tally,
+)
 
 _of_a_slide = [
     path("", slides.slide, name="slide"),
@@ -21,6 +31,10 @@ _of_a_slide = [
 
 _of_a_clinic = [
     path("", clinics.clinic_settings, name="clinic-settings"),
+    path("register/", records.register, name="register-of-slides"),
+    path("returns/", records.monthly_return, name="returns"),
+    path("returns/<month:month>/", records.monthly_return, name="return"),
+    path("dhis2/", records.dhis2_ids, name="dhis2-ids"),
     path("staff/", staff.staff_list, name="staff"),
     path("staff/<int:user>/", staff.member, name="member"),
     path("invitations/<int:invitation>/cancel/", staff.cancel_invitation, name="cancel-invitation"),
@@ -28,6 +42,7 @@ _of_a_clinic = [
 
 urlpatterns = [
     path("slides/", slides.slide_list, name="worklist"),
+    path("slides/scan/", records.scan, name="scan"),
     path("slides/new/", slides.new_slide, name="new-slide"),
     path("slides/new/tally/", tally.new_tally, name="new-tally"),
     path("slides/<int:id>/", include(_of_a_slide)),

@@ -96,6 +96,8 @@ def erase_slide(actor: User, slide: Slide) -> None:
     slide.cells.all().delete()
     slide.accession = slide.patient_reference = slide.notes = slide.stain = slide.request_key = ""
     slide.collected_at = slide.red_cell_count = slide.white_cell_count = None
+    slide.age = slide.is_pregnant = None
+    slide.sex = slide.place = slide.rapid_test = ""
     slide.is_positive_elsewhere = False
     slide.deleted_at, slide.has_files_to_remove = timezone.now(), True
     slide.save()

@@ -34,6 +34,17 @@ class Film(models.TextChoices):
     THICK = "thick", _("Thick film")
 
 
+class Sex(models.TextChoices):
+    FEMALE = "female", _("Female")
+    MALE = "male", _("Male")
+
+
+class RapidTest(models.TextChoices):
+    POSITIVE = "positive", _("Positive")
+    NEGATIVE = "negative", _("Negative")
+    INVALID = "invalid", _("Invalid")
+
+
 class Slide(Keyed):
     clinic = models.ForeignKey(Clinic, models.PROTECT, related_name="slides")
     question = question_field()
@@ -73,6 +84,17 @@ class Slide(Keyed):
     )
     stain = models.CharField(_("stain"), max_length=40, blank=True, default="Giemsa")
     notes = models.TextField(_("notes"), max_length=2000, blank=True)
+    age = models.FloatField(
+        _("age"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0), MaxValueValidator(120)],
+        help_text=_("In years, such as 0.5 for six months."),
+    )
+    sex = models.CharField(_("sex"), max_length=6, choices=Sex, blank=True)
+    is_pregnant = models.BooleanField(_("pregnant"), null=True, blank=True)
+    place = models.CharField(_("ward or village"), max_length=80, blank=True)
+    rapid_test = models.CharField(_("rapid test"), max_length=8, choices=RapidTest, blank=True)
     request_key = models.CharField(
         max_length=64,
         blank=True,

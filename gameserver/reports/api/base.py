@@ -3,6 +3,7 @@
 from django.shortcuts import get_object_or_404
 
 from gameserver.accounts.access import Clinicians, user_of
+from gameserver.accounts.models import Clinic
 from gameserver.diagnosis.models import Reading
 from gameserver.reports import queries
 from gameserver.rest.http import Endpoint
@@ -15,3 +16,7 @@ class ClinicView(Endpoint):
         """The slide that the address names. Another clinic's is as absent as one never made."""
         readings = queries.visible_readings(user_of(self.request))
         return get_object_or_404(readings, slide__pk=self.kwargs["id"])
+
+    def clinic(self) -> Clinic:
+        visible = queries.visible_clinics(user_of(self.request))
+        return get_object_or_404(visible, pk=self.kwargs["id"])

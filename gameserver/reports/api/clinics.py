@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -10,9 +9,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
-from gameserver.accounts.models import Audience, Clinic, Duty
+from gameserver.accounts.models import Audience, Duty
 from gameserver.machine.queries import clearing
-from gameserver.reports import clinics, queries
+from gameserver.reports import clinics
 from gameserver.reports.api.base import ClinicView
 from gameserver.rest.http import REFUSED, validated
 from gameserver.rest.versions import version_field
@@ -54,7 +53,7 @@ class ClinicSettingsView(ClinicView):
     @extend_schema(responses=ClinicSettingsSerializer)
     def get(self, request: Request, **_kwargs: Any) -> Response:
         """Who reads the clinic's slides, its consent, who is mailed, and the machine's standing."""
-        clinic = self._clinic()
+        clinic = self.clinic()
         settings = {
             "name": clinic.name,
             "audience": clinic.audience,
@@ -71,14 +70,10 @@ class ClinicSettingsView(ClinicView):
     )
     def patch(self, request: Request, **_kwargs: Any) -> Response:
         """Change them. Withdrawing consent takes the clinic's cells out of the controls at once."""
-        user, clinic = user_of(request), self._clinic()
+        user, clinic = user_of(request), self.clinic()
         choices = validated(ClinicChoicesSerializer, request.data, partial=True)
         if set(choices.get("mailed", ())) - {each.pk for each in clinics.clinicians_of(clinic)}:
             message = _("Only the clinic's own clinicians can be mailed.")
             raise serializers.ValidationError({"mailed": [message]})
         clinics.choose(user, clinic, **choices)
         return self.get(request)
-
-    def _clinic(self) -> Clinic:
-        visible = queries.visible_clinics(user_of(self.request))
-        return get_object_or_404(visible, pk=self.kwargs["id"])

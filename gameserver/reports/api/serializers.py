@@ -27,7 +27,7 @@ from gameserver.reports.review import reviewing, suspects, tallying
 from gameserver.reports.review.standing import State
 from gameserver.reports.specimens.mix_ups import Sign, mix_ups_of
 from gameserver.reports.summaries.worklist import Entry
-from gameserver.slides.models import Film, Image, Kind, ReportState
+from gameserver.slides.models import Film, Image, Kind, RapidTest, ReportState, Sex
 
 
 def _values(options: Any) -> list[str]:
@@ -164,6 +164,11 @@ class SlideSummarySerializer(Serializer):
     white_cell_count = FloatField(source="slide.white_cell_count", allow_null=True)
     stain = CharField(source="slide.stain", allow_blank=True)
     notes = CharField(source="slide.notes", allow_blank=True)
+    age = FloatField(source="slide.age", allow_null=True, help_text="In years.")
+    sex = ChoiceField(Sex.choices, source="slide.sex", allow_blank=True)
+    is_pregnant = BooleanField(source="slide.is_pregnant", allow_null=True)
+    place = CharField(source="slide.place", allow_blank=True, help_text="The ward or village.")
+    rapid_test = ChoiceField(RapidTest.choices, source="slide.rapid_test", allow_blank=True)
     created_at = DateTimeField(source="slide.created_at")
     phase = ChoiceField(Phase.choices)
     ending = ChoiceField(Ending.choices, source="reading.ending", allow_blank=True)

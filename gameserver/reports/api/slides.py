@@ -39,6 +39,7 @@ class SlideDetailsSerializer(serializers.ModelSerializer):
         fields = [
             *("accession", "patient_reference", "collected_at", "is_urgent"),
             *("red_cell_count", "white_cell_count", "stain", "notes"),
+            *("age", "sex", "is_pregnant", "place", "rapid_test"),
         ]
         extra_kwargs = {
             "collected_at": {"validators": [check_collection_time]},
@@ -50,7 +51,7 @@ class SlideDetailsSerializer(serializers.ModelSerializer):
             raise serializers.ValidationError(_("Enter a number."))
         return value
 
-    validate_white_cell_count = validate_red_cell_count
+    validate_white_cell_count = validate_age = validate_red_cell_count
 
 
 class SlideChangeSerializer(SlideDetailsSerializer):

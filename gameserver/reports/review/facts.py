@@ -10,6 +10,7 @@ from gameserver.slides.models import Slide
 
 DETAILS = (
     *("accession", "patient_reference", "collected_at"),
+    *("age", "sex", "is_pregnant", "place", "rapid_test"),
     *("red_cell_count", "white_cell_count", "stain", "notes", "is_urgent"),
 )
 
@@ -27,7 +28,7 @@ def to_sign(slide: Slide, result: Result, latest: Report | None) -> list[Fact]:
     """Not the parasitemia, which moves with every frame. `signing` allows it a small drift."""
     return [
         *stated(slide, result),
-        *fields_of(slide, ["is_urgent"]),
+        *fields_of(slide, ["is_urgent", "rapid_test"]),
         Fact("cells_reviewed", _("Cells reviewed"), result.photographed.cells_reviewed),
         Fact("severe_percent", _("Severe from (%)"), result.severe_percent),
         _report(latest),

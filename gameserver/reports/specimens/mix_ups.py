@@ -9,7 +9,9 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from gameserver.slides.models import Image, Overlap, Slide
+from gameserver.reports import queries
+from gameserver.reports.content.results import Outcome
+from gameserver.slides.models import Image, Overlap, RapidTest, Slide
 
 _FAST_CLOCK = timedelta(minutes=5)
 _SLIDES_NAMED = 5
@@ -19,6 +21,7 @@ class Sign(StrEnum):
     ACCESSION_REUSED = "accession_reused"
     PICTURE_ON_ANOTHER_SLIDE = "picture_on_another_slide"
     COLLECTED_IN_FUTURE = "collected_in_future"
+    RAPID_TEST_DISAGREES = "rapid_test_disagrees"
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,22 @@ def mix_ups_of(slide: Slide) -> list[MixUp]:
     if slide.collected_at and slide.collected_at > timezone.now() + _FAST_CLOCK:
         text = _("The collection time is in the future. Check its date and time zone.")
         found.append(MixUp(Sign.COLLECTED_IN_FUTURE, text, [], []))
+    if text := _against_rapid_test(slide):
+        found.append(MixUp(Sign.RAPID_TEST_DISAGREES, text, [], []))
     return found
+
+
+def _against_rapid_test(slide: Slide) -> str:
+    reading = queries.readings().filter(slide=slide).first() if slide.rapid_test else None
+    if reading is None:
+        return ""
+    result = queries.result_now(reading)
+    if slide.rapid_test == RapidTest.NEGATIVE and result.is_positive:
+        return _("The rapid test is negative, but the film points to parasites. Check both.")
+    is_clear = not result.is_positive and result.outcome != Outcome.PENDING
+    if slide.rapid_test == RapidTest.POSITIVE and is_clear:
+        return _("The rapid test is positive, but the film shows no parasites. Check both.")
+    return ""
 
 
 def shared_pictures(slide: Slide) -> dict[int, set[int]]:

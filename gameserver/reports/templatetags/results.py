@@ -59,6 +59,13 @@ def standing(cell: Any, leading: Container[int] = ()) -> str:
 
 
 @register.filter
+def duration(minutes: float) -> str:
+    if minutes < 90:
+        return _("%(minutes)s min") % {"minutes": round(minutes)}
+    return _("%(hours)s h") % {"hours": wording.rounded(minutes / 60)}
+
+
+@register.filter
 def wait(time: timedelta) -> str:
     minutes = round(time.total_seconds() / 60)
     if minutes < 1:

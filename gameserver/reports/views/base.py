@@ -18,7 +18,7 @@ def clinic_page(view: View) -> View:
     """Laboratories share computers, so the browser keeps no copy of a patient's page."""
 
     @wraps(view)
-    def page(request: HttpRequest, **route: int) -> HttpResponseBase:
+    def page(request: HttpRequest, **route: object) -> HttpResponseBase:
         try:
             return view(request, **route)
         except Refused as refusal:  # The slide was deleted meanwhile, perhaps by a double click.

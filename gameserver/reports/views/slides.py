@@ -51,7 +51,7 @@ def new_slide(request: HttpRequest) -> HttpResponse:
     user = user_of(request)
     clinics = queries.visible_clinics(user)
     context = {
-        "form": NewSlideForm(clinics if user.is_admin else None),
+        "form": NewSlideForm(clinics if user.is_admin else None, scanned=request.GET),
         "has_clinic": clinics.exists(),
         "request_key": uuid.uuid4(),
     }

@@ -22,7 +22,7 @@ def new_tally(request: HttpRequest) -> HttpResponse:
     if not clinics.exists():
         return redirect("new-slide")  # It says how to make one.
     sent = request.POST if request.method == "POST" else None
-    form = NewSlideForm(clinics if user.is_admin else None, sent)
+    form = NewSlideForm(clinics if user.is_admin else None, sent, request.GET)
     if form.is_valid():
         clinic = form.cleaned_data.pop("clinic", user.clinic)
         return redirect("tally", diagnosis.open_slide(user, clinic, **form.cleaned_data).pk)

@@ -1,6 +1,7 @@
 /** What a slide's pages do unless they have a script of their own. */
 
 import { keepFresh, refresh } from "./live.js";
+import "./printing.js";
 import { postReviews } from "./reviews.js";
 import { explainCells } from "./why.js";
 
@@ -11,4 +12,3 @@ explainCells(async (cell, label) => {
   if (label === null && cell.dataset.field && !cell.closest("dialog")) location.assign(cell.dataset.field);
   else await refresh();
 });
-document.querySelector("#print")?.addEventListener("click", () => print());

@@ -1,0 +1,5 @@
+/** A page's Print button. */
+
+document.querySelector("#print")?.addEventListener("click", () => print());
+
+export {};

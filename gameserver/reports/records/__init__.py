@@ -1,0 +1,1 @@
+"""What a laboratory keeps and sends on: its register and its monthly return."""
