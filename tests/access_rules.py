@@ -94,7 +94,9 @@ RULES = [
     *_rules(ITS_CLINIC, "/register/  /returns/  /returns/2024-03/", under="/clinics/{clinic}"),
     *_rules(
         ITS_CLINIC,
-        "/register.csv  /returns/2024-03/  /returns/2024-03/figures.csv  /returns/2024-03/dhis2.json",
+        """
+        /register.csv  /returns/2024-03/  /returns/2024-03/figures.csv  /returns/2024-03/dhis2.json
+        """,
         under="/api/v1/clinics/{clinic}",
     ),
     *_rules(
