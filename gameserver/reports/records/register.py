@@ -110,7 +110,8 @@ def lines_of(clinic: Clinic, start: date, end: date, q: str = "", **groups: str)
         .annotate(taken=Coalesce("collected_at", "created_at"))
         .filter(taken__date__range=(start, end))
     )
-    latest, first_signed = {}, {}
+    latest: dict[int, Report] = {}
+    first_signed: dict[int, datetime] = {}
     for report in Report.objects.filter(slide__in=slides).order_by("version"):
         latest[report.slide_id] = report
         first_signed.setdefault(report.slide_id, report.signed_at)

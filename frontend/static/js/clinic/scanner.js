@@ -4,7 +4,7 @@ import { find } from "../dom.js";
 
 const box = /** @type {HTMLInputElement} */ (find("#scanned"));
 
-addEventListener("keydown", (event) => {
+window.addEventListener("keydown", (event) => {
   const isInBox = event.target instanceof Element && event.target.matches("input, select, textarea");
   if (isInBox || !/^\S$/u.test(event.key) || event.ctrlKey || event.metaKey) return;
   box.value = "";
