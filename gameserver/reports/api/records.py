@@ -56,7 +56,7 @@ class TestedSerializer(serializers.Serializer):
     positive = IntegerField(help_text="Those of them whose latest report says `detected`.")
 
 
-class TurnaroundSerializer(serializers.Serializer):
+class MinutesSerializer(serializers.Serializer):
     median = FloatField(allow_null=True)
     longest = FloatField(allow_null=True)
 
@@ -72,7 +72,7 @@ class ReturnSerializer(TestedSerializer):
     by_age = DictField(child=TestedSerializer())
     by_sex = DictField(child=TestedSerializer())
     by_pregnancy = DictField(child=TestedSerializer())
-    turnaround_minutes = TurnaroundSerializer(help_text="From receipt to the first signature.")
+    turnaround_minutes = MinutesSerializer(help_text="From receipt to the first signature.")
 
 
 class RegisterCsvView(FileView, ClinicView):

@@ -152,14 +152,15 @@ def contradicts(now: Result, signed: Result) -> bool:
         return True
     if now.severity == Severity.ABOVE and signed.severity is None:
         return True
-    if now.per_ul is None or signed.per_ul is None:
-        return False
     if now.is_thick or signed.is_thick:
-        low, high = signed.per_ul_low or 0, signed.per_ul_high or 0
-        return not signed.is_minimum and _is_outside(now, now.per_ul, low, high)
+        if now.per_ul is None or signed.per_ul_high is None:
+            return False
+        return _is_outside(now, now.per_ul, signed.per_ul_low or 0, signed.per_ul_high)
+    if now.percent is None or signed.percent is None:
+        return False
     if signed.is_minimum:
         return (now.infected or 0) < (signed.infected or 0)
-    return _is_outside(now, now.percent or 0, signed.percent_low or 0, signed.percent_high or 0)
+    return _is_outside(now, now.percent, signed.percent_low or 0, signed.percent_high or 0)
 
 
 def _is_outside(now: Result, count: float, low: float, high: float) -> bool:
