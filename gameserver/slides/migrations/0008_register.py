@@ -6,7 +6,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("slides", "0006_questions"),
+        ("slides", "0007_thick_fields"),
     ]
 
     operations = [
