@@ -4,7 +4,7 @@ import pytest
 
 from tests.vision.smears import CELL, CHROMATIN, chromatin_area, glass, masked_crop, spot
 from vision.reading import read_image
-from vision.sheets import compose_sheet
+from vision.sheets import compose_sheet, encode_pieces, is_spliceable, splice_sheet
 from vision.tiles import TILE, decode_tile, encode_tile, render_tile, stain
 
 
@@ -97,3 +97,15 @@ def test_a_sheet_of_the_busiest_tiles_stays_small():
 def test_a_sheet_needs_one_valid_turn_for_each_tile(turns):
     with pytest.raises(ValueError, match=r"turn|zip"):
         compose_sheet([encode_tile(tile_of(plain_cell()))], turns)
+
+
+@pytest.mark.parametrize(("count", "columns"), [(1, 1), (7, 4), (24, 6), (70, 9)])
+def test_a_spliced_sheet_has_the_very_pixels_of_a_composed_one(count, columns):
+    coarse = np.random.default_rng(count).integers(0, 256, (count, 4, 4, 3), np.uint8)
+    tiles = [encode_tile(cv2.resize(each, (TILE, TILE))) for each in coarse]
+    turns = [place % 8 for place in range(count)]
+    pieces = encode_pieces(tiles, turns)
+    assert all(map(is_spliceable, pieces))
+    assert not is_spliceable(pieces[0][:-1])
+    spliced, composed = splice_sheet(pieces, columns), compose_sheet(tiles, turns, columns)
+    assert np.array_equal(read_image(spliced), read_image(composed))
