@@ -41,7 +41,7 @@ def run_apart(function: Callable[..., T], *args: Any, seconds: float) -> T:
     """
     try:
         _require_child()
-        return _submit(function, *args).result(timeout=seconds)
+        return start_apart(function, *args).result(timeout=seconds)
     except (BrokenExecutor, ShutdownExecutorError, TimeoutError) as error:
         _dismiss_child()
         timed_out = isinstance(error, TimeoutError)
@@ -66,7 +66,7 @@ def _require_child() -> None:
     """Make sure that it answers, so that its death while idle is not blamed on the next work."""
     for _ in range(2):
         try:
-            _submit(os.getpid).result(timeout=_STARTING_SECONDS)
+            start_apart(os.getpid).result(timeout=_STARTING_SECONDS)
             return
         except (BrokenExecutor, ShutdownExecutorError, OSError) as error:
             _dismiss_child()
@@ -74,7 +74,8 @@ def _require_child() -> None:
     raise CannotStart(f"A child process could not be started: {cause}") from cause
 
 
-def _submit(function: Callable[..., T], *args: Any) -> Future[T]:
+def start_apart(function: Callable[..., T], *args: Any) -> Future[T]:
+    """Hand trusted work to this thread's child, without waiting or guarding against a crash."""
     thread = threading.current_thread()
     with _changing_children:
         if thread not in _children:

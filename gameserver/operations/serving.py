@@ -1,6 +1,8 @@
-"""The embedded web server's addresses, and its one answer that does not come from Django."""
+"""The embedded web server's addresses, and what it does before Django sees a request."""
 
 import socket
+import threading
+from collections.abc import Callable
 from typing import Any
 
 import psutil
@@ -32,6 +34,17 @@ class Channel(HTTPChannel):
     """Waitress stores a whole body before Django sees it, so it has to refuse a large one."""
 
     error_task_class = _Refusal
+
+
+def pages_first(application: Callable[..., Any], *, until: threading.Event) -> Callable[..., Any]:
+    """Pages can be looked at straight away. Forms and the API wait for the event."""
+
+    def serve(environ: dict[str, Any], start_response: object) -> Any:
+        if environ["REQUEST_METHOD"] != "GET" or environ["PATH_INFO"].startswith("/api/"):
+            until.wait()
+        return application(environ, start_response)
+
+    return serve
 
 
 def listen(host: str, port: int) -> socket.socket:

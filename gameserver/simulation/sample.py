@@ -1,7 +1,9 @@
 """The drawn library and the sample clinic of a first start."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from pathlib import PurePosixPath
+from typing import Any, TypeVar
 
 import numpy as np
 from django.core.files.base import ContentFile
@@ -12,43 +14,59 @@ from fixtures import sample
 from fusion.simulated import Voter, draw_voters
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells import library
-from gameserver.cells.models import Pool
+from gameserver.cells.models import Cell, Pool
 from gameserver.diagnosis.actions import add_files, open_slide, stop_reading
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player, Skill
-from gameserver.jobs.child_process import run_apart
+from gameserver.jobs.child_process import run_apart, start_apart
 from gameserver.jobs.owed import run_owed
-from gameserver.questions.models import THIN
+from gameserver.simulation import drawings
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
-from gameserver.slides.extracting import extract_all
 from gameserver.slides.models import Kind, Slide
+
+T = TypeVar("T")
 
 _PLAYERS = 12
 _MAX_ROUNDS = 60
+_ahead: dict[Callable[[], Any], Future[Any]] = {}
+
+
+def draw_ahead() -> None:
+    """Let another core draw the cells while this one is busy."""
+    _ahead.update({work: start_apart(work) for work in (drawings.library, drawings.slides)})
+
+
+def _drawn(work: Callable[[], T]) -> T:
+    return _ahead.pop(work).result() if work in _ahead else run_apart(work, seconds=300)
+
+
+def lacks_sample() -> bool:
+    """A first start has drawn the library, and has not got as far as the sample clinic."""
+    return not Clinic.objects.exists() and Cell.objects.filter(is_drawn=True).exists()
 
 
 @transaction.atomic
 def create_sample() -> None:
     """All or nothing, so that a first start that is interrupted begins again cleanly."""
-    load_drawn_library()
+    if not Cell.objects.exists():
+        load_drawn_library()
+    finished, small = _drawn(drawings.slides)
     clinic = Clinic.objects.create(name="Sample clinic (drawn cells)", is_sample=True)
     notes = "Drawn cells, read by simulated players."
-    _read_by_simulation(*_upload(clinic, "DRAWN-1", notes, sample.finished_slide_crops()))
+    _read_by_simulation(*_upload(clinic, "DRAWN-1", notes, finished))
     notes = "Drawn cells. Pass the gate and play, and this slide moves."
-    _upload(clinic, "DRAWN-2", notes, sample.small_slide_crops())
+    _upload(clinic, "DRAWN-2", notes, small)
 
 
+@transaction.atomic
 def load_drawn_library() -> None:
     """Drawn labels are certain and need no vetting, so the cells go to the two pools by turns."""
-    drawn = list(sample.library_crops())
-    extractions = run_apart(extract_all, [(crop.png, "crop", THIN) for crop in drawn], seconds=300)
     crops = [
-        library.Crop(crop.name, found.digest, "", crop.infected, cell.tile, cell.stain)
-        for crop, found in zip(drawn, extractions, strict=True)
-        if not isinstance(found, str)
+        library.Crop(name, found.digest, "", infected, cell.tile, cell.stain)
+        for name, infected, found in _drawn(drawings.library)
         for cell in found.cells
     ]
     cells = library.add_crops(sorted(crops, key=lambda crop: crop.infected), drawn=True)

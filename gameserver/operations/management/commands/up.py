@@ -2,6 +2,7 @@ import fcntl
 import os
 import signal
 import socket
+import threading
 from argparse import ArgumentParser
 from contextlib import suppress
 from typing import Any
@@ -10,11 +11,13 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from waitress.server import create_server
 
 from gameserver.jobs.child_process import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
+from gameserver.simulation.sample import create_sample, lacks_sample
 
 _THREADS = 6
 _CONNECTIONS = 900  # A browser keeps several open; the usual limit on open files is 1,024.
@@ -36,7 +39,7 @@ class Command(BaseCommand):
         _listen(host, port).close()  # A port in use should not cost a first start's wait.
         _claim_data_folder()
         with suppress(KeyboardInterrupt):
-            call_command("prepare", library=library, skip_checks=False)
+            call_command("prepare", library=library, sample_later=True, skip_checks=False)
             self._serve(host, _listen(host, port))
         abandon_children()
         self.stderr.write("Stopped.", style_func=str)
@@ -45,8 +48,9 @@ class Command(BaseCommand):
         addresses = serving.addresses(host, listener.getsockname()[1])
         settings.SITE_URL = settings.SITE_URL or addresses[0]
         settings.ALLOWED_HOSTS.append(serving.allowed_host(host))
+        has_sample = threading.Event()
         server: Any = create_server(
-            get_wsgi_application(),
+            serving.pages_first(get_wsgi_application(), until=has_sample),
             sockets=[listener],
             threads=_THREADS,
             connection_limit=_CONNECTIONS,
@@ -55,11 +59,25 @@ class Command(BaseCommand):
             max_request_body_size=settings.MAX_REQUEST_BYTES,
         )
         server.channel_class = serving.Channel
-        start_workers()
+        if lacks_sample():
+            threading.Thread(target=_finish_first_start, args=[has_sample], daemon=True).start()
+        else:
+            has_sample.set()
+            start_workers()
         addresses = list(dict.fromkeys([settings.SITE_URL, *addresses]))
         self.stdout.write(f"Ringhunt is at {' and '.join(addresses)}")
         self.stdout.flush()
         server.run()
+
+
+def _finish_first_start(has_sample: threading.Event) -> None:
+    """Nothing can be uploaded meanwhile, so the sample's simulated players meet no real cell."""
+    try:
+        create_sample()
+    finally:
+        connection.close()
+        has_sample.set()
+        start_workers()
 
 
 def _listen(host: str, port: int) -> socket.socket:
