@@ -1,17 +1,19 @@
 /** Carries frames and answers over a connection that may drop at any moment. */
 
 import { ApiError, post, request as call } from "../api.js";
-import { loadSheet } from "./pictures.js";
+import { decodeSheet, loadSheet } from "./pictures.js";
 
 /** @import { Answer } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
 /** @import { SavedAnswers } from "./saved.js" */
 /** @typedef {"gate" | "play" | "practice" | "exam"} Mode */
-/** @typedef {{id: string, mode: Mode, image: string, size: number, columns: number, tile: number}} Deal */
+/** @typedef {{id: string, mode: Mode, image: string, size: number, columns: number, tile: number, jpeg?: string}} Deal */
 /** @typedef {{deal: Deal, pictures: Picture[]}} Frame */
 
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 8000;
+// Where a picture takes longer than this to arrive, a frame's result must not wait for one.
+const QUICK_MS = 600;
 
 export class Courier {
   /** Answers go one at a time, in the order that they were banked. */
@@ -23,6 +25,9 @@ export class Courier {
   #carrying = new Map();
   /** @type {Set<string>} Frames whose marks wait their turn. */
   #marksOwed = new Set();
+  /** @type {Deal | null} What the server dealt in its reply to the last answer. */
+  #dealtAhead = null;
+  #isQuick = true;
   #saved;
   /** @type {(connected: boolean) => void} */
   onConnection = () => {};
@@ -61,7 +66,12 @@ export class Courier {
    * @returns {Promise<Frame>}
    */
   async fetchFrame(mode, holding) {
-    return this.load(await this.ask(() => post("/api/v1/frames/", { mode, holding })));
+    const deal = await this.ask(async () => {
+      const ahead = this.#dealtAhead;
+      this.#dealtAhead = null;
+      return ahead && !holding.includes(ahead.id) ? ahead : post("/api/v1/frames/", { mode, holding });
+    });
+    return this.load(deal);
   }
 
   /**
@@ -69,20 +79,28 @@ export class Courier {
    * @returns {Promise<Frame>}
    */
   async load(deal) {
-    return { deal, pictures: await this.#persist(() => loadSheet(deal)) };
+    if (deal.jpeg) {
+      const { jpeg, ...rest } = deal; // The rest is saved on the device with every mark.
+      return decodeSheet(rest, jpeg).then((pictures) => ({ deal: rest, pictures }), () => this.load(rest));
+    }
+    return { deal, pictures: await this.#persist(() => this.#timed(() => loadSheet(deal))) };
   }
 
   /**
    * Resolves with the frame's result, or with the server's refusal.
    * @param {string} id
    * @param {Answer[]} answers
+   * @param {string[]} [holding] With these, the same request deals the frame for `fetchFrame`.
    * @returns {Promise<any | ApiError>}
    */
-  deliver(id, answers) {
+  deliver(id, answers, holding) {
     if (!this.#saved.isBanked(id)) this.#saved.write(id, { answers }, "banked");
     // An exam's page banks nothing after its clock has run out, however late this arrives.
     const send = async () => {
-      const result = await post(`/api/v1/frames/${id}/answer/`, { answers, in_time: true });
+      const next = holding && { holding, with_jpeg: this.#isQuick };
+      const request = () => post(`/api/v1/frames/${id}/answer/`, { answers, in_time: true, next });
+      const result = await (next?.with_jpeg ? this.#timed(request) : request());
+      this.#dealtAhead = result.next ?? null;
       this.#saved.write(id, { answers }, "sent");
       return result;
     };
@@ -150,6 +168,17 @@ export class Courier {
     } finally {
       if (failed) this.#countFailing(-1);
     }
+  }
+
+  /**
+   * @template T
+   * @param {() => Promise<T>} request One that brings a picture.
+   */
+  async #timed(request) {
+    const began = performance.now();
+    const reply = await request();
+    this.#isQuick = performance.now() - began < QUICK_MS;
+    return reply;
   }
 
   /** @param {number} change */

@@ -4,6 +4,7 @@ import { ApiError, get } from "../api.js";
 import { element } from "../dom.js";
 
 /** @typedef {HTMLCanvasElement} Picture One cell, painted as it loads so that dealing is instant. */
+/** @typedef {{image: string, size: number, columns: number, tile: number}} Sheet */
 
 /**
  * @param {string} url
@@ -29,11 +30,26 @@ export async function loadPicture(url) {
 }
 
 /**
- * @param {{image: string, size: number, columns: number, tile: number}} sheet
+ * @param {Sheet} sheet
  * @returns {Promise<Picture[]>}
  */
-export async function loadSheet({ image: url, size, columns, tile }) {
-  const image = await loadImage(url);
+export const loadSheet = async (sheet) => cutSheet(sheet, await loadImage(sheet.image));
+
+/**
+ * @param {Sheet} sheet
+ * @param {string} base64 Its image.
+ * @returns {Promise<Picture[]>}
+ */
+export async function decodeSheet(sheet, base64) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return cutSheet(sheet, await createImageBitmap(new Blob([bytes])));
+}
+
+/**
+ * @param {Sheet} sheet
+ * @param {ImageBitmap} image
+ */
+function cutSheet({ size, columns, tile }, image) {
   return Array.from({ length: size }, (_, place) =>
     cut(image, (place % columns) * tile, Math.floor(place / columns) * tile, tile),
   );

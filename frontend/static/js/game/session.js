@@ -44,6 +44,9 @@ export class Session {
     const { id, size } = frame.deal;
     // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
     this.#upcoming = cellsLeft > size ? courier.fetchFrame(this.#mode, [id]).catch(() => null) : null;
+    /** @type {string[] | undefined} */
+    let holding;
+    if (this.#mode === "play") void this.#upcoming?.then((next) => next && (holding = [next.deal.id]));
 
     this.#inPlay = id;
     const answers = await this.table.play(frame.pictures, {
@@ -54,7 +57,7 @@ export class Session {
       },
     });
     this.#inPlay = null;
-    if (answers) return { ...frame, answers, result: courier.deliver(id, answers) };
+    if (answers) return { ...frame, answers, result: courier.deliver(id, answers, holding) };
     void this.#helpDeliver(id);
     return null;
   }
