@@ -1,6 +1,7 @@
 """Players at the paper's pace on PostgreSQL, Redis and Celery, and the most that the site holds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -21,6 +22,9 @@ def main() -> None:
     parser.add_argument("--players", type=int, default=400)
     parser.add_argument("--seconds", type=int, default=300)
     parser.add_argument("--step-seconds", type=int, default=60, help="0 leaves out the search")
+    parser.add_argument(
+        "--three-requests", action="store_true", help="deal, fetch the image and answer apart"
+    )
     options = parser.parse_args()
     with TemporaryDirectory(prefix="ringhunt-") as folder, scaled_site(Path(folder)) as (site, *_):
         load_library(site, options.library)
@@ -29,7 +33,8 @@ def main() -> None:
         site.compose()
         stock(site, frames_for(options.players, options.seconds))
         cpu, answered = _cpu_by_service(site), _frames_answered(site)
-        run = run_crowd(site, sessions[: options.players], options.seconds)
+        play = partial(run_crowd, site, three_requests=options.three_requests)
+        run = play(sessions[: options.players], options.seconds)
         answered = _frames_answered(site) - answered
         costs = [
             Figure(f"CPU for a frame: {name}", f"{1000 * (seconds - cpu[name]) / answered:.1f} ms")
@@ -40,10 +45,16 @@ def main() -> None:
             run.figures(_MOST_MS, _MOST_LAG) + costs,
         )
         if options.step_seconds:
-            _print_search(_search(site, sessions, run, options.step_seconds))
+            _print_search(_search(site, play, sessions, run, options.step_seconds))
 
 
-def _search(site: Site, sessions: Sequence[str], first: Run, seconds: int) -> list[Run]:
+def _search(
+    site: Site,
+    play: Callable[[Sequence[str], int], Run],
+    sessions: Sequence[str],
+    first: Run,
+    seconds: int,
+) -> list[Run]:
     """Halve the gap between a crowd that the site holds and one that it does not."""
     runs = [first]
     held, too_many = 0, len(sessions)
@@ -54,7 +65,7 @@ def _search(site: Site, sessions: Sequence[str], first: Run, seconds: int) -> li
             too_many = runs[-1].players
         players = (held + too_many) // 2
         stock(site, frames_for(players, seconds))
-        runs.append(run_crowd(site, sessions[:players], seconds))
+        runs.append(play(sessions[:players], seconds))
     return runs
 
 

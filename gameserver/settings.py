@@ -157,7 +157,7 @@ if DATABASES["default"]["ENGINE"].endswith("postgresql"):
         "connect_timeout": 5,
         # The planner's defaults suit spinning disks and long queries. With them it reads a whole
         # table for one slide's rows, and compiles statements that would take a millisecond.
-        # And it would plan some prepared statements anew for every call.
+        # And it would plan some of `sql.statements` anew for every call.
         "options": "-c random_page_cost=1.1 -c jit=off -c plan_cache_mode=force_generic_plan",
         **DATABASES["default"].get("OPTIONS", {}),
     }

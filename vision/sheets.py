@@ -17,6 +17,7 @@ from PIL import Image
 
 TILE = 128
 MAX_BYTES_PER_TILE = 2_900  # under 70 KB for a frame of 24
+JPEG_START = b"\xff\xd8"  # of every tile, and of no piece
 
 # Colour is kept at full resolution: a ring differs from its cell mostly in hue.
 _QUALITIES = (82, 72, 60, 40, 20, 5)

@@ -28,6 +28,7 @@ class Run:
     votes: int
     wasted: int
     lags: Sequence[float]
+    count_lags: Sequence[float]
     sent_back: int = 0
 
     @property
@@ -45,6 +46,7 @@ class Run:
         by_request = ", ".join(f"{name} {ms:.0f}" for name, ms in self.p95.items() if name != _ALL)
         p95, waste = self.slow_ms, self.wasted / max(self.votes, 1)
         lag_target = f"< {most_lag:g} s"
+        count_lag = float(np.percentile(self.count_lags, 95))
         return [
             Figure("Frames a second", f"{self.frames / self.seconds:.1f}"),
             Figure("Votes on slides' cells, per frame", f"{self.votes / self.frames:.1f}"),
@@ -65,6 +67,7 @@ class Run:
                 lag_target,
                 max(self.lags) < most_lag,
             ),
+            Figure("Slides' counts behind, p95", f"{count_lag:.1f} s", "< 5 s", count_lag < 5),
             Figure("Votes on cells already settled", f"{waste:.1%}", "≤ 5%", waste <= 0.05),
         ]
 
@@ -73,11 +76,14 @@ def frames_for(players: int, seconds: int) -> float:
     return players * ((seconds + ARRIVAL_SECONDS) / PACE_SECONDS + 2)
 
 
-def run_crowd(site: Site, sessions: Sequence[str], seconds: int) -> Run:
+def run_crowd(
+    site: Site, sessions: Sequence[str], seconds: int, *, three_requests: bool = False
+) -> Run:
     say(f"{len(sessions)} simulated players for {seconds} s, with the pace check off...")
     plan_file, report = site.folder / "plan.json", site.folder / "report.json"
     plan = {
         "sessions": sessions,
+        "three_requests": three_requests,
         "pace": PACE_SECONDS,
         "arrival": ARRIVAL_SECONDS,
         "postgres": site.env["DATABASE_URL"],
@@ -102,4 +108,10 @@ def run_crowd(site: Site, sessions: Sequence[str], seconds: int) -> Run:
             stdout=sys.stderr,
             check=True,
         )
-    return Run(len(sessions), seconds, lags=lags, **json.loads(report.read_text()))
+    return Run(
+        len(sessions),
+        seconds,
+        lags=lags.cells,
+        count_lags=lags.counts,
+        **json.loads(report.read_text()),
+    )

@@ -19,6 +19,7 @@ from locust.exception import StopUser
 from benchmarks.speed.eyes import Eyes
 
 _FRAMES_PER_REFRESH = 5  # Of the score, as in scoreboard.js.
+_QUICK_SECONDS = 0.6  # After a slower picture the next is fetched apart, as in courier.js.
 _CSRF_TOKEN = "s" * 32
 
 plan = json.loads(Path(os.environ["RINGHUNT_LOAD"]).read_text())
@@ -43,6 +44,7 @@ class Player(FastHttpUser):
             "X-CSRFToken": _CSRF_TOKEN,
         }
         self.holding: list[str] = []
+        self.is_quick = True
         self.answered = random.randrange(_FRAMES_PER_REFRESH)
         self.due = time.monotonic() + random.uniform(0, plan["pace"])
         time.sleep(max(self.due - time.monotonic(), 0))  # Locust has made this yield to the others.
@@ -57,17 +59,29 @@ class Player(FastHttpUser):
         if self.holding:
             self._answer(self.holding.pop(0))
         for _ in range(2 - len(self.holding)):
-            if frame := self._call("deal", "/api/v1/frames/", {"holding": self.holding}):
-                self._call("image", frame.json()["image"])
-                self.holding.append(frame.json()["id"])
+            if dealt := self._call("deal", "/api/v1/frames/", {"holding": self.holding}):
+                self._take(dealt.json())
 
     def _answer(self, key: str) -> None:
         answers, slide_cells = eyes.read(self.voter, key)
         counts.update(frames=1, votes=len(slide_cells), wasted=eyes.count_settled(slide_cells))
-        self._call("submit", f"/api/v1/frames/{key}/answer/", {"answers": answers})
+        body: dict[str, Any] = {"answers": answers, "in_time": True}
+        if self.holding and not plan["three_requests"]:
+            body["next"] = {"holding": self.holding, "with_jpeg": self.is_quick}
+        began = time.monotonic()
+        reply = self._call("submit", f"/api/v1/frames/{key}/answer/", body)
+        if reply and (frame := reply.json().get("next")):
+            self._take(frame, began)
         self.answered += 1
         if self.answered % _FRAMES_PER_REFRESH == 0:
             self._call("progress", "/api/v1/progress/")
+
+    def _take(self, frame: dict[str, Any], began: float = 0) -> None:
+        if "jpeg" not in frame:
+            began = time.monotonic()
+            self._call("image", frame["image"])
+        self.is_quick = time.monotonic() - began < _QUICK_SECONDS
+        self.holding.append(frame["id"])
 
     def _call(self, name: str, path: str, body: dict[str, Any] | None = None) -> Any:
         """None if it failed, which Locust has then counted."""

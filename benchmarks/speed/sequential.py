@@ -2,6 +2,7 @@
 
 import json
 import time
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from http.client import HTTPConnection
@@ -47,16 +48,27 @@ class _Client:
         return content
 
 
-def _frame_player(site: Site, eyes: Eyes, tokens: Sequence[str]) -> Callable[[], None]:
+def _frame_player(
+    site: Site, eyes: Eyes, tokens: Sequence[str], *, three_requests: bool
+) -> Callable[[], None]:
     client, seats = _Client(site.port), cycle(zip(tokens, eyes.voters, strict=True))
+
+    held: dict[str, str] = {}
 
     def play() -> None:
         token, voter = next(seats)
         bearer = f"Bearer {token}"
-        frame = json.loads(client.call(bearer, "/api/v1/frames/", {}))
-        client.call(bearer, frame["image"])
-        answers, _ = eyes.read(voter, frame["id"])
-        client.call(bearer, f"/api/v1/frames/{frame['id']}/answer/", {"answers": answers})
+        if not (key := held.get(token)):
+            frame = json.loads(client.call(bearer, "/api/v1/frames/", {}))
+            client.call(bearer, frame["image"])
+            key = frame["id"]
+        body: dict[str, Any] = {"answers": eyes.read(voter, key)[0]}
+        if not three_requests:
+            body["next"] = {"with_jpeg": True}
+        reply = json.loads(client.call(bearer, f"/api/v1/frames/{key}/answer/", body))
+        if not three_requests:
+            b64decode(reply["next"]["jpeg"])
+            held[token] = reply["next"]["id"]
 
     return play
 
@@ -93,6 +105,9 @@ def main() -> None:
     parser.add_argument(
         "--label-studio", type=Path, metavar="DIR", help="keep its environment here"
     )
+    parser.add_argument(
+        "--three-requests", action="store_true", help="deal, fetch the image and answer apart"
+    )
     options = parser.parse_args()
     with TemporaryDirectory(prefix="ringhunt-") as name, Site(Path(name) / "ringhunt") as site:
         folder = Path(name)
@@ -108,12 +123,16 @@ def main() -> None:
             closing(site.connect()) as connection,
             watching_lag(site) as lags,
         ):
-            play = _frame_player(site, Eyes(connection, _PLAYERS), tokens)
+            play = _frame_player(
+                site, Eyes(connection, _PLAYERS), tokens, three_requests=options.three_requests
+            )
             ways = [_labeller(*peer, reconnects=reconnects) for reconnects in (False, True)]
             rounds = [
                 _round(site, play, ways, options.frames, options.labels) for _ in range(_ROUNDS + 1)
             ]
-    _print(*(sum(column) / _ROUNDS for column in zip(*rounds[1:], strict=True)), lag=max(lags))
+    _print(
+        *(sum(column) / _ROUNDS for column in zip(*rounds[1:], strict=True)), lag=max(lags.cells)
+    )
 
 
 def _round(
@@ -147,7 +166,7 @@ def _print(*seconds: float, lag: float) -> None:
                 f"Label Studio, {way}",
                 f"{1 / label:.1f} labels a second; {1000 * label:.0f} ms a label",
             ),
-            Figure("Ringhunt's labels for one of these", f"{ratio:.0f}×", "≥ 100×", ratio >= 100),
+            Figure("Ringhunt's labels for one of these", f"{ratio:.0f}×", "≥ 160×", ratio >= 160),
             Figure(
                 "A frame's time, in these labels",
                 f"{frame / label:.2f}",

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -21,6 +22,7 @@ _OLDEST_UNFUSED = """SELECT MIN(answered_at) FROM (
     SELECT answered_at FROM game_frame WHERE stage IN (2, 3) AND holds_cells
     UNION ALL SELECT answered_at FROM game_handover WHERE is_live
 ) AS unfused"""
+_UNSUMMED = "SELECT slide_id, judged_at FROM diagnosis_reading WHERE needs_summing"
 
 
 def parser_for(description: str | None) -> ArgumentParser:
@@ -49,25 +51,43 @@ def wait_until_idle(site: Site) -> None:
     wait_for(lambda: site.call("harness.seeding.is_idle"), "the workers", 900, pause=0.5)
 
 
+class Lags(NamedTuple):
+    """The age in seconds of the oldest vote that each does not hold yet, at every look."""
+
+    cells: list[float]
+    counts: list[float]
+
+
 @contextmanager
-def watching_lag(site: Site) -> Iterator[list[float]]:
-    """The age in seconds of the oldest vote that no diagnosis holds, read ten times a second."""
-    ages: list[float] = []
-    is_over = threading.Event()
+def watching_lag(site: Site) -> Iterator[Lags]:
+    """Looks at the cells' diagnoses ten times a second, and at the slides' counts a third as often.
+
+    A count that has fallen behind is taken to lack the oldest vote that was unfused a look earlier.
+    """
+    lags, is_over = Lags([], []), threading.Event()
 
     def watch() -> None:
+        behind: dict[object, float] = {}
+        before = time.time()
         with closing(site.connect()) as connection, closing(connection.cursor()) as cursor:
             while not is_over.wait(0.1):
                 cursor.execute(_OLDEST_UNFUSED)
                 ((oldest,),) = cursor.fetchall()
                 if isinstance(oldest, str):  # SQLite's
                     oldest = datetime.fromisoformat(oldest).replace(tzinfo=UTC)
-                ages.append(time.time() - oldest.timestamp() if oldest else 0)
+                now = time.time()
+                since = oldest.timestamp() if oldest else now
+                lags.cells.append(now - since)
+                if len(lags.cells) % 3 == 1:
+                    cursor.execute(_UNSUMMED)
+                    behind = {row: behind.get(row, before) for row in cursor.fetchall()}
+                    lags.counts.append(now - min([since, *behind.values()]))
+                    before = since
 
     watcher = threading.Thread(target=watch)
     watcher.start()
     try:
-        yield ages
+        yield lags
     finally:
         is_over.set()
         watcher.join()

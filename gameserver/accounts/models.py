@@ -19,7 +19,7 @@ from gameserver.sql.keys import (
     SearchKeyField,
     is_taken,
 )
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select
 
 CLINIC_TAKEN = _("A clinic with this name already exists.")
 
@@ -265,6 +265,4 @@ class SiteSettings(models.Model):
         return (_site_settings() or cls.objects.get_or_create(pk=1))[0]
 
 
-@Prepared
-def _site_settings() -> models.QuerySet[SiteSettings]:
-    return SiteSettings.objects.filter(pk=1)
+_site_settings = Select(SiteSettings, "WHERE id = 1")

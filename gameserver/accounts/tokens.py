@@ -5,7 +5,6 @@ import secrets
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework import authentication
@@ -13,7 +12,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import ApiToken, User
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select
 
 
 def _digest(secret: str) -> str:
@@ -35,16 +34,16 @@ def revoke_token(actor: User, token: ApiToken) -> None:
     token.delete()
 
 
-@Prepared
-def _holders(digest: str) -> QuerySet[User]:
-    return User.objects.filter(tokens__digest=digest, is_active=True)
+_holders = Select(
+    User, "WHERE id = (SELECT user_id FROM accounts_apitoken WHERE digest = :digest) AND is_active"
+)
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        if holders := _holders(_digest(key)):
+        if holders := _holders(digest=_digest(key)):
             return holders[0], None
         raise AuthenticationFailed(_("This token is unknown or has been revoked."))
 

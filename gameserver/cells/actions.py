@@ -2,14 +2,25 @@
 
 import random
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 
 from django.db import transaction
 
 from gameserver.accounts.models import Clinic, User
-from gameserver.cells.models import Cell, Field, LabelSource, QueuedCell, ReferenceLabel, Spot, Tile
+from gameserver.cells.models import (
+    Cell,
+    Field,
+    LabelSource,
+    QueuedCell,
+    ReferenceLabel,
+    Spot,
+    Tile,
+    resting_turn,
+)
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.erasing import erase_on_commit
 from vision.extraction import View
+from vision.sheets import encode_pieces
 
 
 @transaction.atomic
@@ -18,10 +29,12 @@ def create_cells(cells: Sequence[Cell], tiles: Sequence[bytes]) -> None:
     for cell in cells:
         cell.shuffle = random.random()
     Cell.objects.bulk_create(cells, batch_size=500)
-    Tile.objects.bulk_create(
-        [Tile(cell_id=cell.pk, jpeg=tile) for cell, tile in zip(cells, tiles, strict=True)],
-        batch_size=200,
-    )
+    rows = [Tile(cell_id=cell.pk, jpeg=tile) for cell, tile in zip(cells, tiles, strict=True)]
+    with suppress(ValueError):  # Pieces are only a short cut.
+        pieces = encode_pieces(tiles, [resting_turn(cell.pk) for cell in cells])
+        for row, piece in zip(rows, pieces, strict=True):
+            row.piece = piece
+    Tile.objects.bulk_create(rows, batch_size=200)
 
 
 def create_field(view: View, question: str, clinic: Clinic | None, *, drawn: bool = False) -> Field:

@@ -66,6 +66,14 @@ class Tile(models.Model):
 
     cell = models.OneToOneField(Cell, models.CASCADE, primary_key=True)
     jpeg = models.BinaryField()
+    piece = models.BinaryField(
+        default=b"", help_text="The same at its `resting_turn`, encoded for splicing."
+    )
+
+
+def resting_turn(cell_id: int) -> int:
+    """Which way round a cell is shown to someone who has not read it before."""
+    return cell_id % 8
 
 
 class Field(models.Model):

@@ -6,20 +6,16 @@ does not give it more votes than it needs.
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import reduce
-from operator import or_
 from typing import Any
 
-from django.db import connection
-from django.db.models import F, Q, QuerySet
-from django.db.models.functions import Greatest
+from django.db.models import Q, QuerySet
 
 from gameserver.accounts.models import Audience, User
 from gameserver.cells.models import QueuedCell
-from gameserver.sql.bulk import batches, insert_rows, update_rows
+from gameserver.sql.bulk import insert_rows, update_rows
+from gameserver.sql.statements import Statement
 
 REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
-_BATCH = 500
 
 
 def audiences_of(user: User) -> list[Audience]:
@@ -32,14 +28,10 @@ def audiences_of(user: User) -> list[Audience]:
     return [audience for audience, is_member in belongs.items() if is_member]
 
 
-def for_audience(audience: str, clinic: int) -> Q:
-    return Q(audience=audience) & (Q(clinic=clinic) | ~Q(audience=Audience.STAFF))
-
-
 def open_to(user: User) -> QuerySet[QueuedCell]:
     """The queued cells that this person is allowed to see."""
-    allowed = (for_audience(audience, user.clinic_id or 0) for audience in audiences_of(user))
-    return QueuedCell.objects.filter(reduce(or_, allowed))
+    is_allowed = Q(clinic=user.clinic_id or 0) | ~Q(audience=Audience.STAFF)
+    return QueuedCell.objects.filter(is_allowed, audience__in=audiences_of(user))
 
 
 def request_votes(question: str, clinic: int | None, rows: Iterable[Sequence[Any]]) -> None:
@@ -53,25 +45,21 @@ def change_requests(rows: Iterable[Sequence[Any]]) -> None:
     update_rows(QueuedCell, REQUEST_FIELDS, rows)
 
 
-def withdraw(cell_ids: Sequence[int]) -> None:
-    for batch in batches(cell_ids, _BATCH):
-        QueuedCell.objects.filter(cell__in=batch).delete()
-
-
-def hold(cell_ids: Collection[int]) -> None:
+def withdraw(cell_ids: Collection[int]) -> None:
     if cell_ids:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"UPDATE {QueuedCell._meta.db_table} SET dealt = dealt + 1 "
-                f"WHERE cell_id IN ({', '.join(['%s'] * len(cell_ids))})",
-                list(cell_ids),
-            )
+        _delete(cells=cell_ids)
 
 
 def release(cell_ids: Iterable[int]) -> None:
-    """Undo one `hold` for each time that an id is named."""
+    """Take one from a cell's `dealt` for each time that it is named."""
     by_count = defaultdict(list)
     for cell, count in Counter(cell_ids).items():
         by_count[count].append(cell)
     for count, cells in by_count.items():
-        QueuedCell.objects.filter(cell__in=cells).update(dealt=Greatest(F("dealt") - count, 0))
+        _lessen_dealt(cells=cells, count=count)
+
+
+_delete = Statement("DELETE FROM cells_queuedcell WHERE cell_id IN :cells")
+_lessen_dealt = Statement("""
+    UPDATE cells_queuedcell SET dealt = CASE WHEN dealt > :count THEN dealt - :count ELSE 0 END
+    WHERE cell_id IN :cells""")

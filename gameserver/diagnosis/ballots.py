@@ -3,20 +3,26 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
 from gameserver.accounts.models import Audience
-from gameserver.game.models import Answer, Skill, Vote
-from gameserver.game.queries import slide_votes
+from gameserver.game.models import Answer, SetAside
 from gameserver.slides.models import Slide
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Statement
 
-_FLAGS = (Answer.BAD_CROP, Answer.NOT_RED_CELL)
+_INFECTED, _HEALTHY = Answer.INFECTED.value, Answer.HEALTHY.value
+_FLAGS = {Answer.BAD_CROP.value, Answer.NOT_RED_CELL.value}
+# The same votes as `game.queries.slide_votes`.
+_votes_on = Statement(f"""
+    SELECT cell_id, vote.player_id, answer
+    FROM game_vote AS vote JOIN game_frame ON game_frame.id = frame_id
+    WHERE cell_id IN :cells AND NOT is_control AND set_aside = {SetAside.NO}""")
+_weights = Statement("""
+    SELECT player_id, weight_infected, weight_healthy, is_expert, clinic_id
+    FROM game_skill JOIN accounts_user ON accounts_user.id = player_id
+    WHERE player_id IN :players AND question_id = :question""")
 
 
 class _Voter(NamedTuple):
-    weight_infected: float
-    weight_healthy: float
+    weights: dict[str, float]  # By answer.
     is_expert: bool
 
 
@@ -38,58 +44,40 @@ def tally_votes(slide: Slide, cell_ids: Collection[int]) -> dict[int, CellTally]
     if not cell_ids:
         return {}
     answers: dict[int, list[tuple[int, str]]] = {cell: [] for cell in cell_ids}
-    for cell, player, answer in sorted(_votes_on(cell_ids)):
+    for cell, player, answer in sorted(_votes_on(cells=cell_ids)):
         answers[cell].append((player, answer))
     voters = _voters(slide, {player for each in answers.values() for player, _ in each})
     return {cell: _tally(given, voters) for cell, given in answers.items()}
 
 
-@Prepared
-def _votes_on(cells: Collection[int]) -> QuerySet[Vote, tuple[int, int, str]]:
-    return slide_votes().filter(cell__in=cells).values_list("cell", "player", "answer")
-
-
 def _voters(slide: Slide, player_ids: Collection[int]) -> dict[int, _Voter]:
     # A clinic that keeps its slides to its own staff takes their reads as it would an expert's.
     staff_of = slide.clinic_id if slide.clinic.audience == Audience.STAFF else 0
+    rows = _weights(players=player_ids, question=slide.question_id)
     return {
-        player: _Voter(infected, healthy, is_expert or clinic == staff_of)
-        for player, infected, healthy, is_expert, clinic in _skills(player_ids, slide.question_id)
+        player: _Voter({_INFECTED: infected, _HEALTHY: healthy}, is_expert or clinic == staff_of)
+        for player, infected, healthy, is_expert, clinic in rows
     }
 
 
-@Prepared
-def _skills(
-    players: Collection[int], question: str
-) -> QuerySet[Skill, tuple[int, float, float, bool, int | None]]:
-    return Skill.objects.filter(player__in=players, question=question).values_list(
-        "player",
-        "weight_infected",
-        "weight_healthy",
-        "player__user__is_expert",
-        "player__user__clinic",
-    )
-
-
 def _tally(answers: list[tuple[int, str]], voters: dict[int, _Voter]) -> CellTally:
-    ballots = [(player, answer, _weight(voters[player], answer)) for player, answer in answers]
-    said = [answer for _, answer in answers]
-    weights = [weight for _, _, weight in ballots if weight]
-    experts = [answer for player, answer, weight in ballots if weight and voters[player].is_expert]
+    said, by_experts, weights, ballots, flags = [], [], [], [], 0
+    for player, answer in answers:
+        own_weights, is_expert = voters[player]
+        said.append(answer)
+        if weight := own_weights.get(answer, 0.0):
+            weights.append(weight)
+            by_experts += [answer] * is_expert
+        flags += answer in _FLAGS and any(own_weights.values())
+        ballots.append((player, answer, round(weight, 3)))
     return CellTally(
         votes=len(said),
-        infected_votes=said.count(Answer.INFECTED),
-        healthy_votes=said.count(Answer.HEALTHY),
-        flags=sum(answer in _FLAGS and any(voters[player][:2]) for player, answer in answers),
+        infected_votes=said.count(_INFECTED),
+        healthy_votes=said.count(_HEALTHY),
+        flags=flags,
         informative_votes=len(weights),
         weight_sum=sum(weights),
-        experts_infected=experts.count(Answer.INFECTED),
-        experts_healthy=experts.count(Answer.HEALTHY),
-        ballots=[(player, answer, round(weight, 3)) for player, answer, weight in ballots],
+        experts_infected=by_experts.count(_INFECTED),
+        experts_healthy=by_experts.count(_HEALTHY),
+        ballots=ballots,
     )
-
-
-def _weight(voter: _Voter, answer: str) -> float:
-    if answer == Answer.INFECTED:
-        return voter.weight_infected
-    return voter.weight_healthy if answer == Answer.HEALTHY else 0.0

@@ -18,6 +18,8 @@ def current_method(reading: Reading, site: SiteSettings, *, keep_fit: bool = Fal
     fit = reading.method.fit if keep_fit and reading.method else current_fit(question)
     values = _as_signed(reading) or _as_the_site_is(reading, site)
     values["fit"] = fit if fit.pk else crowd.refit(question)
+    if reading.method and all(getattr(reading.method, k) == v for k, v in values.items()):
+        return reading.method
     known = Method.objects.select_related("fit").filter(**values).first()
     return known or Method.objects.create(**values)
 

@@ -102,6 +102,7 @@ class Reading(models.Model):
     scored_with = models.BigIntegerField(null=True)
     needs_scores = models.BooleanField(default=False)
     needs_summing = models.BooleanField(default=False, help_text="Its cells are ahead of this row.")
+    recounted = models.JSONField(default=list, help_text="Those cells, if votes have moved them.")
     has_news = models.BooleanField(
         default=False, help_text="It has finished, or its result has changed since."
     )
@@ -171,4 +172,6 @@ class Diagnosis(models.Model):
     sample = models.PositiveSmallIntegerField(
         default=0, help_text="The page of a heavy slide's sample that it is on, or 0."
     )
-    method = models.ForeignKey(Method, models.PROTECT, null=True, related_name="+", db_index=False)
+    method = models.ForeignKey(
+        Method, models.PROTECT, null=True, related_name="+", db_index=False, db_constraint=False
+    )

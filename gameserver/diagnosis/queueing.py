@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from gameserver.accounts.models import Audience
 from gameserver.cells import queue
-from gameserver.diagnosis.decisions import Decisions, Facts
+from gameserver.diagnosis.decisions import Bools, Decisions, Facts
 from gameserver.diagnosis.models import Phase, Reading, Status
 from gameserver.diagnosis.snapshots import Snapshot
 from gameserver.game.queries import active_skills, unread_by
@@ -17,8 +17,8 @@ _NEARLY_FINISHED = 0.2  # Of its cells still waiting.
 _PLACES = 2**16  # The steps into which a slide's order of reading is divided.
 
 
-def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Decisions) -> None:
-    """Write only the entries that differ: after one frame, most of a slide's do not."""
+def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Decisions) -> Bools:
+    """Write only the entries that differ, which are few after one frame. Returns which they are."""
     clinic = reading.slide.clinic
     for_experts = Audience.STAFF if clinic.audience == Audience.STAFF else Audience.EXPERTS
     contested = (facts.infected_votes > 0) & (facts.infected_votes < facts.votes)
@@ -35,6 +35,8 @@ def update_queue(reading: Reading, cells: Snapshot, facts: Facts, decisions: Dec
     queue.withdraw(np.sort(cells.ids[queued & ~asked]).tolist())
     queue.change_requests(rows.T[queued & asked & differs].tolist())
     queue.request_votes(reading.slide.question_id, clinic.pk, rows.T[asked & ~queued].tolist())
+    written: Bools = (queued != asked) | (asked & differs)
+    return written
 
 
 def has_readers(slide: Slide) -> bool:

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.cells.shelves import Shelves
-from gameserver.diagnosis import queueing
+from gameserver.diagnosis import queueing, remembered
 from gameserver.diagnosis.ballots import CellTally, tally_votes
 from gameserver.diagnosis.decisions import Decisions, Facts, decide
 from gameserver.diagnosis.methods import current_method
@@ -28,6 +28,7 @@ from gameserver.jobs.locks import try_lock
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
+from gameserver.sql.bulk import update_rows
 
 Recount = Collection[int] | None
 
@@ -62,12 +63,14 @@ def judge_in_transaction(
     *,
     sum_later: bool = False,
     keep_fit: bool = False,
+    may_recall: bool = False,
     draft: _Draft | None = None,
 ) -> Reading | None:
     """Judge a slide after recounting the votes on the cells named, or with None on all.
 
     With `sum_later`, a large slide's other cells and its result may be left to `diagnosis.sum_up`.
     A person's request says `keep_fit`, since a newer fit of the crowd means recounting every vote.
+    `may_recall` lets it start from the cells as this process last saw them.
     Returns None if the slide has been deleted.
     """
     slide = lock_slide(slide_id)
@@ -82,24 +85,29 @@ def judge_in_transaction(
     if is_whole or method is None:
         method = current_method(reading, site, keep_fit=keep_fit)
 
+    recalled = remembered.recall(reading) if may_recall and _sum_can_wait(reading, site) else None
     if not (draft and _is_current(draft, reading, method)):
-        draft = _draft(reading, method, recount, is_whole=is_whole)
-    if draft:
-        _store(reading, site, draft, is_whole=is_whole)
-    elif is_whole:
+        cells = recalled or snapshot_of(slide_id, None if is_whole else recount)
+        draft = _draft(reading, method, cells, recount, is_whole=is_whole)
+    written = _store(reading, site, draft, is_whole=is_whole) if draft else []
+    if recalled and reading.phase != Phase.READING:
+        return judge_in_transaction(slide_id, recount)
+    if is_whole and not draft:
         reading.phase = Phase.CUTTING if is_being_cut(slide) else Phase.EMPTY
 
     if is_whole:
-        reading.method, reading.needs_summing = method, False
+        reading.method, reading.needs_summing, reading.recounted = method, False, []
         _schedule(reading, method)
         reading.rank = worklist_rank(reading)
         # A slide signed while its files were being cut has a report, but has never finished.
         is_told = reading.finished_at is not None or slide.report_state != ReportState.UNSIGNED
         reading.has_news |= (is_told or slide.part_of_id is not None) and _news(reading) != before
         reading.save()
-    elif not reading.needs_summing:
-        reading.needs_summing = True
-        reading.save(update_fields=["needs_summing"])
+        if may_recall and draft and reading.phase == Phase.READING:
+            remembered.remember(reading, draft.cells, written)
+    else:
+        reading.needs_summing, reading.recounted = True, list({*reading.recounted, *written})
+        update_rows(Reading, ["needs_summing", "recounted"], [(slide_id, True, reading.recounted)])
     return reading
 
 
@@ -123,8 +131,8 @@ def judge_huge_slide(slide_id: int, *, keep_fit: bool = False) -> None:
         own.update(needs_summing=False, check_at=timezone.now() + _SOON)
         if reading := own.select_related("slide__clinic", "method__fit").first():
             method = current_method(reading, SiteSettings.current(), keep_fit=keep_fit)
-            is_spoilt = reading.needs_summing
-            draft = None if is_spoilt else _draft(reading, method, (), is_whole=True)
+            cells = None if reading.needs_summing else snapshot_of(slide_id)
+            draft = _draft(reading, method, cells, (), is_whole=True)
             judge_slide(slide_id, keep_fit=keep_fit, draft=draft)
 
 
@@ -150,9 +158,11 @@ def _news(reading: Reading) -> tuple[object, ...]:
     return reading.phase, reading.verdict, reading.confirmed, count
 
 
-def _draft(reading: Reading, method: Method, recount: Recount, *, is_whole: bool) -> _Draft | None:
+def _draft(
+    reading: Reading, method: Method, cells: Snapshot | None, recount: Recount, *, is_whole: bool
+) -> _Draft | None:
     """The slow part of judging, which writes nothing. None if there are no cells."""
-    if not (cells := snapshot_of(reading.slide_id, None if is_whole else recount)):
+    if not cells:
         return None
     named = np.isin(cells.ids, cells.ids if recount is None else list(recount))
     if reading.method and reading.method.fit_id != method.fit_id:
@@ -174,7 +184,8 @@ def _is_current(draft: _Draft, reading: Reading, method: Method) -> bool:
     return is_same and reading.slide.diagnoses.count() == len(draft.cells.ids)
 
 
-def _store(reading: Reading, site: SiteSettings, draft: _Draft, *, is_whole: bool) -> None:
+def _store(reading: Reading, site: SiteSettings, draft: _Draft, *, is_whole: bool) -> list[int]:
+    """Returns the cells that it wrote to."""
     _, method, cells, tallies, facts, decisions = draft
     # Lost votes reopen their cells. A signed slide is only recounted: signing stopped its reading.
     if cells.has_lost_votes(facts) and reading.slide.report_state == ReportState.UNSIGNED:
@@ -184,10 +195,11 @@ def _store(reading: Reading, site: SiteSettings, draft: _Draft, *, is_whole: boo
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
     if is_whole:
         reading.cell_counts = Counter(decisions.status.tolist())
-    queueing.update_queue(reading, cells, facts, decisions)
+    written = queueing.update_queue(reading, cells, facts, decisions)
     if is_whole:
         decisions = _sum_up(reading, method, facts, decisions)
-    store_changes(cells, tallies, decisions, method)
+    written |= store_changes(cells, tallies, decisions, method)
+    return list(cells.ids[written].tolist())
 
 
 def _sum_up(reading: Reading, method: Method, facts: Facts, decisions: Decisions) -> Decisions:

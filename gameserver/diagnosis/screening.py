@@ -17,7 +17,6 @@ from gameserver.machine.evidence import stored_features
 from gameserver.questions.subjects import subject_of
 from gameserver.slides.actions import lock_slide
 from gameserver.sql.bulk import update_rows
-from gameserver.sql.prepared import PreparedAsStored
 from vision.reranking import RANKED_AGAIN, reranked
 
 PAGE = 24
@@ -65,7 +64,7 @@ def plan_next_page(slide_id: int) -> None:
         return
     reading.planned_at = found.checked
     reading.save(update_fields=["planned_at"])
-    rows = np.array(_ranked_cells(reading.slide_id), dtype=float)
+    rows = np.array(list(_ranked_cells(reading.slide_id)), dtype=float)
     by_rank = np.lexsort([rows[:, 0], -rows[:, 1]])
     ids, ranking, suspicion, samples, reviews, scores = rows[by_rank].T
     ids = ids.astype(np.int64)
@@ -93,10 +92,9 @@ def plan_next_page(slide_id: int) -> None:
     update_rows(Diagnosis, ["ranking", "suspicion"], moves)
 
 
-@PreparedAsStored
 def _ranked_cells(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
     cells = Diagnosis.objects.filter(slide=slide, ranking__isnull=False)
-    return cells.exclude(status=Status.REJECTED.value).values_list(
+    return cells.exclude(status=Status.REJECTED).values_list(
         "cell", "ranking", "suspicion", "sample", "cell__reference", "cell__machine_evidence"
     )
 

@@ -1,11 +1,10 @@
 """A slide's stored cells as arrays: reading them all, and writing back those that change."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from gameserver.accounts.models import Hybrid
@@ -16,17 +15,17 @@ from gameserver.diagnosis.decisions import Bools, Decisions, Facts, Floats
 from gameserver.diagnosis.models import Diagnosis, Method
 from gameserver.game import handover
 from gameserver.sql.bulk import update_rows
-from gameserver.sql.prepared import PreparedAsStored
+from gameserver.sql.statements import Statement
 
-_ON_THE_CELL = {
-    "machine": "cell__machine_evidence",
-    "review": "cell__reference",
-    "shuffle": "cell__shuffle",
-}
+_ON_THE_CELL = {"machine": "machine_evidence", "review": "reference"}
 _FACTS = [_ON_THE_CELL.get(field.name, field.name) for field in fields(Facts)]
-_DECIDED = ["infected", "evidence", "suspicion", "cell__settled", "cell__is_audited"]
-_REQUEST = [f"cell__queued__{name}" for name in REQUEST_FIELDS]
-_COLUMNS = ["cell", "status", *_REQUEST, *_FACTS, *_DECIDED]
+_DECIDED = ["infected", "evidence", "suspicion", "settled", "is_audited"]
+_READ = f"""
+    SELECT cells_cell.id, status, {", ".join([*REQUEST_FIELDS, *_FACTS, *_DECIDED])}
+    FROM diagnosis_diagnosis AS own JOIN cells_cell ON cells_cell.id = own.cell_id
+    LEFT JOIN cells_queuedcell AS queued ON queued.cell_id = own.cell_id"""
+_of_slide = Statement(f"{_READ} WHERE slide_id = :slide")
+_of_cells = Statement(f"{_READ} WHERE own.cell_id IN :cells")
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,31 @@ class Snapshot:
             counted["machine"] = counted["ranking"] = np.full(len(self.ids), np.nan)
         return replace(self.facts, **counted)
 
+    def with_cells_of(self, newer: "Snapshot") -> "Snapshot":
+        """With some of its cells as they have been read since."""
+        places = np.searchsorted(self.ids, newer.ids)
+
+        def patched(old: Any, new: Any) -> Any:
+            if is_dataclass(old):
+                return type(new)(*map(patched, vars(old).values(), vars(new).values()))
+            both = old.astype(np.result_type(old, new))
+            both[..., places] = new
+            return both
+
+        merged: Snapshot = patched(self, newer)
+        return merged
+
     def has_lost_votes(self, facts: Facts) -> bool:
         return bool((facts.informative_votes < self.facts.informative_votes).any())
 
 
 def snapshot_of(slide_id: int, cell_ids: Collection[int] | None = None) -> Snapshot | None:
     """Of these cells, or all the slide's. None if there are none. The caller holds its lock."""
-    if not (rows := _of_slide(slide_id) if cell_ids is None else _of_cells(cell_ids)):
+    if not (rows := _of_slide(slide=slide_id) if cell_ids is None else _of_cells(cells=cell_ids)):
         return None
     ids, status, *columns = np.array(sorted(rows), dtype=object).T
-    requests, numbers = columns[: len(_REQUEST)], np.array(columns[len(_REQUEST) :], dtype=float)
+    split = len(REQUEST_FIELDS)
+    requests, numbers = columns[:split], np.array(columns[split:], dtype=float)
     return Snapshot(
         ids.astype(np.int64),
         Facts(*numbers[: len(_FACTS)]),
@@ -72,31 +86,25 @@ def snapshot_of(slide_id: int, cell_ids: Collection[int] | None = None) -> Snaps
     )
 
 
-@PreparedAsStored
-def _of_slide(slide: int) -> QuerySet[Diagnosis, tuple[Any, ...]]:
-    return Diagnosis.objects.filter(slide=slide).values_list(*_COLUMNS)
-
-
-@PreparedAsStored
-def _of_cells(cells: Collection[int]) -> QuerySet[Diagnosis, tuple[Any, ...]]:
-    return Diagnosis.objects.filter(cell__in=cells).values_list(*_COLUMNS)
-
-
 def store_changes(
     old: Snapshot, tallies: dict[int, CellTally], new: Decisions, method: Method
-) -> None:
-    _store_diagnoses(old, tallies, new, method)
+) -> Bools:
+    """Returns which cells it wrote to."""
+    changed = _store_diagnoses(old, tallies, new, method)
     moved = _differs(new.settled, old.settled)
     moved_ids, labels = old.ids[moved].tolist(), _or_none(new.settled[moved], bool)
     cell_actions.set_settled(dict(zip(moved_ids, labels, strict=True)))
     handover.labels_changed(moved_ids)
-    cell_actions.mark_audited(old.ids[new.audited & (old.audited == 0)].tolist())
+    audited = new.audited & (old.audited == 0)
+    cell_actions.mark_audited(old.ids[audited].tolist())
+    written: Bools = changed | moved | audited
+    return written
 
 
 def _store_diagnoses(
     old: Snapshot, tallies: dict[int, CellTally], new: Decisions, method: Method
-) -> None:
-    changed = (
+) -> Bools:
+    changed: Bools = (
         np.isin(old.ids, list(tallies))
         | (new.status != old.status)
         | _differs(new.infected, old.infected)
@@ -115,10 +123,12 @@ def _store_diagnoses(
     update_rows(Diagnosis, names, (row for row in rows if row[0] not in tallies))
     recounted = (row + tallies[row[0]] for row in rows if row[0] in tallies)
     update_rows(Diagnosis, [*names, *CellTally._fields], recounted)
+    return changed
 
 
 def _differs(new: Floats, old: Floats) -> Bools:
-    return ~np.isclose(new, old, rtol=0, atol=1e-9, equal_nan=True)
+    differs: Bools = (np.abs(new - old) > 1e-9) | (np.isnan(new) != np.isnan(old))
+    return differs
 
 
 def _or_none(values: Floats, kind: type) -> list[Any]:

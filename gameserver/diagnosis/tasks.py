@@ -25,7 +25,6 @@ def admit(slide_id: int) -> None:
     "diagnosis.fuse",
     owed=partial(handover.slides_owed, is_live=True),
     together=8,
-    gather_seconds=1,  # A slide costs about the same after one frame or a hundred.
 )
 def fuse(slide_ids: list[int]) -> None:
     _fuse(slide_ids, is_live=True)
@@ -52,12 +51,15 @@ def _to_sum() -> QuerySet[Reading]:
 @owed_in_turns(
     "diagnosis.sum_up",
     owed=lambda: _to_sum().values_list("slide", flat=True),
-    sweep_seconds=4,
-    rests_after=4,
+    sweep_seconds=3,
+    rests_after=3,
 )
 def sum_up(slide_ids: list[int]) -> None:
     for reading in _to_sum().filter(slide__in=slide_ids).only("cell_counts"):
-        (judge_huge_slide if is_huge(reading) else judge_slide)(reading.slide_id)
+        if is_huge(reading):
+            judge_huge_slide(reading.slide_id)
+        else:
+            judge_slide(reading.slide_id, may_recall=True)
 
 
 def _slides_to_check() -> Iterable[int]:

@@ -1,28 +1,36 @@
 """Taking a frame's answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
 from gameserver.game import gate
+from gameserver.game.dealing import deal_to
 from gameserver.game.grading import grade
-from gameserver.game.models import Answer, Frame, Mode, Part, SetAside, Skill, Slot, Stage, Vote
+from gameserver.game.models import Answer, Frame, Mode, Part, SetAside, Skill, Stage, Vote
 from gameserver.game.players import locked_player, require_not_suspended, skill_at
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
-from gameserver.sql import prepared
 from gameserver.sql.bulk import insert_rows
+from gameserver.sql.statements import Select, Statement
 
 _RECORDERS: dict[str, Callable[[Skill, Frame], None]] = {
     Mode.GATE: gate.record_frame,
     Mode.PRACTICE: drills.record_frame,
 }
+_locked_frame = Select(Frame, "WHERE key = :key AND player_id = :player FOR NO KEY UPDATE")
+_save_count = Statement(
+    "UPDATE game_player SET frames_answered = :frames_answered WHERE user_id = :user_id"
+)
+_save_answers = Statement("""
+    UPDATE game_frame SET answers = :answers, answered_at = :answered_at, result = :result,
+    stage = :stage, number = :number, set_aside = :set_aside WHERE id = :id""")
 
 
 class WrongLength(ValueError):
@@ -37,18 +45,34 @@ def answer_frame(
 
     `in_time` is the device's word that an exam's frame was banked before the clock ran out.
     """
-    frame = _frame_to_answer(user, key, answers)
-    if frame.answered_at:
-        return frame
-    player, slots, kept = frame.player, frame.slots, frame.answers
-    skill = skill_at(player, frame.question_id)
+    frame, skill = _frame_to_answer(user, key, answers)
+    if not frame.answered_at:
+        _record(frame, skill, answers, in_time=in_time)
+    return frame
+
+
+@transaction.atomic
+def answer_and_deal(
+    user: User, key: UUID, answers: Sequence[Answer], holding: Collection[UUID], *, in_time: bool
+) -> tuple[Frame, Frame | None]:
+    """The same, and in play also what `deal` would then give, or None where it would refuse."""
+    frame, skill = _frame_to_answer(user, key, answers)
+    if not frame.answered_at:
+        _record(frame, skill, answers, in_time=in_time)
+    with suppress(Refused):
+        return frame, deal_to(skill, Mode.PLAY, holding) if frame.mode == Mode.PLAY else None
+    return frame, None
+
+
+def _record(frame: Frame, skill: Skill, answers: Sequence[Answer], *, in_time: bool) -> None:
+    player, kept = frame.player, frame.answers
     frame.answers, frame.answered_at = list(answers), timezone.now()
     frame.result = grade(frame)
     if frame.mode == Mode.PLAY:
         require_not_suspended(player)
-        _store_votes(frame, slots, answers)
+        _store_votes(frame, answers)
         player.frames_answered += 1
-        prepared.update(player, "frames_answered")
+        _save_count(**vars(player))
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
         frame.set_aside = SetAside.LAPSE if skill.needs_practice else SetAside.NO
         wake("game.weigh")
@@ -59,14 +83,13 @@ def answer_frame(
         else:
             _RECORDERS[frame.mode](skill, frame)
         frame.stage = Stage.DONE
-    prepared.update(frame, "answers", "answered_at", "result", "stage", "number", "set_aside")
-    return frame
+    _save_answers(**vars(frame))
 
 
 @transaction.atomic
 def keep_marks(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
     """Keep the marks on an exam's frame, which count if time runs out before it is banked."""
-    frame = _frame_to_answer(user, key, answers)
+    frame, _skill = _frame_to_answer(user, key, answers)
     if frame.exam is None:
         raise Refused(_("Only an exam keeps the marks of a frame that is not banked."), "no_exam")
     if frame.answered_at:
@@ -74,33 +97,29 @@ def keep_marks(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
     if exams.is_over(frame.exam):
         return answer_frame(user, key, answers, in_time=True)
     frame.answers = list(answers)
-    prepared.update(frame, "answers")
+    frame.save(update_fields=["answers"])
     exams.add_up(frame.exam, frame)
     return frame
 
 
-def _frame_to_answer(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
-    """Locked, with its player."""
+def _frame_to_answer(user: User, key: UUID, answers: Sequence[Answer]) -> tuple[Frame, Skill]:
+    """Locked, with the player's skill at its question."""
     player = locked_player(user)
-    if not (found := _locked_frame(player.pk, key.hex)):
+    if not (found := _locked_frame(player=player.pk, key=key)):
         raise Frame.DoesNotExist
     (frame,) = found
     frame.player = player
     if not frame.answered_at and len(answers) != len(frame.layout):
         raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(frame.layout)})
-    return frame
+    return frame, skill_at(player, frame.question_id)
 
 
-@prepared.Prepared
-def _locked_frame(player: int, key: str) -> QuerySet[Frame]:
-    return Frame.objects.select_for_update(no_key=True).filter(player=player, key=key)
-
-
-def _store_votes(frame: Frame, slots: Sequence[Slot], answers: Sequence[Answer]) -> None:
+def _store_votes(frame: Frame, answers: Sequence[Answer]) -> None:
+    voted = {Part.SLIDE: False, Part.CONTROL: True}
     votes = [
-        (frame.pk, frame.player_id, slot.cell, answer, slot.part == Part.CONTROL)
-        for slot, answer in zip(slots, answers, strict=True)
-        if slot.part in (Part.SLIDE, Part.CONTROL)
+        (frame.pk, frame.player_id, cell, answer, voted[part])
+        for (cell, part, *_), answer in zip(frame.layout, answers, strict=True)
+        if part in voted
     ]
     # An expired frame's cell may have been dealt to the same player again; the first vote stands.
     insert_rows(Vote, ["frame", "player", "cell", "answer", "is_control"], votes)

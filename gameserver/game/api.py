@@ -1,13 +1,12 @@
 """The game's API. A player sees pixels and keys: no cell's id, and nothing that marks a control."""
 
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import NotFound
@@ -16,7 +15,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.game import answering, dealing, gate, queries
+from gameserver.cells.queries import sheet_of
+from gameserver.game import answering, dealing, gate
 from gameserver.game.models import Answer, Frame, Mode, Part
 from gameserver.game.players import skill_at, skill_of
 from gameserver.game.practice import drills, exams
@@ -24,8 +24,11 @@ from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.teaching import MistakeSerializer
 from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_response, validated
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select
 from vision.sheets import TILE
+
+_COLUMNS = 6
+_frame_with_key = Select(Frame, "WHERE key = :key AND player_id = :player", "layout", "answered_at")
 
 
 class GateSerializer(serializers.Serializer):
@@ -39,14 +42,17 @@ class GateSerializer(serializers.Serializer):
     review = MistakeSerializer(many=True)
 
 
-class DealSerializer(QuestionSerializer):
-    mode = serializers.ChoiceField(Mode.choices, default=Mode.PLAY)
+class HoldingSerializer(serializers.Serializer):
     holding = serializers.ListField(
         child=serializers.UUIDField(),
         default=list,
         max_length=20,
         help_text="Frames that this device already has. Any other open frame is returned first.",
     )
+
+
+class DealSerializer(QuestionSerializer, HoldingSerializer):
+    mode = serializers.ChoiceField(Mode.choices, default=Mode.PLAY)
 
 
 class FrameSerializer(serializers.Serializer):
@@ -61,6 +67,14 @@ class FrameSerializer(serializers.Serializer):
     )
 
 
+class NextSerializer(HoldingSerializer):
+    with_jpeg = serializers.BooleanField(default=False, help_text="Send the image along too.")
+
+
+class NextFrameSerializer(FrameSerializer):
+    jpeg = serializers.CharField(required=False, help_text="The image in base64, if asked for.")
+
+
 class MarksSerializer(serializers.Serializer):
     answers = serializers.ListField(
         child=serializers.ChoiceField(Answer.choices), max_length=dealing.FRAME_SIZE
@@ -72,6 +86,7 @@ class AnswersSerializer(MarksSerializer):
         default=False,
         help_text="An exam's frame was banked before time ran out, and counts if it arrives later.",
     )
+    next = NextSerializer(required=False, help_text="In play, also deal the next frame.")
 
 
 class MarksKeptSerializer(serializers.Serializer):
@@ -93,17 +108,35 @@ class FrameResultSerializer(serializers.Serializer):
     gate = GateSerializer(required=False, help_text="After a frame of the gate.")
     practice = PracticeSerializer(required=False, help_text="After a frame of practice.")
     exam = ExamSerializer(required=False, help_text="After a frame of an exam.")
+    next = NextFrameSerializer(
+        required=False, help_text="If asked for. If it is missing, `POST /frames/` will say why."
+    )
+
+
+# Making a serializer costs more than using it.
+_DEAL, _ANSWERS = DealSerializer(), AnswersSerializer()
 
 
 def _own_frame(request: Request, key: UUID) -> Frame:
-    if not (found := _frame_with_key(user_of(request).pk, key.hex)):
+    if not (found := _frame_with_key(player=user_of(request).pk, key=key)):
         raise NotFound
     return found[0]
 
 
-@Prepared
-def _frame_with_key(player: int, key: str) -> QuerySet[Frame]:
-    return Frame.objects.filter(player=player, key=key).only("layout", "answered_at")
+def _sheet(layout: list[Any], columns: int = _COLUMNS) -> bytes:
+    return sheet_of([slot[0] for slot in layout], [slot[-1] for slot in layout], columns)
+
+
+def _described(frame: Frame) -> dict[str, Any]:
+    return {
+        "id": frame.key,
+        "mode": frame.mode,
+        "size": len(frame.layout),
+        "columns": _COLUMNS,
+        "tile": TILE,
+        "image": f"/api/v1/frames/{frame.key}/image/",
+        "expires_at": frame.expires_at,
+    }
 
 
 class GateView(APIView):
@@ -132,20 +165,11 @@ class FramesView(APIView):
     @extend_schema(request=DealSerializer, responses={200: FrameSerializer, 409: RefusalSerializer})
     def post(self, request: Request) -> Response:
         """Get a frame to play. At most two can be open."""
-        asked = validated(DealSerializer, request.data)
+        asked = validated(_DEAL, request.data)
         frame = dealing.deal(
             user_of(request), Mode(asked["mode"]), asked["holding"], asked["question"]
         )
-        body = {
-            "id": frame.key,
-            "mode": frame.mode,
-            "size": len(frame.layout),
-            "columns": queries.COLUMNS,
-            "tile": TILE,
-            "image": reverse("frame-image", args=[frame.key]),
-            "expires_at": frame.expires_at,
-        }
-        return Response(body)
+        return Response(_described(frame))
 
 
 class FrameImageView(FileView):
@@ -154,7 +178,7 @@ class FrameImageView(FileView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, key: UUID) -> HttpResponse:
         """A frame's cells as one image."""
-        return image_response(queries.sheet_of(_own_frame(request, key).slots))
+        return image_response(_sheet(_own_frame(request, key).layout))
 
 
 class FrameTileView(FileView):
@@ -167,7 +191,7 @@ class FrameTileView(FileView):
         slots = frame.slots[place : place + 1]
         if not (frame.answered_at and slots and slots[0].part == Part.TEACHING):
             raise NotFound
-        return image_response(queries.sheet_of(slots, columns=1))
+        return image_response(_sheet(slots, columns=1))
 
 
 @contextmanager
@@ -202,9 +226,16 @@ class AnswerView(APIView):
     )
     def post(self, request: Request, key: UUID) -> Response:
         """Answer a frame, cell by cell. Answering again returns the first result."""
+        user, given, dealt = user_of(request), validated(_ANSWERS, request.data), None
         with _explaining_faults():
-            given = validated(AnswersSerializer, request.data)
-            frame = answering.answer_frame(user_of(request), key, **given)
+            if asked := given.pop("next", None):
+                given["holding"] = asked["holding"]
+                frame, dealt = answering.answer_and_deal(user, key, **given)
+            else:
+                frame = answering.answer_frame(user, key, **given)
+        if dealt:
+            jpeg = {"jpeg": b64encode(_sheet(dealt.layout)).decode()} if asked["with_jpeg"] else {}
+            return Response({**(frame.result or {}), "next": _described(dealt) | jpeg})
         if frame.mode == Mode.PLAY:
             return Response(frame.result)
         result: dict[str, Any] = dict(frame.result or {})

@@ -5,7 +5,7 @@ from gameserver.game import api
 urlpatterns = [
     path("gate/", api.GateView.as_view()),
     path("frames/", api.FramesView.as_view()),
-    path("frames/<uuid:key>/image/", api.FrameImageView.as_view(), name="frame-image"),
+    path("frames/<uuid:key>/image/", api.FrameImageView.as_view()),
     path("frames/<uuid:key>/tiles/<int:place>/", api.FrameTileView.as_view(), name="frame-tile"),
     path("frames/<uuid:key>/answer/", api.AnswerView.as_view()),
     path("frames/<uuid:key>/marks/", api.MarksView.as_view()),

@@ -2,22 +2,36 @@
 
 from collections.abc import Collection
 
-from django.db.models import F, QuerySet
-
-from fusion.reliability import Tally
-from fusion.rules import vote_weights
 from gameserver.cells import queue
-from gameserver.cells.models import QueuedCell
-from gameserver.game import queries
 from gameserver.game.controls import Look
 from gameserver.game.models import Skill
-from gameserver.sql.prepared import PreparedInIndexOrder
+from gameserver.sql.statements import Statement
 
-_CHOICE = 40  # The cells at the front of the queue, about two frames' worth, to choose among.
+# The 40 cells at the front of the queue are about two frames' worth. Of those, the disputed ones go
+# to the better readers, and the others to the rest. The votes are looked up one by one: PostgreSQL
+# would turn NOT EXISTS into a join, which may read every vote that the player has cast.
+_claim = Statement("""
+    WITH front AS MATERIALIZED (
+        SELECT cell_id, is_unsure, priority FROM cells_queuedcell AS queued
+        WHERE question_id = :question AND audience = :audience AND wanted > dealt
+        AND (audience <> 'staff' OR clinic_id = :clinic) AND NOT cell_id IN :taken
+        AND (
+            SELECT 1 FROM game_vote
+            WHERE cell_id = queued.cell_id AND player_id = :player AND NOT is_control
+        ) IS NULL
+        ORDER BY priority LIMIT 40 FOR UPDATE SKIP LOCKED
+    )
+    UPDATE cells_queuedcell SET dealt = dealt + 1 WHERE cell_id IN (
+        SELECT cell_id FROM front ORDER BY is_unsure <> :is_strong, priority LIMIT :room
+    )
+    RETURNING cell_id,
+        (SELECT stain FROM cells_cell WHERE id = cell_id),
+        (SELECT difficulty FROM cells_cell WHERE id = cell_id),
+        COALESCE(clinic_id, 0)""")
 
 
 def claim_cells(skill: Skill, count: int, taken: Collection[int]) -> dict[int, Look]:
-    """The most pressing cells that lack a vote and that the player has not read, locked.
+    """Hold the most pressing cells that lack a vote and that the player has not read.
 
     Cells that only experts or a clinic's staff may read come first, since the crowd cannot do them.
     """
@@ -26,37 +40,15 @@ def claim_cells(skill: Skill, count: int, taken: Collection[int]) -> dict[int, L
         return {}
     claimed: dict[int, Look] = {}
     for audience in queue.audiences_of(player.user):
-        if not (room := count - len(claimed)):
-            break
-        rows = _first_in_line(
-            player.pk, skill.question_id, audience, player.user.clinic_id or 0, taken
-        )
-        # Disputed cells go to the better readers, and the others to the rest.
-        if len(rows) > room and any(is_unsure for _, is_unsure, *_ in rows):
-            is_strong = _is_above_average(skill)
-            rows.sort(key=lambda row: row[1] != is_strong)
-        for cell, _, stain, difficulty, clinic in rows[:room]:
-            claimed[cell] = Look(stain, difficulty, clinic or 0)
+        if room := count - len(claimed):
+            rows = _claim(
+                question=skill.question_id,
+                audience=audience.value,
+                clinic=player.user.clinic_id,
+                player=player.pk,
+                is_strong=skill.is_strong,
+                taken=taken,
+                room=room,
+            )
+            claimed |= {cell: Look(*look) for cell, *look in rows}
     return claimed
-
-
-@PreparedInIndexOrder
-def _first_in_line(
-    player: int, question: str, audience: str, clinic: int, taken: Collection[int]
-) -> QuerySet[QueuedCell, tuple[int, bool, float, float, int | None]]:
-    waiting = QueuedCell.objects.filter(
-        queue.for_audience(audience, clinic),
-        queries.not_voted_by(player),
-        question=question,
-        wanted__gt=F("dealt"),
-    ).exclude(cell__in=taken)
-    rows = waiting.select_for_update(skip_locked=True, of=["self"]).order_by("priority")
-    return rows.values_list("cell", "is_unsure", "cell__stain", "cell__difficulty", "clinic")[
-        :_CHOICE
-    ]
-
-
-def _is_above_average(skill: Skill) -> bool:
-    fit = queries.current_fit(skill.question_id)
-    infected, healthy = vote_weights(fit.rule, Tally(), fit.crowd)
-    return skill.weight_infected - skill.weight_healthy >= infected - healthy

@@ -5,16 +5,15 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.db.models.lookups import IsNull
 
 from gameserver.accounts.models import SiteSettings
-from gameserver.cells.models import PANEL_READS, Cell, Pool
+from gameserver.cells.models import PANEL_READS, Pool, resting_turn
 from gameserver.cells.shelves import Shelf, Shelves
-from gameserver.game.models import Part, Skill, Slot, Vote
-from gameserver.sql import prepared
+from gameserver.game.models import Part, Skill, Slot
+from gameserver.sql.statements import Statement
 
 _PANEL_PER_FRAME = 2
+_PANEL_END = 1  # Whoever has reached it stays there until the library changes.
 _NEWCOMER_CONTROLS = 40  # About twenty of each label, which places a rate within ten points or so.
 _NEWCOMER_EXTRA_SHARE = 0.15
 _SPREAD = 2  # A frame has the average number of controls, give or take this many.
@@ -66,14 +65,17 @@ def choose_controls(
         for infected in labels
     ]
     candidates = [cell for _, shortlist in shortlists for cell in shortlist]
-    seen = {cell for (cell,) in _read_before(skill.player_id, candidates)}
+    seen = {cell for (cell,) in _read_before(player=skill.player_id, cells=candidates)}
     chosen: dict[int, bool] = {}
     for infected, shortlist in shortlists:
         free = [cell for cell in shortlist if cell not in chosen] or [
             cell for cell in _some(shelves[Pool.CONTROL, infected], count) if cell not in chosen
         ]
         chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = infected
-    return [Slot(cell, Part.CONTROL, infected) for cell, infected in chosen.items()]
+    return [
+        Slot(cell, Part.CONTROL, infected, None if cell in seen else resting_turn(cell))
+        for cell, infected in chosen.items()
+    ]
 
 
 def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list[Slot]:
@@ -97,9 +99,20 @@ def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list
     return slots
 
 
-@prepared.Prepared
-def _read_before(player: int, cells: Collection[int]) -> QuerySet[Vote, tuple[int]]:
-    return Vote.objects.filter(is_control=True, player=player, cell__in=cells).values_list("cell")
+_read_before = Statement(
+    "SELECT cell_id FROM game_vote WHERE cell_id IN :cells AND player_id = :player AND is_control"
+)
+# A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
+_take_from_panel = Statement(f"""
+    UPDATE cells_cell SET panel_reads = panel_reads + 1 WHERE id = (
+        SELECT id FROM cells_cell AS ahead
+        WHERE pool = '{Pool.CONTROL}' AND question_id = :question AND reference = :infected
+        AND shuffle > :after AND panel_reads < {PANEL_READS} AND (
+            SELECT 1 FROM game_vote
+            WHERE cell_id = ahead.id AND player_id = :player AND is_control LIMIT 1
+        ) IS NULL
+        ORDER BY shuffle LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+    ) RETURNING id, shuffle""")
 
 
 def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
@@ -110,37 +123,18 @@ def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
     to learn how far their errors go together.
     """
     cursor = "panel_infected" if infected else "panel_healthy"
-    found = _panel_after(skill.player_id, skill.question_id, infected, getattr(skill, cursor))
-    # Someone who has reached the end stays there until the library changes, or each of their
-    # deals would search it again.
-    setattr(skill, cursor, found[0].shuffle if found else 1)
-    for cell in found:
-        cell.panel_reads += 1
-        prepared.update(cell, "panel_reads")
-    return [cell.pk for cell in found]
-
-
-@prepared.PreparedInIndexOrder
-def _panel_after(player: int, question: str, infected: bool, shuffle: float) -> QuerySet[Cell]:
-    read = Vote.objects.filter(is_control=True, cell=OuterRef("pk"), player=player)
-    ahead = Cell.objects.filter(
-        pool=Pool.CONTROL,
-        question=question,
-        reference=infected,
-        shuffle__gt=shuffle,
-        panel_reads__lt=PANEL_READS,
-    ).filter(IsNull(Subquery(read.values("cell")[:1]), True))
-    # A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
-    unlocked = ahead.select_for_update(skip_locked=True, no_key=True)
-    return unlocked.order_by("shuffle").only("shuffle", "panel_reads")[:1]
-
-
-def _places(cells: Shelf, count: int) -> list[int]:
-    return random.sample(range(len(cells)), min(count, len(cells)))
+    if (after := getattr(skill, cursor)) == _PANEL_END:
+        return []
+    found = _take_from_panel(
+        player=skill.player_id, question=skill.question_id, infected=infected, after=after
+    )
+    setattr(skill, cursor, found[0][1] if found else _PANEL_END)
+    return [cell for cell, _ in found]
 
 
 def _some(cells: Shelf, count: int) -> list[int]:
-    return [int(cells.ids[place]) for place in _places(cells, count)]
+    places = random.sample(range(len(cells)), min(count, len(cells)))
+    return [int(cells.ids[place]) for place in places]
 
 
 def _lookalikes(shelves: Shelves, infected: bool, looks: Sequence[Look]) -> list[int]:
@@ -148,10 +142,13 @@ def _lookalikes(shelves: Shelves, infected: bool, looks: Sequence[Look]) -> list
     cells = shelves[Pool.CONTROL, infected]
     if not looks:
         return _some(cells, _SHORTLIST)
-    look = random.choice(looks)
-    own = np.flatnonzero(cells.clinic == look.clinic).tolist()
-    handful = [*_places(cells, _HANDFUL), *random.sample(own, min(len(own), _SHORTLIST // 2))]
-    places = np.array(list(dict.fromkeys(handful)), dtype=np.intp)
+    look, size = random.choice(looks), len(cells)
+    # A shelf is shuffled already, so even steps from a random start give a random handful.
+    start, step = random.randrange(size), random.randint(1, max(size // _HANDFUL, 1))
+    places = np.arange(start, start + step * min(_HANDFUL, size), step) % size
+    if own := (cells.clinic == look.clinic).nonzero()[0].tolist():
+        more = random.sample(own, min(len(own), _SHORTLIST // 2))
+        places = np.array(list(dict.fromkeys([*places.tolist(), *more])))
     distance = (
         _STAIN_WEIGHT * np.abs(cells.stain[places] - look.stain)
         + np.abs(cells.difficulty[places] - look.difficulty)

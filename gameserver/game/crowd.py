@@ -26,8 +26,9 @@ from gameserver.sql.bulk import batches, update_rows
 
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
 _RECENT_PLAYERS = 2_000
-# A refit is due when the votes have grown by a quarter, within these bounds.
-_MIN_GROWTH, _MAX_GROWTH = 500, 100_000
+# A refit is due when the votes have grown by a quarter, within these bounds. Every open slide is
+# then recounted, so a fit that rests on many votes waits until they have doubled.
+_MIN_GROWTH, _MAX_GROWTH, _MANY_VOTES = 500, 250_000, 10_000
 
 
 def refits_due() -> list[str]:
@@ -44,7 +45,8 @@ def _is_due(question: Question, rule: str, last_vote: int) -> bool:
     if (growth := last_vote - fit.last_vote) < _MIN_GROWTH:
         return False
     began = CrowdFit.objects.filter(question=question).aggregate(at=Min("last_vote"))["at"]
-    is_enough = growth >= min((fit.last_vote - began) // 4, _MAX_GROWTH)
+    votes = fit.last_vote - began
+    is_enough = growth >= (votes // 4 if votes < _MANY_VOTES else min(votes, _MAX_GROWTH))
     return is_enough and _played_since(question.pk, fit.created_at).exists()
 
 

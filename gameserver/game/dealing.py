@@ -5,12 +5,11 @@ from collections.abc import Collection
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.cells import queue
+from gameserver.cells.models import resting_turn
 from gameserver.cells.shelves import Shelves
 from gameserver.game import claiming, controls, gate
 from gameserver.game.handover import FRAME_LIFETIME
@@ -19,7 +18,7 @@ from gameserver.game.players import locked_skill, require_not_suspended
 from gameserver.game.practice import drills, exams
 from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
-from gameserver.sql import prepared
+from gameserver.sql.statements import Select, Statement
 
 FRAME_SIZE = 24
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
@@ -32,12 +31,16 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = (), question: str =
 
     So asking again never skips a frame, and a deal whose reply was lost is simply repeated.
     """
-    skill = locked_skill(user, question)
+    return deal_to(locked_skill(user, question), mode, holding)
+
+
+def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
+    """The same, for a caller who holds the player's lock."""
     site = SiteSettings.current()
     frame = _blank_frame(skill, site, mode)
     still_open = [
         earlier
-        for earlier in _open_frames(user.pk, question, mode)
+        for earlier in _open_frames(player=skill.player_id, question=skill.question_id, mode=mode)
         if (earlier.attempt_id, earlier.exam_id) == (frame.attempt_id, frame.exam_id)
         and (earlier.expires_at is None or earlier.expires_at > frame.dealt_at)
     ]
@@ -53,22 +56,37 @@ def deal(user: User, mode: Mode, holding: Collection[UUID] = (), question: str =
     elif frame.exam:
         slots = exams.next_slots(frame.exam, FRAME_SIZE)
     elif mode == Mode.PRACTICE:
-        slots = drills.next_slots(skill, Shelves.of(site, question), taken)
+        slots = drills.next_slots(skill, Shelves.of(site, skill.question_id), taken)
     else:
         slots = _play_slots(skill, site, taken)
         skill.last_dealt_at = frame.dealt_at
-        prepared.update(skill, "last_dealt_at", "panel_infected", "panel_healthy", "panel_library")
+        _save_dealing(**vars(skill))
     random.shuffle(slots)
-    frame.layout = [[*slot[:-1], random.randrange(_TURNS)] for slot in slots]
-    frame.holds_cells = bool(held := frame.slide_cells)
-    queue.hold(held)
-    prepared.insert(frame)
+    frame.layout = [
+        [*rest, random.randrange(_TURNS) if turn is None else turn] for *rest, turn in slots
+    ]
+    frame.holds_cells = bool(frame.slide_cells)
+    ((frame.pk,),) = _insert_frame(**vars(frame))
+    frame._state.adding = False
     return frame
 
 
-@prepared.Prepared
-def _open_frames(player: int, question: str, mode: str) -> QuerySet[Frame]:
-    return Frame.objects.filter(player=player, question=question, stage=Stage.OPEN, mode=mode)
+_open_frames = Select(
+    Frame,
+    f"""WHERE player_id = :player AND stage = {Stage.OPEN}
+    AND question_id = :question AND mode = :mode""",
+)
+_save_dealing = Statement("""
+    UPDATE game_skill SET last_dealt_at = :last_dealt_at, panel_library = :panel_library,
+    panel_infected = :panel_infected, panel_healthy = :panel_healthy WHERE id = :id""")
+_insert_frame = Statement("""
+    INSERT INTO game_frame (
+        key, player_id, question_id, mode, attempt_id, exam_id, layout,
+        stage, holds_cells, dealt_at, expires_at, set_aside
+    ) VALUES (
+        :key, :player_id, :question_id, :mode, :attempt_id, :exam_id, :layout,
+        :stage, :holds_cells, :dealt_at, :expires_at, :set_aside
+    ) RETURNING id""")
 
 
 def _blank_frame(skill: Skill, site: SiteSettings, mode: Mode) -> Frame:
@@ -98,7 +116,7 @@ def _play_slots(skill: Skill, site: SiteSettings, taken: set[int]) -> list[Slot]
         controls.control_count(skill, site, FRAME_SIZE), controls.most_controls(shelves)
     )
     looks = claiming.claim_cells(skill, FRAME_SIZE - control_count, taken)
-    slots = [Slot(cell, Part.SLIDE) for cell in looks]
+    slots = [Slot(cell, Part.SLIDE, turn=resting_turn(cell)) for cell in looks]
     taken = taken | looks.keys()
     slots += controls.choose_controls(skill, shelves, control_count, list(looks.values()), taken)
     taken |= {slot.cell for slot in slots}

@@ -23,9 +23,9 @@ def mark(answer: str, infected: bool | None) -> int:
 def marks_of(frame: Frame, part: Part) -> list[tuple[bool, int]]:
     """The label and the mark of each of an answered frame's cells that plays this part."""
     return [
-        (bool(slot.infected), mark(answer, slot.infected))
-        for slot, answer in zip(frame.slots, frame.answers or (), strict=True)
-        if slot.part == part
+        (bool(label), mark(answer, label))
+        for (_, its_part, label, _), answer in zip(frame.layout, frame.answers or (), strict=True)
+        if its_part == part
     ]
 
 
@@ -38,14 +38,12 @@ def grade(frame: Frame) -> dict[str, Any]:
     in_play, reveals = frame.mode == Mode.PLAY, frame.mode != Mode.EXAM
     graded = marks_of(frame, Part.CONTROL if in_play else Part.TEACHING) if reveals else []
     marks = [each for _, each in graded]
+    shown = [Part.TEACHING] if reveals else []
     return {
         "scored": len(marks),
         "right": marks.count(1),
         "wrong": marks.count(-1),
         "points": POINTS_PER_CELL * sum(marks) if in_play else 0,
         "good": in_play and is_good(marks),
-        "truth": [
-            slot.infected if reveals and slot.part == Part.TEACHING else None
-            for slot in frame.slots
-        ],
+        "truth": [label if part in shown else None for _, part, label, _ in frame.layout],
     }

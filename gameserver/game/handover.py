@@ -10,10 +10,9 @@ from django.db.models import Q, QuerySet, Value
 from django.utils import timezone
 
 from gameserver.cells import queue
-from gameserver.cells.models import Cell
 from gameserver.game.models import Frame, Handover, Mode, Player, Recount, SetAside, Skill, Stage
 from gameserver.sql.bulk import batches, insert_rows, update_rows
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select, Statement
 
 FRAME_LIFETIME = timedelta(minutes=10)
 _REOPEN_WITHIN = timedelta(days=30)  # A slide older than this has long been acted on.
@@ -24,21 +23,20 @@ FIELDS = ("player", "question", "layout", "holds_cells", "answered_at")
 
 def players_at(stage: Stage) -> list[int]:
     """The player of each frame at this stage, the oldest frame's first."""
-    return [player for (player,) in _players_at(stage.value)]
+    return [player for (player,) in _players_at(stage=stage)]
 
 
 def slides_owed(*, is_live: bool) -> list[int]:
     """The slide of each handover, the oldest first."""
-    return [slide for _, slide in sorted(_handovers(is_live))]
+    return [slide for _, slide in sorted(_handovers(is_live=is_live))]
 
 
 def hand_over(frames: Sequence[Frame], *, is_live: bool) -> None:
     """Owe the frames' cells to their slides' fusion, with their places in the queue."""
-    slide_of = dict(_batches_of({cell for frame in frames for cell in frame.slide_cells}))
-    votes = defaultdict(list)
-    for frame in frames:
-        for cell in frame.slide_cells:
-            votes[slide_of[cell] or 0].append((cell, frame))
+    read = [(cell, frame) for frame in frames for cell in frame.slide_cells]
+    slide_of, votes = dict(_batches_of(cells={cell for cell, _ in read})), defaultdict(list)
+    for cell, frame in read:
+        votes[slide_of[cell] or 0].append((cell, frame))
     rows = (
         (
             slide,
@@ -68,13 +66,13 @@ def taking(slide_ids: Collection[int], *, is_live: bool) -> Iterator[dict[int, s
     They stop being owed in the same transaction as they are counted, so a kill loses nothing.
     """
     with transaction.atomic():
-        taken, cells = _handovers_of(slide_ids, is_live), defaultdict(set)
+        taken, cells = _handovers_of(slides=slide_ids, is_live=is_live), defaultdict(set)
         for each in taken:
             cells[each.batch].update(each.cells)
         cells.pop(0, None)  # These belong to no slide.
         yield cells
         queue.release(cell for each in taken for cell in each.held)
-        Handover.objects.filter(pk__in=[each.pk for each in taken]).delete()
+        _delete_handovers(ids=[each.pk for each in taken])
 
 
 def held_cells() -> Counter[int]:
@@ -127,14 +125,12 @@ def set_aside(frames: QuerySet[Frame], reason: SetAside) -> None:
 
 def score_later(frame_ids: Collection[int]) -> None:
     """Nothing is woken: the sweep gathers a few seconds of the whole site into one batch."""
-    for batch in batches(frame_ids, _BATCH):
-        Recount.objects.create(frames=batch)
+    insert_rows(Recount, ["frames", "cells"], ((ids, []) for ids in batches(frame_ids, _BATCH)))
 
 
 def labels_changed(cell_ids: Collection[int]) -> None:
     """Say that these slide cells' settled or reference labels have moved, so that they pay."""
-    for batch in batches(cell_ids, _BATCH):
-        Recount.objects.create(cells=batch)
+    insert_rows(Recount, ["frames", "cells"], (([], ids) for ids in batches(cell_ids, _BATCH)))
 
 
 def _lock(frames: QuerySet[Frame]) -> list[int]:
@@ -150,21 +146,8 @@ def _move_on(frames: Sequence[Frame], stage: Stage) -> None:
     update_rows(Frame, ["stage", "holds_cells"], ((frame.pk, stage, False) for frame in frames))
 
 
-@Prepared
-def _players_at(stage: int) -> QuerySet[Frame, tuple[int]]:
-    return Frame.objects.filter(stage=stage).order_by("expires_at").values_list("player")
-
-
-@Prepared
-def _batches_of(cells: Collection[int]) -> QuerySet[Cell, tuple[int, int | None]]:
-    return Cell.objects.filter(pk__in=cells).values_list("pk", "batch")
-
-
-@Prepared
-def _handovers(is_live: bool) -> QuerySet[Handover, tuple[int, int]]:
-    return Handover.objects.filter(is_live=is_live).values_list("pk", "batch")
-
-
-@Prepared
-def _handovers_of(slides: Collection[int], is_live: bool) -> QuerySet[Handover]:
-    return Handover.objects.filter(is_live=is_live, batch__in=slides).defer("answered_at")
+_players_at = Statement("SELECT player_id FROM game_frame WHERE stage = :stage ORDER BY expires_at")
+_batches_of = Statement("SELECT id, batch FROM cells_cell WHERE id IN :cells")
+_handovers = Statement("SELECT id, batch FROM game_handover WHERE is_live = :is_live")
+_handovers_of = Select(Handover, "WHERE is_live = :is_live AND batch IN :slides")
+_delete_handovers = Statement("DELETE FROM game_handover WHERE id IN :ids")

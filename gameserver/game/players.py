@@ -1,23 +1,26 @@
-from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
 from gameserver.game.models import Player, Skill
 from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select
+
+_player = Select(Player, "WHERE user_id = :id")
+_locked = Select(Player, "WHERE user_id = :id FOR NO KEY UPDATE")
+_skill = Select(Skill, "WHERE player_id = :player AND question_id = :question")
 
 
 def player_of(user: User) -> Player:
     """Every account can play; its row is made on first use."""
-    player = (_player(user.pk) or Player.objects.get_or_create(user=user))[0]
+    player = (_player(id=user.pk) or Player.objects.get_or_create(user=user))[0]
     player.user = user
     return player
 
 
 def locked_player(user: User) -> Player:
     """The same, locked until the transaction ends, so that two tabs take turns."""
-    (player,) = _locked(user.pk) or _locked(player_of(user).pk)
+    (player,) = _locked(id=user.pk) or _locked(id=player_of(user).pk)
     player.user = user
     return player
 
@@ -31,25 +34,10 @@ def locked_skill(user: User, question: str = THIN) -> Skill:
 
 
 def skill_at(player: Player, question: str) -> Skill:
-    found = _skill(player.pk, question)
+    found = _skill(player=player.pk, question=question)
     skill = (found or Skill.objects.get_or_create(player=player, question_id=question))[0]
     skill.player = player
     return skill
-
-
-@Prepared
-def _skill(player: int, question: str) -> QuerySet[Skill]:
-    return Skill.objects.filter(player=player, question=question)
-
-
-@Prepared
-def _player(user: int) -> QuerySet[Player]:
-    return Player.objects.filter(user=user)
-
-
-@Prepared
-def _locked(user: int) -> QuerySet[Player]:
-    return Player.objects.select_for_update(no_key=True).filter(user=user)
 
 
 def require_not_suspended(player: Player) -> None:

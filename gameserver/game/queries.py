@@ -1,24 +1,18 @@
-from collections.abc import Sequence
 from datetime import timedelta
-from io import BytesIO
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 from django.utils import timezone
-from PIL import Image
 
 from fusion.calibration import DEFAULT_CALIBRATION
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
-from gameserver.cells.queries import tiles_of
-from gameserver.game.models import CrowdFit, SetAside, Skill, Slot, Vote
+from gameserver.game.models import CrowdFit, SetAside, Skill, Vote
 from gameserver.game.models.players import CALIBRATION, CROWD
 from gameserver.questions.models import THIN
-from gameserver.sql.prepared import Prepared
-from vision.sheets import TILE, compose_sheet
+from gameserver.sql.statements import Select
 
-COLUMNS = 6
 ACTIVE_FOR = timedelta(minutes=10)
 
 
@@ -40,7 +34,7 @@ def control_votes(question: str = THIN) -> QuerySet[Vote]:
 
 def current_fit(question: str = THIN) -> CrowdFit:
     """The latest fit, or the shipped defaults (unsaved) on a site that has none yet."""
-    if latest := _latest_fit(question):
+    if latest := _latest_fit(question=question):
         return latest[0]
     return CrowdFit(
         question_id=question,
@@ -49,9 +43,7 @@ def current_fit(question: str = THIN) -> CrowdFit:
     )
 
 
-@Prepared
-def _latest_fit(question: str) -> QuerySet[CrowdFit]:
-    return CrowdFit.objects.filter(question=question).order_by("-pk")[:1]
+_latest_fit = Select(CrowdFit, "WHERE question_id = :question ORDER BY id DESC LIMIT 1")
 
 
 def active_skills() -> QuerySet[Skill]:
@@ -71,29 +63,6 @@ def active_skills() -> QuerySet[Skill]:
 
 def unread_by(skill: Skill) -> QuerySet[QueuedCell]:
     """The queued cells that the player may see and has not voted on."""
-    return queue.open_to(skill.player.user).filter(not_voted_by(skill.player_id))
-
-
-def not_voted_by(player: int) -> IsNull:
-    """For filtering queued cells, by one look-up each.
-
-    PostgreSQL turns NOT EXISTS into a join, which may read every vote that the player has cast.
-    """
-    votes = Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=player)
-    return IsNull(Subquery(votes.values("cell")), True)
-
-
-def sheet_of(slots: Sequence[Slot], columns: int = COLUMNS) -> bytes:
-    """The slots as one JPEG. A cell whose slide was deleted since the deal is left black."""
-    tiles = tiles_of([slot.cell for slot in slots])
-    return compose_sheet(
-        [tiles.get(slot.cell) or _blank_tile() for slot in slots],
-        [slot.turn for slot in slots],
-        columns,
-    )
-
-
-def _blank_tile() -> bytes:
-    encoded = BytesIO()
-    Image.new("RGB", (TILE, TILE)).save(encoded, "JPEG")
-    return encoded.getvalue()
+    votes = Vote.objects.filter(is_control=False, cell=OuterRef("cell"), player=skill.player_id)
+    # PostgreSQL turns NOT EXISTS into a join, which may read every vote that the player has cast.
+    return queue.open_to(skill.player.user).filter(IsNull(Subquery(votes.values("cell")), True))

@@ -6,25 +6,29 @@ They are worked out afresh from the player's latest votes each time, so doing it
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from operator import attrgetter
+from uuid import UUID
 
 import numpy as np
 from django.db import transaction
-from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from fusion import reliability
 from fusion.rules import vote_weights
 from gameserver.accounts.models import Rule, SiteSettings
+from gameserver.cells.models import Pool
 from gameserver.game import handover, queries
 from gameserver.game.fair_play import lapses, pace
 from gameserver.game.grading import mark
-from gameserver.game.models import CrowdFit, Frame, Player, Skill, Stage, Vote
+from gameserver.game.models import CrowdFit, Frame, Player, SetAside, Skill, Stage
 from gameserver.game.models.players import DOUBT, TALLY
 from gameserver.jobs.owed import wake
 from gameserver.sql.bulk import update_rows
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select, Statement
+
+Reads = NDArray[np.int64]
+"""Answers on controls, newest first, as rows of (vote, cell, frame's number, label, mark)."""
 
 BATCH = 50  # Players. They cannot be dealt to while they are weighed, so it is kept short.
 
@@ -36,6 +40,7 @@ WEIGHT_FIELDS = [
     "specificity_low",
     "specificity_high",
     "is_informative",
+    "is_strong",
     "weight_infected",
     "weight_healthy",
 ]
@@ -47,19 +52,25 @@ def weigh_players(player_ids: Collection[int], *, only_played: bool = False) -> 
 
     `only_played` leaves out the skills at which they have answered nothing new.
     """
-    players = {player.pk: player for player in _locked(player_ids)}
-    frames, site = _answered_by(player_ids), SiteSettings.current()
+    players = {player.pk: player for player in _locked(players=player_ids)}
+    frames, site = _answered_by(players=player_ids), SiteSettings.current()
     for player_id, count in Counter(frame.player_id for frame in frames).items():
-        players[player_id].is_rushing = pace.check_pace(players[player_id], count, site)
+        player = players[player_id]
+        if player.is_rushing != pace.check_pace(player, count, site):
+            player.is_rushing = not player.is_rushing
+            player.save(update_fields=["is_rushing"])
     played = {(frame.player_id, frame.question_id) for frame in frames}
     fit_of, weighed = cache(queries.current_fit), []
-    for skill in _skills_of(player_ids):
+    struck = dict(_frames_struck(players=player_ids))
+    for skill in _skills_of(players=player_ids):
         is_new = (skill.player_id, skill.question_id) in played
         if is_new or (skill.last_dealt_at and not only_played):
             skill.player = players[skill.player_id]
-            _weigh(skill, fit_of(skill.question_id), is_new=is_new)
+            known = _known_reads(skill.pk, site.library_version, struck.get(skill.player_id))
+            if not only_played:
+                known.clear()
+            _weigh(skill, _latest_reads(skill, known), fit_of(skill.question_id), is_new=is_new)
             weighed.append(skill)
-    update_rows(Player, ["is_rushing"], map(attrgetter("pk", "is_rushing"), players.values()))
     fields = ["control_counts", "controls_read", *WEIGHT_FIELDS]
     update_rows(Skill, fields, map(attrgetter("pk", *fields), weighed))
     if frames:
@@ -68,12 +79,27 @@ def weigh_players(player_ids: Collection[int], *, only_played: bool = False) -> 
         wake("diagnosis.fuse")
 
 
-def _weigh(skill: Skill, fit: CrowdFit, *, is_new: bool) -> None:
-    reads = [
-        (cell, frame, bool(infected), mark(answer, infected))
-        for cell, frame, infected, answer in _latest_reads(skill.player_id, skill.question_id)
-    ]
-    cells, frames, labels, marks = np.array(reads, dtype=np.int64).reshape(-1, 4).T
+@lru_cache(maxsize=2_000)  # 32 MB at most.
+def _known_reads(skill: int, library: UUID, frames_struck: int | None) -> list[Reads]:
+    """Where this process keeps what `_latest_reads` last gave, which spares reading it all again.
+
+    Past reads change only with the library, or when more of the player's frames stop counting.
+    """
+    return []
+
+
+def _latest_reads(skill: Skill, known: list[Reads]) -> Reads:
+    old = known.pop() if known else np.empty((0, 5), np.int64)
+    rows = _votes_on_controls(
+        player=skill.player_id, question=skill.question_id, after=int(old[:1, 0].sum())
+    )
+    new = [(*ids, bool(infected), mark(answer, infected)) for *ids, infected, answer in rows]
+    known.append(np.vstack([np.array(new, np.int64).reshape(-1, 5), old])[: reliability.MEMORY])
+    return known[0]
+
+
+def _weigh(skill: Skill, reads: Reads, fit: CrowdFit, *, is_new: bool) -> None:
+    _, cells, frames, labels, marks = reads.T
     was_informative = skill.is_informative
     _count_controls(skill, cells, labels == 1, marks)
     set_weights(skill, fit)
@@ -85,16 +111,22 @@ def _weigh(skill: Skill, fit: CrowdFit, *, is_new: bool) -> None:
 
 def set_weights(skill: Skill, fit: CrowdFit) -> None:
     """Fill in `WEIGHT_FIELDS` from its counts. The caller saves."""
-    doubt = DOUBT.load(skill.doubt or {})
-    tally = doubt.applied_to(skill.tally)
-    rates = vars(reliability.rates(tally, fit.crowd)).copy()
+    tally, crowd = DOUBT.load(skill.doubt or {}).applied_to(skill.tally), fit.crowd
+    rates = vars(reliability.rates(tally, crowd)).copy()
     skill.is_informative = rates.pop("informative")
     for field, value in rates.items():
         setattr(skill, field, value)
     if fit.rule == Rule.DAWID_SKENE and skill.consensus_counts:
         tally = replace(TALLY.load(skill.consensus_counts), inattention=tally.inattention)
-    weights = vote_weights(fit.rule, tally, fit.crowd) if skill.is_informative else (0.0, 0.0)
+    weights = vote_weights(fit.rule, tally, crowd) if skill.is_informative else (0.0, 0.0)
     skill.weight_infected, skill.weight_healthy = weights
+    skill.is_strong = weights[0] - weights[1] >= _average_spread(fit.rule, crowd)
+
+
+@lru_cache(maxsize=16)
+def _average_spread(rule: str, crowd: reliability.Crowd) -> float:
+    infected, healthy = vote_weights(rule, reliability.Tally(), crowd)
+    return infected - healthy
 
 
 def _count_controls(
@@ -113,25 +145,19 @@ def _count_controls(
     skill.controls_read = len(truth)
 
 
-@Prepared
-def _skills_of(players: Collection[int]) -> QuerySet[Skill]:
-    return Skill.objects.filter(player__in=players)
-
-
-@Prepared
-def _locked(players: Collection[int]) -> QuerySet[Player]:
-    return Player.objects.filter(pk__in=players).select_for_update(no_key=True).order_by("pk")
-
-
-@Prepared
-def _answered_by(players: Collection[int]) -> QuerySet[Frame]:
-    return Frame.objects.filter(stage=Stage.ANSWERED, player__in=players).only(*handover.FIELDS)
-
-
-@Prepared
-def _latest_reads(
-    player: int, question: str
-) -> QuerySet[Vote, tuple[int, int | None, bool | None, str]]:
-    votes = queries.control_votes(question).filter(player=player).order_by("-pk")
-    rows = votes.values_list("cell", "frame__number", "cell__reference", "answer")
-    return rows[: reliability.MEMORY]
+_locked = Select(Player, "WHERE user_id IN :players ORDER BY user_id FOR NO KEY UPDATE")
+_skills_of = Select(Skill, "WHERE player_id IN :players")
+_answered_by = Select(
+    Frame, f"WHERE player_id IN :players AND stage = {Stage.ANSWERED}", *handover.FIELDS
+)
+_frames_struck = Statement(f"""
+    SELECT player_id, COUNT(*) FROM game_frame
+    WHERE player_id IN :players AND set_aside > {SetAside.LAPSE} GROUP BY player_id""")
+# The same votes as `queries.control_votes`.
+_votes_on_controls = Statement(f"""
+    SELECT vote.id, cell_id, number, reference, answer FROM game_vote AS vote
+    JOIN game_frame ON game_frame.id = frame_id JOIN cells_cell ON cells_cell.id = cell_id
+    WHERE vote.player_id = :player AND vote.id > :after AND is_control
+    AND set_aside <= {SetAside.LAPSE} AND pool = '{Pool.CONTROL}'
+    AND cells_cell.question_id = :question
+    ORDER BY vote.id DESC LIMIT {reliability.MEMORY}""")

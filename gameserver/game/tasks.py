@@ -11,7 +11,7 @@ from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
     "game.weigh",
     owed=partial(handover.players_at, Stage.ANSWERED),
     together=reliability.BATCH,
-    gather_seconds=0.5,
+    gather_seconds=10,  # On a busy site, the sweep's one batch a second is much cheaper.
 )
 def weigh(player_ids: list[int]) -> None:
     reliability.weigh_players(player_ids, only_played=True)
@@ -57,7 +57,7 @@ def refit(_: int) -> None:
     "game.score",
     queue="fusion",
     owed=lambda: [SITE] if Recount.objects.exists() else [],
-    sweep_seconds=4,  # A frame is scored anew whenever some of its cells settle.
+    sweep_seconds=10,  # A frame is scored anew whenever some of its cells settle.
 )
 def score(_: int) -> None:
     if frame_scores.score_batch():

@@ -24,6 +24,7 @@ from gameserver.jobs.celery import app
 from gameserver.jobs.locks import try_lock
 from gameserver.jobs.models import Failure
 from gameserver.sql.bulk import batches
+from gameserver.sql.statements import Select
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +41,7 @@ _OUTAGE_ATTEMPTS = 4  # During an outage the pauses stop growing here.
 _BROKER_REST_SECONDS = 10  # A broker that failed is left alone, so only one request waits on it.
 _MESSAGE_LIFE_SECONDS = 60  # The sweep repeats itself, so older hints only clog the queue.
 _MOST_WAITING = 200  # Messages in a queue, past which the sweep starts it afresh.
+_SLACK_SECONDS = 0.5  # A sweep that comes a little early still counts.
 _TURN_SECONDS = 1  # After this long, other tasks' messages get a worker first.
 
 
@@ -57,6 +59,7 @@ class _Job:
     next_sweep: float = 0
 
 
+_failures = Select(Failure, "", "task", "key", "retry_at")
 _jobs: dict[str, _Job] = {}
 # The task that this thread is running, and the ids for which it has woken itself.
 _running: ContextVar[tuple[str, set[int]] | None] = ContextVar("running", default=None)
@@ -68,7 +71,7 @@ _has_listeners = not settings.CELERY_BROKER_URL.startswith("memory:")
 
 
 def owed_task(
-    name: str, *, queue: Queue, owed: Owed, sweep_seconds: float = 0
+    name: str, *, queue: Queue, owed: Owed, sweep_seconds: float = 3
 ) -> Callable[[Work], Work]:
     """Register `work(id)` as the Celery task `name`. It never runs twice at once for one id.
 
@@ -163,7 +166,7 @@ def sweep() -> None:
     now = time.monotonic()
     due_jobs = [name for name, job in _jobs.items() if now >= job.next_sweep]
     for name in due_jobs:
-        _jobs[name].next_sweep = now + _jobs[name].sweep_seconds
+        _jobs[name].next_sweep = now + _jobs[name].sweep_seconds - _SLACK_SECONDS
     owed = [
         (name, keys[0])
         for name, groups in _owed_now(due_jobs).items()
@@ -203,7 +206,7 @@ def retry(failure: Failure) -> None:
 
 def _owed_now(names: list[str]) -> dict[str, list[tuple[list[int], bool]]]:
     """Each task's ids in the groups that run together, and whether the group has failed before."""
-    failures, owed = list(Failure.objects.filter(task__in=names)), {}
+    failures, owed = _failures(), {}
     for name in names:
         job, failed = _jobs[name], {each.key: each for each in failures if each.task == name}
         fresh = [key for key in dict.fromkeys(job.owed()) if key not in failed]

@@ -14,7 +14,7 @@ from gameserver.jobs import owed
 
 logger = logging.getLogger(__name__)
 
-_PAUSE_SECONDS = 1.0
+_BEAT_SECONDS = 1.0
 
 
 def sweep_for_ever(heartbeat: Path | None = None) -> NoReturn:
@@ -26,4 +26,4 @@ def sweep_for_ever(heartbeat: Path | None = None) -> NoReturn:
                 heartbeat.touch()
         except Exception:
             logger.exception("The sweep failed")
-        time.sleep(_PAUSE_SECONDS)
+        time.sleep(_BEAT_SECONDS - time.monotonic() % _BEAT_SECONDS)

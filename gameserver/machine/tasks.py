@@ -10,7 +10,7 @@ def _fetch_owed() -> list[int]:
     return [SITE] if LibraryFetch.current().is_owed else []
 
 
-@owed_task("machine.fetch_library", queue="vision", owed=_fetch_owed)
+@owed_task("machine.fetch_library", queue="vision", owed=_fetch_owed, sweep_seconds=10)
 def fetch_library(_: int) -> None:
     if _fetch_owed():
         fetching.fetch()
@@ -41,7 +41,7 @@ def _clinics_due() -> list[int]:
     return list(schedule.due().exclude(clinic=None).values_list("clinic", flat=True))
 
 
-@owed_task("machine.train_clinic", queue="vision", owed=_clinics_due)
+@owed_task("machine.train_clinic", queue="vision", owed=_clinics_due, sweep_seconds=10)
 def train_clinic(clinic_id: int) -> None:
     for question in schedule.due().filter(clinic=clinic_id).values_list("question", flat=True):
         training.train_clinic(Clinic.objects.get(pk=clinic_id), question)
@@ -60,7 +60,7 @@ def _clinics_to_rescore() -> list[int]:
     return [clinic.pk for clinic in Clinic.objects.all() if any(_unscored_parasites(clinic))]
 
 
-@owed_task("machine.rescore_parasites", queue="vision", owed=_clinics_to_rescore)
+@owed_task("machine.rescore_parasites", queue="vision", owed=_clinics_to_rescore, sweep_seconds=10)
 def rescore_parasites(clinic_id: int) -> None:
     """A threshold rests on the scores that the model now in use gives the confirmed parasites."""
     for model, cells in _unscored_parasites(Clinic.objects.get(pk=clinic_id)):

@@ -1,6 +1,7 @@
 """What every API endpoint shares: checking input, the shape of errors, and serving files."""
 
 import logging
+from contextlib import suppress
 from typing import Any
 
 from django.contrib.auth.models import Permission
@@ -14,6 +15,7 @@ from rest_framework import serializers, status
 from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 from rest_framework.views import APIView, exception_handler
 
 from gameserver.refusal import Refused
@@ -48,8 +50,16 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return exception_handler(error, context)
 
 
-def validated(serializer: type[serializers.Serializer], data: Any, **options: Any) -> Any:
-    """The checked input of a request; bad input answers 400."""
+def validated(serializer: type[Serializer] | Serializer, data: Any, **options: Any) -> Any:
+    """The checked input of a request; bad input answers 400.
+
+    A busy endpoint can pass one serializer for all its requests, if that keeps no state.
+    """
+    if isinstance(serializer, Serializer):
+        refuse_long_lists(serializer, data)
+        with suppress(serializers.ValidationError):  # A new one words the errors.
+            return serializer.run_validation(data)
+        serializer = type(serializer)
     checked = serializer(data=data, **options)
     refuse_long_lists(checked, data)
     checked.is_valid(raise_exception=True)

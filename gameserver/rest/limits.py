@@ -52,7 +52,9 @@ def refuse_long_lists(serializer: serializers.Serializer, data: object) -> None:
     if not isinstance(data, dict):
         return
     for name, field in serializer.fields.items():
-        if hasattr(field, "child") and isinstance(items := data.get(name), list | dict):
+        if isinstance(field, serializers.Serializer):
+            refuse_long_lists(field, data.get(name))
+        elif hasattr(field, "child") and isinstance(items := data.get(name), list | dict):
             most = getattr(field, "max_length", None) or MAX_ITEMS
             if len(items) > most:
                 message = serializers.ListField.default_error_messages["max_length"]

@@ -117,7 +117,7 @@ def _uncover(slide: Slide, image_ids: Collection[int], leaving: int | None = Non
 def _move(counted: SlideCell, to: HiddenCell) -> None:
     counted.image_id, counted.x, counted.y, counted.radius = to.image_id, to.x, to.y, to.radius
     counted.save(update_fields=["image", "x", "y", "radius"])
-    Tile.objects.filter(cell=counted.pk).update(jpeg=to.tile)
+    Tile.objects.filter(cell=counted.pk).update(jpeg=to.tile, piece=b"")
     if view := _views_of([to.image_id]).get(to.image_id):
         view.spot_at(counted.cell, to.x, to.y, is_white=counted.cell.spot.is_white).save()
 

@@ -6,13 +6,13 @@ lists or dicts for JSON fields. `bulk_update` takes some thirty times as long.
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import date, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
 
-from gameserver.sql.prepared import columns_of
+from gameserver.sql.statements import Statement, as_text
 
 Rows = Iterable[Sequence[Any]]
 T = TypeVar("T")
@@ -32,46 +32,57 @@ def insert_rows(
     A row that a constraint finds already there is left out, unless it is `replacing` the row that
     has the same values in those fields.
     """
-    columns = columns_of(model, fields)
-    on_conflict = "DO NOTHING"
-    if key := columns_of(model, replacing):
-        changes = (f"{column} = excluded.{column}" for column in columns if column not in key)
-        on_conflict = f"({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
-    source, values = _unpacked(model, fields)
-    _execute(
-        f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
-        # Without a WHERE, SQLite takes the ON for a join's.
-        f"SELECT {', '.join(values)} FROM {source} WHERE true ON CONFLICT {on_conflict}",
-        rows,
-    )
+    _run(_inserting(model, tuple(fields), tuple(replacing)), rows)
 
 
 def update_rows(model: type[Model], fields: Sequence[str], rows: Rows) -> None:
     """Set `fields` from rows of (primary key, *values)."""
-    table, names = model._meta.db_table, [model._meta.pk.name, *fields]
-    source, values = _unpacked(model, names)
-    key, *changes = map("{} = {}".format, columns_of(model, names), values)
-    _execute(f"UPDATE {table} SET {', '.join(changes)} FROM {source} WHERE {table}.{key}", rows)
+    _run(_updating(model, (model._meta.pk.name, *fields)), rows)
 
 
-def _unpacked(model: type[Model], names: Sequence[str]) -> tuple[str, list[str]]:
-    """SQL for a table of the rows, and for each field's value in it."""
-    if connection.vendor == "sqlite":
-        places = range(len(names))
-        return "json_each(%s) AS new", [f"json_extract(new.value, '$[{n}]')" for n in places]
+@cache
+def _inserting(model: type[Model], names: Sequence[str], replacing: Sequence[str]) -> Statement:
+    columns, on_conflict = _columns(model, names), "DO NOTHING"
+    if key := _columns(model, replacing):
+        changes = (f"{column} = excluded.{column}" for column in columns if column not in key)
+        on_conflict = f"({', '.join(key)}) DO UPDATE SET {', '.join(changes)}"
+    return Statement(
+        f"INSERT INTO {model._meta.db_table} ({', '.join(columns)}) "
+        # Without a WHERE, SQLite takes the ON for a join's.
+        f"{_unpacking(model, names)} WHERE true ON CONFLICT {on_conflict}"
+    )
+
+
+@cache
+def _updating(model: type[Model], names: Sequence[str]) -> Statement:
+    table = model._meta.db_table
+    key, *changes = (f"{column} = new.{column}" for column in _columns(model, names))
+    return Statement(
+        f"UPDATE {table} SET {', '.join(changes)} "
+        # The limit drops nothing. It makes the planner expect few rows, and so look each one up.
+        f"FROM ({_unpacking(model, names)} LIMIT :count) AS new WHERE {table}.{key}"
+    )
+
+
+def _unpacking(model: type[Model], names: Sequence[str]) -> str:
+    """A query that turns the JSON into a table with the fields' columns."""
     fields: list[Any] = [model._meta.get_field(name) for name in names]
-    return "jsonb_array_elements(%s) AS new", [
-        f"(new.value ->> {place})::{field.cast_db_type(connection)}"
+    if connection.vendor == "sqlite":
+        source, value = "json_each", "json_extract(value, '$[{}]')"
+    else:
+        source, value = "jsonb_array_elements", "CAST(value ->> {} AS {})"
+    values = (
+        f'{value.format(place, field.cast_db_type(connection))} AS "{field.column}"'
         for place, field in enumerate(fields)
-    ]
+    )
+    return f"SELECT {', '.join(values)} FROM {source}(:rows)"
 
 
-def _execute(sql: str, rows: Rows) -> None:
+def _columns(model: type[Model], names: Sequence[str]) -> list[str]:
+    fields: list[Any] = [model._meta.get_field(name) for name in names]
+    return [f'"{field.column}"' for field in fields]
+
+
+def _run(statement: Statement, rows: Rows) -> None:
     if listed := list(rows):
-        with connection.cursor() as cursor:
-            cursor.execute(sql, [json.dumps(listed, allow_nan=False, default=_as_text)])
-
-
-def _as_text(day: date) -> str:
-    """SQLite compares times as text, so they must be written as Django writes them."""
-    return str(connection.ops.adapt_datetimefield_value(day) if isinstance(day, datetime) else day)
+        statement(rows=json.dumps(listed, allow_nan=False, default=as_text), count=len(listed))

@@ -18,7 +18,7 @@ def column(name):
 
 
 def test_asking_anew_keeps_the_count_of_frames_dealt(cells):
-    queue.hold(cells[:1])
+    QueuedCell.objects.filter(cell=cells[0]).update(dealt=1)
 
     queue.change_requests([(cells[0], 7, 1, "crowd", False)])
 
@@ -27,8 +27,7 @@ def test_asking_anew_keeps_the_count_of_frames_dealt(cells):
 
 
 def test_a_release_undoes_one_hold_for_each_mention_and_stops_at_none(cells):
-    for _ in range(2):
-        queue.hold(cells[:2])
+    QueuedCell.objects.filter(cell__in=cells[:2]).update(dealt=2)
 
     queue.release([cells[0], cells[1], cells[1], cells[2]])
 

@@ -52,7 +52,11 @@ def dealt(slide):
 
 def break_for(patch, module, name, is_broken):
     real = getattr(module, name)
-    patch.setattr(module, name, lambda *args: 1 / 0 if is_broken(args[0]) else real(*args))
+
+    def broken(first, *args, **options):
+        return 1 / 0 if is_broken(first) else real(first, *args, **options)
+
+    patch.setattr(module, name, broken)
 
 
 def test_a_slide_that_raises_fails_alone_shows_in_the_console_and_loses_nothing(monkeypatch):
@@ -81,7 +85,7 @@ def test_a_player_whose_weighing_raises_holds_up_no_other(monkeypatch):
     slide, broken = make_slide(healthy=3), make_player()
     answer(broken)
     answer(make_player())
-    break_for(monkeypatch, reliability, "_weigh", lambda player: player.pk == broken.pk)
+    break_for(monkeypatch, reliability, "_weigh", lambda skill: skill.player_id == broken.pk)
 
     work()
 

@@ -1,10 +1,12 @@
 """Of a large slide, touched cells are judged at once and the whole a little later."""
 
 import pytest
+from django.db import transaction
 
 from gameserver.cells.models import QueuedCell
-from gameserver.diagnosis import actions, readings
+from gameserver.diagnosis import actions, readings, remembered
 from gameserver.diagnosis.models import Ending, Phase, Reading
+from gameserver.diagnosis.snapshots import snapshot_of
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.fair_play.sanctions import withdraw_votes
@@ -74,3 +76,33 @@ def test_a_withdrawal_reopens_the_slide_at_once(slide):
 
     assert {votes for votes, _, _ in cells_of(slide)} == {1}
     assert Reading.objects.get().reads_until > deadline
+
+
+def test_a_sum_from_remembered_cells_rereads_few_and_gives_what_a_fresh_one_would(db, monkeypatch):
+    monkeypatch.setattr(readings, "_FEW_CELLS", 5)
+    monkeypatch.setattr(remembered, "_LIFE_SECONDS", 1e12)
+    make_library()
+    slide = make_slide(infected=6, healthy=114)
+    reread = []
+    monkeypatch.setattr(
+        remembered, "snapshot_of", lambda *named: reread.append(named[1]) or snapshot_of(*named)
+    )
+
+    def stored():
+        figures = Reading.objects.values_list("votes", "cell_counts", "estimate_values").get()
+        queued = QueuedCell.objects.order_by("cell").values_list("cell", "priority", "wanted")
+        return figures, cells_of(slide), list(queued)
+
+    for turn in range(6):
+        if turn == 3:
+            actions.review_cells(make_admin(), slide, {min(slide.truth): True})
+        fuse_votes(slide, 2)
+        run_owed("diagnosis.sum_up")
+        summed = stored()
+        with transaction.atomic():
+            readings.judge_slide(slide.pk)
+            assert stored() == summed
+            transaction.set_rollback(True)
+
+    assert len(reread) == 4  # Not the first time, nor after the review.
+    assert max(map(len, reread)) < 120

@@ -2,21 +2,22 @@
 
 import io
 import uuid
+from base64 import b64decode
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from gameserver.accounts.tokens import issue_token
 from gameserver.cells.actions import erase_cells
 from gameserver.cells.models import QueuedCell, Tile
 from gameserver.game.dealing import deal
-from gameserver.game.models import Answer, Frame, Mode, Part, Vote
+from gameserver.game.models import Answer, Frame, Mode, Part, Skill, Vote
 from gameserver.game.players import skill_of
-from tests.factories import client_for, make_player
+from tests.factories import client_for, make_player, make_slide
 from tests.game.playing import (
     NO_LOOK,
     age,
+    answers_of,
     cells_in,
     contrary,
     finish,
@@ -207,14 +208,41 @@ def test_cells_are_held_until_their_votes_are_fused(ana):
     assert not held()
 
 
-def test_a_frame_costs_a_fixed_number_of_queries(ana, django_assert_max_num_queries):
-    queue_cells(200)
-    client = client_for()
-    client.credentials(HTTP_AUTHORIZATION=f"Bearer {issue_token(ana, 'Test')[1]}")
+def bank(client, key, **asked):
+    answers = answers_of(Frame.objects.get(key=key))
+    return client.post(f"/api/v1/frames/{key}/answer/", {"answers": answers, "next": asked}).json()
 
-    for earlier_frames in (1, 5):
-        play(ana, earlier_frames)
-        with django_assert_max_num_queries(29):
-            body = post_frame(client).json()
-            client.get(body["image"])
-            assert post_answers(client, body["id"]).status_code == 200
+
+def test_an_answer_can_bring_the_next_frame_and_its_image(api):
+    queue_cells(100)
+    first = post_frame(api).json()["id"]
+    second = post_frame(api, holding=[first]).json()["id"]
+
+    reply = bank(api, first, holding=[second], with_jpeg=True)
+
+    assert bank(api, first, holding=[second], with_jpeg=True) == reply  # As if it had been lost.
+    assert Frame.objects.count() == 3
+    third = reply.pop("next")
+    assert reply == Frame.objects.get(key=first).result
+    assert b64decode(third.pop("jpeg")) == api.get(third["image"]).content
+    assert third == post_frame(api, holding=[second]).json()
+    assert bank(api, second)["next"] == third
+
+
+def test_an_answer_stands_when_no_next_frame_can_be_dealt(api):
+    key = post_frame(api).json()["id"]
+    Skill.objects.update(needs_practice=True)
+
+    assert "next" not in bank(api, key)
+    assert Frame.objects.get().votes.exists()
+
+
+def test_a_slides_cells_look_the_same_with_their_pieces_as_without(api):
+    make_slide(infected=2, healthy=30)
+    image = post_frame(api).json()["image"]
+    assert not Tile.objects.filter(piece=b"").exists()
+    spliced = pixels(api.get(image).content)
+
+    for piece in (b"", b"of another encoder"):
+        Tile.objects.update(piece=piece)
+        assert np.array_equal(pixels(api.get(image).content), spliced)

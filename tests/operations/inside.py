@@ -57,6 +57,7 @@ def sweep_with_work_owed(times):
     for _ in range(20):
         add_files(None, open_slide(None, make_clinic(), accession="A-1"), [crop_file()])
     for _ in range(times):
+        owed._jobs["slides.cut"].next_sweep = 0
         owed.sweep()
 
 

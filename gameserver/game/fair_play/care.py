@@ -6,6 +6,7 @@ those, which can only flatter them. So this record may lower their rates and nev
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,7 @@ def latest_record(newest_first: Iterable[tuple[int, Record]]) -> tuple[Record, i
     return Record(found, missed, cleared, false_alarms), oldest
 
 
+@lru_cache(maxsize=4096)
 def doubt_from(record: Record) -> Doubt | None:
     """None for nearly everyone. Figures are rounded, so that a doubt seldom needs reweighing."""
     doubt = Doubt(

@@ -28,13 +28,14 @@ class Part(IntEnum):
 
 
 _PARTS = tuple(Part)
+_SLIDE = Part.SLIDE.value  # Looking up an enum's member is slow.
 
 
 class Slot(NamedTuple):
     cell: int
     part: Part
     infected: bool | None = None
-    turn: int = 0
+    turn: int | None = None  # Left to chance.
 
 
 class Stage(models.IntegerChoices):
@@ -81,6 +82,7 @@ class Frame(models.Model):
         indexes = [
             models.Index(fields=["player", "stage"], name="frames_by_player"),
             models.Index(fields=["stage", "expires_at"], name="frames_by_stage"),
+            models.Index(fields=["player"], condition=Q(set_aside__gt=1), name="frames_struck"),
         ]
 
     @property
@@ -89,7 +91,7 @@ class Frame(models.Model):
 
     @property
     def slide_cells(self) -> list[int]:
-        return [cell for cell, part, *_ in self.layout if part == Part.SLIDE]
+        return [cell for cell, part, _, _ in self.layout if part == _SLIDE]
 
 
 class Handover(models.Model):
@@ -118,11 +120,15 @@ DECIDED = (Answer.HEALTHY, Answer.INFECTED)
 
 
 class Vote(models.Model):
-    """One answer on a slide's cell or a control. Only appended."""
+    """One answer on a slide's cell or a control. Only appended.
 
-    frame = models.ForeignKey(Frame, models.PROTECT, related_name="votes")
-    player = models.ForeignKey(Player, models.PROTECT, related_name="votes", db_index=False)
-    cell = models.ForeignKey(Cell, models.PROTECT, related_name="votes", db_index=False)
+    Its ids are copied from its frame, and name rows that are never deleted. The database does not
+    check them, since that would mean locking 72 rows for each frame.
+    """
+
+    frame = models.ForeignKey(Frame, models.PROTECT, related_name="votes", db_constraint=False)
+    player = models.ForeignKey(Player, models.PROTECT, "votes", db_index=False, db_constraint=False)
+    cell = models.ForeignKey(Cell, models.PROTECT, "votes", db_index=False, db_constraint=False)
     answer = models.CharField(max_length=12, choices=Answer)
     is_control = models.BooleanField()
 

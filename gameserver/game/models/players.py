@@ -58,6 +58,7 @@ class Skill(models.Model):
     specificity_low = models.FloatField(null=True)
     specificity_high = models.FloatField(null=True)
     is_informative = models.BooleanField(default=True)
+    is_strong = models.BooleanField(default=False, help_text="They weigh the average or more.")
     # What a vote of theirs adds to a cell's log-likelihood ratio.
     weight_infected = models.FloatField(default=0)
     weight_healthy = models.FloatField(default=0)

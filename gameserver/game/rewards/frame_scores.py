@@ -5,15 +5,14 @@ from collections.abc import Collection
 from operator import attrgetter
 
 from django.db import transaction
-from django.db.models import Count, F, Q
+from django.db.models import F, Q
 from django.utils import timezone
 
-from gameserver.game import queries, reliability
+from gameserver.game import reliability
 from gameserver.game.fair_play import care, lapses
 from gameserver.game.grading import is_good, mark, marks_of
 from gameserver.game.models import (
     COUNTS,
-    DECIDED,
     Answer,
     Day,
     Frame,
@@ -24,14 +23,18 @@ from gameserver.game.models import (
     SetAside,
     Skill,
     Standing,
-    Vote,
 )
 from gameserver.game.models.players import DOUBT
 from gameserver.game.players import skill_at
 from gameserver.game.rewards.totals import teams_with, update_teams, update_totals
 from gameserver.sql.bulk import batches, insert_rows
+from gameserver.sql.statements import Select, Statement
 
-_BATCH = 1000  # Frames and cells, give or take one `Recount`.
+Score = dict[str, int]
+"""A frame's `COUNTS`, in that order."""
+
+_BATCH = 200  # Frames in one transaction.
+_RECOUNTS, _GATHERED = 500, 20_000  # The most rows, and ids in them, that are taken at once.
 _RECORD_FRAMES = 120  # At a prevalence of 1% these hold some twenty parasites.
 _SETTLED = {
     (True, 1): "found",
@@ -39,27 +42,39 @@ _SETTLED = {
     (False, 1): "cleared",
     (False, -1): "false_alarms",
 }
+_frames_named = Statement("""
+    SELECT player_id, id FROM game_frame WHERE id IN :frames UNION
+    SELECT player_id, frame_id FROM game_vote WHERE cell_id IN :cells AND NOT is_control""")
+_answered = Select(
+    Frame,
+    "WHERE id IN :frames AND number IS NOT NULL ORDER BY id",
+    *("player", "question", "number", "layout", "answers", "answered_at", "set_aside"),
+)
+_alike_votes = Statement(f"""
+    SELECT frame_id, answer, COALESCE(reference, settled), is_drawn, COUNT(*)
+    FROM game_vote JOIN cells_cell ON cells_cell.id = cell_id
+    WHERE frame_id IN :frames AND NOT is_control
+    AND answer IN ('{Answer.INFECTED}', '{Answer.HEALTHY}') GROUP BY 1, 2, 3, 4""")
 
 
-@transaction.atomic
 def score_batch() -> bool:
-    """Do the next recounts. True if more are waiting."""
+    """Do the next recounts, a few players at a time. True if more are waiting."""
     taken: list[int] = []
     frames: set[int] = set()
     cells: set[int] = set()
-    for recount in Recount.objects.order_by("pk")[:_BATCH]:
+    for recount in Recount.objects.order_by("pk")[:_RECOUNTS]:
         taken.append(recount.pk)
         frames.update(recount.frames)
         cells.update(recount.cells)
-        if len(frames) + len(cells) >= _BATCH:
+        if is_full := len(frames) + len(cells) >= _GATHERED:
             break
-    votes = Vote.objects.filter(is_control=False, cell__in=cells)
-    frames.update(votes.values_list("frame", flat=True))
-    players = _score_frames(frames)
-    _check_care(players)
-    update_teams(teams_with(players))  # Last, since everything else locks players before teams.
+    for batch in batches(sorted(_frames_named(frames=frames, cells=cells)), _BATCH):
+        with transaction.atomic():
+            players = _score_frames([frame for _, frame in batch])
+            _check_care(players)
+            update_teams(teams_with(players))  # Last: everything else locks players before teams.
     Recount.objects.filter(pk__in=taken).delete()
-    return len(taken) == _BATCH or len(frames) + len(cells) >= _BATCH
+    return bool(taken) and (is_full or len(taken) == _RECOUNTS)
 
 
 @transaction.atomic
@@ -77,58 +92,54 @@ def score_afresh(player_id: int) -> None:
 
 def _score_frames(frame_ids: Collection[int]) -> set[int]:
     """Returns the frames' players."""
-    frames = Frame.objects.filter(pk__in=frame_ids, number__isnull=False).defer("key", "result")
-    scores = {frame.pk: _score_controls(frame) for frame in frames.order_by("pk")}
-    votes = queries.slide_votes().filter(frame__in=scores, answer__in=DECIDED)
-    alike = votes.values_list(
-        "frame", "answer", "cell__reference", "cell__settled", "cell__is_drawn"
-    )
-    for frame, answer, reviewed, settled, is_drawn, count in alike.annotate(count=Count("pk")):
-        label = settled if reviewed is None else reviewed
-        _add_slide_cells(scores[frame], answer, label, is_drawn, count)
-    fields = ["frame_id", "player_id", "question_id", "number", "date", *COUNTS]
-    insert_rows(FrameScore, fields, map(attrgetter(*fields), scores.values()), replacing=["frame"])
-    days = {(score.player_id, score.date) for score in scores.values()}
-    update_totals(days)
-    return {player for player, _ in days}
+    frames = _answered(frames=frame_ids)
+    scores = {frame.pk: _score_controls(frame) for frame in frames}
+    standing = [frame.pk for frame in frames if frame.set_aside == SetAside.NO]
+    for frame_id, *alike in _alike_votes(frames=standing):
+        _add_slide_cells(scores[frame_id], *alike)
+    keys = attrgetter("player_id", "pk", "question_id", "number")
+    rows = [
+        (timezone.localdate(frame.answered_at), *keys(frame), *scores[frame.pk].values())
+        for frame in frames
+    ]
+    fields = ["date", "player", "frame", "question", "number", *COUNTS]
+    insert_rows(FrameScore, fields, rows, replacing=["frame"])
+    update_totals({(each.player_id, timezone.localdate(each.answered_at)) for each in frames})
+    return {frame.player_id for frame in frames}
 
 
-def _score_controls(frame: Frame) -> FrameScore:
-    score = FrameScore(
-        frame_id=frame.pk,
-        player_id=frame.player_id,
-        question_id=frame.question_id,
-        number=frame.number or 0,
-        date=timezone.localdate(frame.answered_at),
-    )
-    if frame.set_aside <= SetAside.LAPSE:
-        graded = marks_of(frame, Part.CONTROL)
-        infected = [each for label, each in graded if label]
-        healthy = [each for label, each in graded if not label]
-        score.frames = 1
-        score.good_frames = int(is_good(infected + healthy))
+def _score_controls(frame: Frame) -> Score:
+    if frame.set_aside > SetAside.LAPSE:
+        return dict.fromkeys(COUNTS, 0)
+    graded = marks_of(frame, Part.CONTROL)
+    infected = [each for label, each in graded if label]
+    healthy = [each for label, each in graded if not label]
+    return dict.fromkeys(COUNTS, 0) | {
+        "frames": 1,
+        "good_frames": int(is_good(infected + healthy)),
         # With controls of one label only, a frame could be perfect unseen.
-        score.perfect_frames = int(set(infected) == set(healthy) == {1})
-        score.infected_controls, score.infected_net = len(infected), sum(infected)
-        score.healthy_controls, score.healthy_net = len(healthy), sum(healthy)
-    return score
+        "perfect_frames": int(set(infected) == set(healthy) == {1}),
+        "infected_controls": len(infected),
+        "infected_net": sum(infected),
+        "healthy_controls": len(healthy),
+        "healthy_net": sum(healthy),
+    }
 
 
 def _add_slide_cells(
-    score: FrameScore, answer: str, label: bool | None, is_drawn: bool, count: int
+    score: Score, answer: str, label: bool | None, is_drawn: bool, count: int
 ) -> None:
     if label is None:
-        score.unsettled += count
+        score["unsettled"] += count
         # A cell that someone calls infected is read again first. So a player's false alarms settle
         # long before the cells that they cleared, and alone would make anyone look blind.
         if answer == Answer.HEALTHY and not is_drawn:
-            score.cleared += count
+            score["cleared"] += count
         return
     if mark(answer, label) == 1:
-        score.agreed += count
+        score["agreed"] += count
     if not is_drawn:  # The sample slides pay, but are no evidence about anyone.
-        outcome = _SETTLED[label, mark(answer, label)]
-        setattr(score, outcome, getattr(score, outcome) + count)
+        score[_SETTLED[label, mark(answer, label)]] += count
 
 
 def _check_care(player_ids: Collection[int]) -> None:

@@ -4,14 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from gameserver.game.models import Day, Exam, Frame, Player, SetAside
+from gameserver.game.models import Day, Frame, Player, SetAside
 from gameserver.game.rewards.badges import Badge, badges_for
-from gameserver.sql.prepared import Prepared
+from gameserver.sql.statements import Select, Statement
 
 DAILY_GOAL = 10  # Good frames: two or three minutes of play.
 _LEVEL_STEP = 300  # Each level takes this much more than the last, and the second some ten frames.
@@ -53,13 +52,14 @@ def level_at(points: int) -> int:
 
 def progress_of(player: Player) -> Progress:
     """Includes the frames that are answered and not yet scored, so that it never lags the game."""
-    days = _days(player.pk)
+    days = _days(player=player.pk)
     points = sum(day.points for day in days)
     good_frames = Counter({day.date: day.good_frames for day in days})
     scored = max((day.last_frame for day in days), default=0)
-    for answered_at, earned, is_good in _frames_after(player.pk, scored):
-        points += earned
-        good_frames[timezone.localdate(answered_at)] += is_good
+    for frame in _frames_after(player=player.pk, number=scored):
+        result = frame.result or {}
+        points += result["points"]
+        good_frames[timezone.localdate(frame.answered_at)] += result["good"]
 
     today = timezone.localdate()
     runs = _runs([day for day, count in good_frames.items() if count >= DAILY_GOAL])
@@ -72,25 +72,20 @@ def progress_of(player: Player) -> Progress:
         streak=runs.get(today) or runs.get(today - _ONE_DAY, 0),  # Today is not lost until it ends.
         best_streak=best_streak,
         too_fast=player.is_rushing,
-        badges=badges_for(days, best_streak, bool(_passed_exam(player.pk))),
+        badges=badges_for(days, best_streak, bool(_passed_exam(player=player.pk))),
     )
 
 
-@Prepared
-def _days(player: int) -> QuerySet[Day]:
-    return Day.objects.filter(player=player)
-
-
-@Prepared
-def _frames_after(player: int, number: int) -> QuerySet[Frame, tuple[datetime | None, int, bool]]:
-    frames = Frame.objects.filter(player=player, number__gt=number, set_aside__lte=SetAside.LAPSE)
-    return frames.values_list("answered_at", "result__points", "result__good")
-
-
-@Prepared
-def _passed_exam(player: int) -> QuerySet[Exam, tuple[int]]:
-    passed = Exam.objects.filter(skill__player=player, passed=True, finished_at__isnull=False)
-    return passed.values_list("pk")[:1]
+_days = Select(Day, "WHERE player_id = :player")
+_frames_after = Select(
+    Frame,
+    f"WHERE player_id = :player AND number > :number AND set_aside <= {SetAside.LAPSE}",
+    "answered_at",
+    "result",
+)
+_passed_exam = Statement("""
+    SELECT 1 FROM game_exam JOIN game_skill ON game_skill.id = skill_id
+    WHERE player_id = :player AND passed AND finished_at IS NOT NULL LIMIT 1""")
 
 
 def _runs(days: Collection[date]) -> dict[date, int]:
