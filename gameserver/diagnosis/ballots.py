@@ -12,9 +12,8 @@ _INFECTED, _HEALTHY = Answer.INFECTED.value, Answer.HEALTHY.value
 _FLAGS = {Answer.BAD_CROP.value, Answer.NOT_RED_CELL.value}
 # The same votes as `game.queries.slide_votes`.
 _votes_on = Statement(f"""
-    SELECT cell_id, vote.player_id, answer
-    FROM game_vote AS vote JOIN game_frame ON game_frame.id = frame_id
-    WHERE cell_id IN :cells AND NOT is_control AND set_aside = {SetAside.NO}""")
+    SELECT cell_id, player_id, answer FROM game_vote WHERE cell_id IN :cells AND NOT is_control
+    AND (SELECT set_aside FROM game_frame WHERE id = frame_id) = {SetAside.NO}""")
 _weights = Statement("""
     SELECT player_id, weight_infected, weight_healthy, is_expert, clinic_id
     FROM game_skill JOIN accounts_user ON accounts_user.id = player_id

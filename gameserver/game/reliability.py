@@ -153,11 +153,15 @@ _answered_by = Select(
 _frames_struck = Statement(f"""
     SELECT player_id, COUNT(*) FROM game_frame
     WHERE player_id IN :players AND set_aside > {SetAside.LAPSE} GROUP BY player_id""")
-# The same votes as `queries.control_votes`.
+# The same votes as `queries.control_votes`. Given joins, the planner may start from the controls.
 _votes_on_controls = Statement(f"""
-    SELECT vote.id, cell_id, number, reference, answer FROM game_vote AS vote
-    JOIN game_frame ON game_frame.id = frame_id JOIN cells_cell ON cells_cell.id = cell_id
-    WHERE vote.player_id = :player AND vote.id > :after AND is_control
-    AND set_aside <= {SetAside.LAPSE} AND pool = '{Pool.CONTROL}'
-    AND cells_cell.question_id = :question
-    ORDER BY vote.id DESC LIMIT {reliability.MEMORY}""")
+    SELECT * FROM (
+        SELECT id, cell_id, (
+            SELECT number FROM game_frame WHERE id = frame_id AND set_aside <= {SetAside.LAPSE}
+        ) AS number, (
+            SELECT reference FROM cells_cell
+            WHERE id = cell_id AND pool = '{Pool.CONTROL}' AND question_id = :question
+        ) AS label, answer
+        FROM game_vote WHERE player_id = :player AND id > :after AND is_control
+    ) AS reads WHERE number IS NOT NULL AND label IS NOT NULL
+    ORDER BY id DESC LIMIT {reliability.MEMORY}""")

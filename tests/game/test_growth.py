@@ -21,7 +21,11 @@ GROWING = re.compile(
 NO_PLAN = ("SAVEPOINT", "RELEASE")
 WORKERS = ("game.weigh", "diagnosis.fuse", "diagnosis.sum_up", "game.score")
 INDEXES = """SELECT indexrelid::regclass::text, indrelid::regclass::text,
-    pg_get_indexdef(indexrelid, 1, false), pg_get_expr(indpred, indrelid) FROM pg_index"""
+    pg_get_indexdef(indexrelid, 1, false) FROM pg_index"""
+# Until the test's transaction ends, the planner takes the growing tables for large ones.
+PRETEND_LARGE = """DELETE FROM pg_statistic; UPDATE pg_class SET relpages = 2, reltuples = 100000
+    WHERE relname ~ %(tables)s
+    OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid::regclass::text ~ %(tables)s)"""
 # Partial indexes that hold only the few rows for which work is owed.
 SMALL = ("cells_to_admit",)
 
@@ -39,9 +43,10 @@ def read_whole_by_postgres(sql, parameters):
         if step["Node Type"] == "Seq Scan":
             yield step["Relation Name"]
         elif (index := step.get("Index Name")) and index not in SMALL:
-            table, first_column, _ = indexes[index]
+            table, first_column = indexes[index]
             takes_its_end = is_limited and "Filter" not in step
-            if f"({first_column} " not in step.get("Index Cond", "") and not takes_its_end:
+            is_sought = re.search(rf"\({first_column}\b", step.get("Index Cond", ""))
+            if not (is_sought or takes_its_end):
                 yield table
 
 
@@ -63,6 +68,7 @@ def scans():
         with connection.cursor() as cursor:  # Then it reads a small table whole only if it must.
             for step in ("seqscan", "hashjoin", "mergejoin", "material"):
                 cursor.execute(f"SET LOCAL enable_{step} = off")
+            cursor.execute(PRETEND_LARGE, {"tables": f"^({GROWING.pattern})$"})
             cursor.execute("DISCARD PLANS")
 
     def examine(execute, sql, parameters, many, context):
