@@ -23,7 +23,7 @@ RULES = [
     *_rules(
         ANYONE,
         """
-        /  /tutorial/  /guide/  /guide/ring/0.jpg  /teams/join/{team_code}/
+        /  /tutorial/  /guide/  /guide/ring/0.jpg  /hunt/  /hunt/drawn/0/  /teams/join/{team_code}/
         /manifest.webmanifest  /service-worker.js  /offline/  /i18n/en.js  /i18n/setlang/
         /healthz  /readyz  /api/schema/  /api/docs/
         /accounts/register/  /accounts/login/  /accounts/logout/  /accounts/reset/

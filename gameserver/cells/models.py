@@ -94,6 +94,9 @@ class Field(models.Model):
         x, y = (x - self.left + 0.5) * self.zoom, (y - self.top + 0.5) * self.zoom
         return Spot(cell=cell, field=self, x=int(x), y=int(y), is_white=is_white)
 
+    def in_photograph(self, x: int, y: int) -> tuple[float, float]:
+        return x / self.zoom + self.left, y / self.zoom + self.top
+
 
 class Spot(models.Model):
     """Where a cell lies in its `Field`, in that picture's pixels."""

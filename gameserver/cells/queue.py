@@ -50,6 +50,11 @@ def withdraw(cell_ids: Collection[int]) -> None:
         _delete(cells=cell_ids)
 
 
+def hold(cell_ids: Collection[int]) -> None:
+    """Add one to these cells' `dealt`, though they were not claimed: they came with a neighbour."""
+    _raise_dealt(cells=cell_ids)
+
+
 def release(cell_ids: Iterable[int]) -> None:
     """Take one from a cell's `dealt` for each time that it is named."""
     by_count = defaultdict(list)
@@ -60,6 +65,11 @@ def release(cell_ids: Iterable[int]) -> None:
 
 
 _delete = Statement("DELETE FROM cells_queuedcell WHERE cell_id IN :cells")
+# A row that someone else has locked is passed over, which at worst gets its cell one more vote.
+_raise_dealt = Statement("""
+    UPDATE cells_queuedcell SET dealt = dealt + 1 WHERE cell_id IN (
+        SELECT cell_id FROM cells_queuedcell WHERE cell_id IN :cells FOR UPDATE SKIP LOCKED
+    )""")
 _lessen_dealt = Statement("""
     UPDATE cells_queuedcell SET dealt = CASE WHEN dealt > :count THEN dealt - :count ELSE 0 END
     WHERE cell_id IN :cells""")

@@ -4,7 +4,7 @@ from functools import partial
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from gameserver.diagnosis import new_cells
+from gameserver.diagnosis import finds, new_cells
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.readings import (
     is_huge,
@@ -13,12 +13,23 @@ from gameserver.diagnosis.readings import (
     judge_slide,
 )
 from gameserver.game import handover
+from gameserver.game.hunt.finds import patches_owed
 from gameserver.jobs.owed import owed_in_turns, owed_task
 
 
 @owed_task("diagnosis.admit", queue="vision", owed=new_cells.slides_owed)
 def admit(slide_id: int) -> None:
     new_cells.admit_and_score(slide_id)
+
+
+@owed_task(
+    "diagnosis.place_finds",
+    queue="vision",
+    owed=lambda: patches_owed().values_list("pk", flat=True),
+    sweep_seconds=10,
+)
+def place_finds(patch_id: int) -> None:
+    finds.place_finds(patch_id)
 
 
 @owed_in_turns(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -11,7 +12,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import User
 from gameserver.game import gate
 from gameserver.game.dealing import deal_to
-from gameserver.game.grading import grade
+from gameserver.game.kinds import kind_of
 from gameserver.game.models import Answer, Frame, Mode, Part, SetAside, Skill, Stage, Vote
 from gameserver.game.players import locked_player, require_not_suspended, skill_at
 from gameserver.game.practice import drills, exams
@@ -33,19 +34,14 @@ _save_answers = Statement("""
     stage = :stage, number = :number, set_aside = :set_aside WHERE id = :id""")
 
 
-class WrongLength(ValueError):
-    """There is not one answer for each cell."""
-
-
 @transaction.atomic
-def answer_frame(
-    user: User, key: UUID, answers: Sequence[Answer], *, in_time: bool = False
-) -> Frame:
+def answer_frame(user: User, key: UUID, answers: Sequence[Any], *, in_time: bool = False) -> Frame:
     """Store the votes and grade the frame. A second answer changes nothing.
 
+    `answers` has an item for each picture: a cell's `Answer`, or a patch's taps.
     `in_time` is the device's word that an exam's frame was banked before the clock ran out.
     """
-    frame, skill = _frame_to_answer(user, key, answers)
+    frame, skill = _frame_to_answer(user, key)
     if not frame.answered_at:
         _record(frame, skill, answers, in_time=in_time)
     return frame
@@ -53,10 +49,10 @@ def answer_frame(
 
 @transaction.atomic
 def answer_and_deal(
-    user: User, key: UUID, answers: Sequence[Answer], holding: Collection[UUID], *, in_time: bool
+    user: User, key: UUID, answers: Sequence[Any], holding: Collection[UUID], *, in_time: bool
 ) -> tuple[Frame, Frame | None]:
     """The same, and in play also what `deal` would then give, or None where it would refuse."""
-    frame, skill = _frame_to_answer(user, key, answers)
+    frame, skill = _frame_to_answer(user, key)
     if not frame.answered_at:
         _record(frame, skill, answers, in_time=in_time)
     with suppress(Refused):
@@ -64,13 +60,13 @@ def answer_and_deal(
     return frame, None
 
 
-def _record(frame: Frame, skill: Skill, answers: Sequence[Answer], *, in_time: bool) -> None:
-    player, kept = frame.player, frame.answers
-    frame.answers, frame.answered_at = list(answers), timezone.now()
-    frame.result = grade(frame)
+def _record(frame: Frame, skill: Skill, answers: Sequence[Any], *, in_time: bool) -> None:
+    player, kept, kind = frame.player, frame.answers, kind_of(frame.question_id)
+    frame.answers, frame.answered_at = kind.read(frame, answers), timezone.now()
+    frame.result = kind.grade(frame)
     if frame.mode == Mode.PLAY:
         require_not_suspended(player)
-        _store_votes(frame, answers)
+        _store_votes(frame, frame.answers)
         player.frames_answered += 1
         _save_count(**vars(player))
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
@@ -89,28 +85,26 @@ def _record(frame: Frame, skill: Skill, answers: Sequence[Answer], *, in_time: b
 @transaction.atomic
 def keep_marks(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
     """Keep the marks on an exam's frame, which count if time runs out before it is banked."""
-    frame, _skill = _frame_to_answer(user, key, answers)
+    frame, _skill = _frame_to_answer(user, key)
     if frame.exam is None:
         raise Refused(_("Only an exam keeps the marks of a frame that is not banked."), "no_exam")
     if frame.answered_at:
         return frame
     if exams.is_over(frame.exam):
         return answer_frame(user, key, answers, in_time=True)
-    frame.answers = list(answers)
+    frame.answers = kind_of(frame.question_id).read(frame, answers)
     frame.save(update_fields=["answers"])
     exams.add_up(frame.exam, frame)
     return frame
 
 
-def _frame_to_answer(user: User, key: UUID, answers: Sequence[Answer]) -> tuple[Frame, Skill]:
+def _frame_to_answer(user: User, key: UUID) -> tuple[Frame, Skill]:
     """Locked, with the player's skill at its question."""
     player = locked_player(user)
     if not (found := _locked_frame(player=player.pk, key=key)):
         raise Frame.DoesNotExist
     (frame,) = found
     frame.player = player
-    if not frame.answered_at and len(answers) != len(frame.layout):
-        raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(frame.layout)})
     return frame, skill_at(player, frame.question_id)
 
 

@@ -16,7 +16,10 @@ from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
 from gameserver.cells.queries import sheet_of
-from gameserver.game import answering, dealing, gate
+from gameserver.game import answering, dealing, gate, grids
+from gameserver.game.grading import WrongLength
+from gameserver.game.hunt.api import HuntResultSerializer, taps_field
+from gameserver.game.kinds import kind_of
 from gameserver.game.models import Answer, Frame, Mode, Part
 from gameserver.game.players import skill_at, skill_of
 from gameserver.game.practice import drills, exams
@@ -25,10 +28,10 @@ from gameserver.game.teaching import MistakeSerializer
 from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_response, validated
 from gameserver.sql.statements import Select
-from vision.sheets import TILE
 
-_COLUMNS = 6
-_frame_with_key = Select(Frame, "WHERE key = :key AND player_id = :player", "layout", "answered_at")
+_frame_with_key = Select(
+    Frame, "WHERE key = :key AND player_id = :player", "question", "layout", "answered_at"
+)
 
 
 class GateSerializer(serializers.Serializer):
@@ -58,7 +61,7 @@ class DealSerializer(QuestionSerializer, HoldingSerializer):
 class FrameSerializer(serializers.Serializer):
     id = serializers.UUIDField()
     mode = serializers.ChoiceField(Mode.choices)
-    size = serializers.IntegerField(help_text="The number of cells.")
+    size = serializers.IntegerField(help_text="The number of cells, or of patches.")
     columns = serializers.IntegerField(help_text="Of the image, whose cells run row by row.")
     tile = serializers.IntegerField(help_text="A cell's side in the image, in pixels.")
     image = serializers.CharField()
@@ -77,11 +80,15 @@ class NextFrameSerializer(FrameSerializer):
 
 class MarksSerializer(serializers.Serializer):
     answers = serializers.ListField(
-        child=serializers.ChoiceField(Answer.choices), max_length=dealing.FRAME_SIZE
+        child=serializers.ChoiceField(Answer.choices), max_length=grids.FRAME_SIZE
     )
 
 
-class AnswersSerializer(MarksSerializer):
+class AnswersSerializer(serializers.Serializer):
+    answers = serializers.ListField(
+        child=serializers.ChoiceField(Answer.choices), max_length=grids.FRAME_SIZE, required=False
+    )
+    taps = taps_field()
     in_time = serializers.BooleanField(
         default=False,
         help_text="An exam's frame was banked before time ran out, and counts if it arrives later.",
@@ -105,6 +112,7 @@ class FrameResultSerializer(serializers.Serializer):
         child=serializers.BooleanField(allow_null=True),
         help_text="Whether each teaching cell is infected. Null for other cells, and in an exam.",
     )
+    hunt = HuntResultSerializer(required=False, help_text="After a frame of the hunt.")
     gate = GateSerializer(required=False, help_text="After a frame of the gate.")
     practice = PracticeSerializer(required=False, help_text="After a frame of practice.")
     exam = ExamSerializer(required=False, help_text="After a frame of an exam.")
@@ -123,17 +131,18 @@ def _own_frame(request: Request, key: UUID) -> Frame:
     return found[0]
 
 
-def _sheet(layout: list[Any], columns: int = _COLUMNS) -> bytes:
-    return sheet_of([slot[0] for slot in layout], [slot[-1] for slot in layout], columns)
+def _sheet(frame: Frame) -> bytes:
+    return kind_of(frame.question_id).draw(frame)
 
 
 def _described(frame: Frame) -> dict[str, Any]:
+    size, columns, tile = kind_of(frame.question_id).measure(frame)
     return {
         "id": frame.key,
         "mode": frame.mode,
-        "size": len(frame.layout),
-        "columns": _COLUMNS,
-        "tile": TILE,
+        "size": size,
+        "columns": columns,
+        "tile": tile,
         "image": f"/api/v1/frames/{frame.key}/image/",
         "expires_at": frame.expires_at,
     }
@@ -178,7 +187,7 @@ class FrameImageView(FileView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, key: UUID) -> HttpResponse:
         """A frame's cells as one image."""
-        return image_response(_sheet(_own_frame(request, key).layout))
+        return image_response(_sheet(_own_frame(request, key)))
 
 
 class FrameTileView(FileView):
@@ -191,7 +200,7 @@ class FrameTileView(FileView):
         slots = frame.slots[place : place + 1]
         if not (frame.answered_at and slots and slots[0].part == Part.TEACHING):
             raise NotFound
-        return image_response(_sheet(slots, columns=1))
+        return image_response(sheet_of([slots[0].cell], [slots[0].turn or 0], columns=1))
 
 
 @contextmanager
@@ -200,8 +209,8 @@ def _explaining_faults() -> Iterator[None]:
         yield
     except Frame.DoesNotExist:
         raise NotFound from None
-    except answering.WrongLength as error:
-        raise serializers.ValidationError({"answers": [str(error)]}) from error
+    except WrongLength as error:
+        raise serializers.ValidationError({error.field: [str(error)]}) from error
 
 
 class MarksView(APIView):
@@ -225,8 +234,9 @@ class AnswerView(APIView):
         request=AnswersSerializer, responses={200: FrameResultSerializer, 409: RefusalSerializer}
     )
     def post(self, request: Request, key: UUID) -> Response:
-        """Answer a frame, cell by cell. Answering again returns the first result."""
+        """Answer a frame by its cells or patches. Answering again returns the first result."""
         user, given, dealt = user_of(request), validated(_ANSWERS, request.data), None
+        given["answers"] = given.pop("taps", None) or given.get("answers", [])
         with _explaining_faults():
             if asked := given.pop("next", None):
                 given["holding"] = asked["holding"]
@@ -234,7 +244,7 @@ class AnswerView(APIView):
             else:
                 frame = answering.answer_frame(user, key, **given)
         if dealt:
-            jpeg = {"jpeg": b64encode(_sheet(dealt.layout)).decode()} if asked["with_jpeg"] else {}
+            jpeg = {"jpeg": b64encode(_sheet(dealt)).decode()} if asked["with_jpeg"] else {}
             return Response({**(frame.result or {}), "next": _described(dealt) | jpeg})
         if frame.mode == Mode.PLAY:
             return Response(frame.result)

@@ -69,7 +69,7 @@ def choose_controls(
     chosen: dict[int, bool] = {}
     for infected, shortlist in shortlists:
         free = [cell for cell in shortlist if cell not in chosen] or [
-            cell for cell in _some(shelves[Pool.CONTROL, infected], count) if cell not in chosen
+            cell for cell in some_of(shelves[Pool.CONTROL, infected], count) if cell not in chosen
         ]
         chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = infected
     return [
@@ -91,7 +91,7 @@ def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list
         pools = [Pool.TEACHING] if place < _TEACHING_PER_FRAME else []
         for pool in (*pools, Pool.CONTROL, Pool.TEACHING):
             cells = shelves[pool, infected]
-            if free := [cell for cell in _some(cells, _SHORTLIST) if cell not in used]:
+            if free := [cell for cell in some_of(cells, _SHORTLIST) if cell not in used]:
                 part = Part.TEACHING if pool == Pool.TEACHING else Part.FILLER
                 slots.append(Slot(free[0], part, infected))
                 used.add(free[0])
@@ -132,7 +132,7 @@ def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
     return [cell for cell, _ in found]
 
 
-def _some(cells: Shelf, count: int) -> list[int]:
+def some_of(cells: Shelf, count: int) -> list[int]:
     places = random.sample(range(len(cells)), min(count, len(cells)))
     return [int(cells.ids[place]) for place in places]
 
@@ -141,7 +141,7 @@ def _lookalikes(shelves: Shelves, infected: bool, looks: Sequence[Look]) -> list
     """A few controls, the likest first to one of the frame's cells picked at random."""
     cells = shelves[Pool.CONTROL, infected]
     if not looks:
-        return _some(cells, _SHORTLIST)
+        return some_of(cells, _SHORTLIST)
     look, size = random.choice(looks), len(cells)
     # A shelf is shuffled already, so even steps from a random start give a random handful.
     start, step = random.randrange(size), random.randint(1, max(size // _HANDFUL, 1))

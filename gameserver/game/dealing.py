@@ -9,18 +9,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.cells.models import resting_turn
-from gameserver.cells.shelves import Shelves
-from gameserver.game import claiming, controls, gate
+from gameserver.game import gate
+from gameserver.game.grids import FRAME_SIZE
 from gameserver.game.handover import FRAME_LIFETIME
-from gameserver.game.models import Frame, Mode, Part, Skill, Slot, Stage
+from gameserver.game.kinds import kind_of, require_mode
+from gameserver.game.models import Frame, Mode, Skill, Stage
 from gameserver.game.players import locked_skill, require_not_suspended
 from gameserver.game.practice import drills, exams
 from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 from gameserver.sql.statements import Select, Statement
 
-FRAME_SIZE = 24
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
 _TURNS = 8  # The rotations and mirrorings of a square.
 
@@ -51,14 +50,16 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
         raise Refused(_("Answer one of your open frames first."), "too_many_frames")
 
     taken = {cell for earlier in still_open for cell, *_ in earlier.layout}
+    kind = kind_of(skill.question_id)
     if frame.attempt:
-        slots = gate.next_slots(frame.attempt, FRAME_SIZE)
+        slots, patches = kind.for_teaching(gate.next_slots(frame.attempt, kind.gate_pictures))
     elif frame.exam:
-        slots = exams.next_slots(frame.exam, FRAME_SIZE)
+        slots, patches = kind.for_teaching(exams.next_slots(frame.exam, FRAME_SIZE))
     elif mode == Mode.PRACTICE:
-        slots = drills.next_slots(skill, Shelves.of(site, skill.question_id), taken)
+        shelves = kind.shelves.of(site, skill.question_id)
+        slots, patches = kind.for_teaching(drills.next_slots(skill, shelves, taken))
     else:
-        slots = _play_slots(skill, site, taken)
+        slots, patches = kind.for_play(skill, site, taken)
         skill.last_dealt_at = frame.dealt_at
         _save_dealing(**vars(skill))
     random.shuffle(slots)
@@ -68,6 +69,9 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
     frame.holds_cells = bool(frame.slide_cells)
     ((frame.pk,),) = _insert_frame(**vars(frame))
     frame._state.adding = False
+    for patch in patches:
+        patch.frame = frame
+        patch.save()
     return frame
 
 
@@ -91,6 +95,7 @@ _insert_frame = Statement("""
 
 def _blank_frame(skill: Skill, site: SiteSettings, mode: Mode) -> Frame:
     """An unsaved frame without its cells, if the player may have one of this mode."""
+    require_mode(skill.question_id, mode)
     frame = Frame(
         player=skill.player, question_id=skill.question_id, mode=mode, dealt_at=timezone.now()
     )
@@ -108,19 +113,3 @@ def _blank_frame(skill: Skill, site: SiteSettings, mode: Mode) -> Frame:
             raise Refused(_("Pass the practice exam to play again."), "practice_required")
         frame.expires_at = frame.dealt_at + FRAME_LIFETIME
     return frame
-
-
-def _play_slots(skill: Skill, site: SiteSettings, taken: set[int]) -> list[Slot]:
-    shelves = Shelves.of(site, skill.question_id)
-    control_count = min(
-        controls.control_count(skill, site, FRAME_SIZE), controls.most_controls(shelves)
-    )
-    looks = claiming.claim_cells(skill, FRAME_SIZE - control_count, taken)
-    slots = [Slot(cell, Part.SLIDE, turn=resting_turn(cell)) for cell in looks]
-    taken = taken | looks.keys()
-    slots += controls.choose_controls(skill, shelves, control_count, list(looks.values()), taken)
-    taken |= {slot.cell for slot in slots}
-    slots += controls.choose_fillers(shelves, FRAME_SIZE - len(slots), taken)
-    if not slots:
-        raise Refused(_("The library has no cells yet."), "empty_library")
-    return slots

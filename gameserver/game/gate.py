@@ -7,9 +7,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
-from gameserver.game.models import Frame, GateAttempt, Outcome, Skill, Slot
+from gameserver.game.fair_play import lapses
+from gameserver.game.kinds import kind_of
+from gameserver.game.models import Frame, GateAttempt, Mode, Outcome, Skill, Slot
 from gameserver.game.players import locked_skill
 from gameserver.game.teaching import Mistake
 from gameserver.questions.models import THIN
@@ -38,11 +39,18 @@ class GateState:
         return 1 - self.mistakes / self.seen if self.seen else None
 
 
+def is_open_to(skill: Skill) -> bool:
+    """It is also the way back from a lapse, at a question that has no exam."""
+    has_exam = Mode.EXAM in kind_of(skill.question_id).modes
+    return skill.qualified_at is None or (skill.needs_practice and not has_exam)
+
+
 def gate_state(skill: Skill) -> GateState:
     attempt = _latest_attempt(skill)
-    passed = skill.qualified_at is not None
+    passed = not is_open_to(skill)
     rules = skill.question.gate_cells, skill.question.gate_mistakes
-    if attempt is None or attempt.outcome == Outcome.ABANDONED:
+    spent = [Outcome.ABANDONED] if passed else [Outcome.ABANDONED, Outcome.PASSED]
+    if attempt is None or attempt.outcome in spent:
         return GateState(passed, False, 0, [], *rules)
     review = [Mistake(*mistake) for mistake in attempt.mistakes]
     return GateState(passed, attempt.outcome == Outcome.FAILED, attempt.seen, review, *rules)
@@ -78,14 +86,15 @@ def record_frame(skill: Skill, frame: Frame) -> None:
     attempt = skill.attempts.filter(outcome=Outcome.PLAYING).first()
     if attempt is None or attempt.pk != frame.attempt_id:
         return
-    attempt.seen += len(frame.layout)
+    attempt.seen += kind_of(frame.question_id).measure(frame)[0]
     attempt.mistakes += teaching.mistakes_in(frame)
     if len(attempt.mistakes) > skill.question.gate_mistakes:
         attempt.outcome = Outcome.FAILED
     elif attempt.seen == len(attempt.cells):
         attempt.outcome = Outcome.PASSED
-        skill.qualified_at = timezone.now()
+        skill.qualified_at = skill.qualified_at or timezone.now()
         skill.save(update_fields=["qualified_at"])
+        lapses.let_return(skill)
     attempt.save(update_fields=["seen", "mistakes", "outcome"])
 
 
@@ -94,11 +103,14 @@ def _latest_attempt(skill: Skill) -> GateAttempt | None:
 
 
 def _require_unqualified(skill: Skill) -> None:
-    if skill.qualified_at:
+    if not is_open_to(skill):
         raise Refused(_("You have already passed the gate."), "gate_passed")
 
 
 def _start(skill: Skill, site: SiteSettings) -> GateAttempt:
-    question, shelves = skill.question, Shelves.of(site, skill.question_id)
+    question, shelves = (
+        skill.question,
+        kind_of(skill.question_id).shelves.of(site, skill.question_id),
+    )
     cells = teaching.draw(shelves, infected=question.gate_infected, healthy=question.gate_healthy)
     return GateAttempt.objects.create(skill=skill, cells=cells)

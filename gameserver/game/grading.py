@@ -15,6 +15,14 @@ _MARKS: dict[tuple[str, bool | None], int] = {
 }
 
 
+class WrongLength(ValueError):
+    """There is not one answer for each of a frame's pictures."""
+
+    def __init__(self, message: str, field: str = "answers") -> None:
+        super().__init__(message)
+        self.field = field
+
+
 def mark(answer: str, infected: bool | None) -> int:
     """1 if the answer is right, -1 if it is wrong, and 0 if it abstains."""
     return _MARKS.get((answer, infected), 0)
@@ -29,6 +37,10 @@ def marks_of(frame: Frame, part: Part) -> list[tuple[bool, int]]:
     ]
 
 
+def marks_on_controls(frame: Frame) -> list[tuple[bool, int]]:
+    return marks_of(frame, Part.CONTROL)
+
+
 def is_good(marks: Sequence[int]) -> bool:
     return bool(marks) and marks.count(1) >= _GOOD_SHARE * len(marks)
 
@@ -37,13 +49,17 @@ def grade(frame: Frame) -> dict[str, Any]:
     """All that the player is told of a frame: totals, and the labels of its teaching cells."""
     in_play, reveals = frame.mode == Mode.PLAY, frame.mode != Mode.EXAM
     graded = marks_of(frame, Part.CONTROL if in_play else Part.TEACHING) if reveals else []
-    marks = [each for _, each in graded]
     shown = [Part.TEACHING] if reveals else []
+    truth = [label if part in shown else None for _, part, label, _ in frame.layout]
+    return totals(graded, in_play=in_play) | {"truth": truth}
+
+
+def totals(graded: Sequence[tuple[bool, int]], *, in_play: bool) -> dict[str, Any]:
+    marks = [each for _, each in graded]
     return {
         "scored": len(marks),
         "right": marks.count(1),
         "wrong": marks.count(-1),
         "points": POINTS_PER_CELL * sum(marks) if in_play else 0,
         "good": in_play and is_good(marks),
-        "truth": [label if part in shown else None for _, part, label, _ in frame.layout],
     }

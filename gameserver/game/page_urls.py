@@ -1,6 +1,7 @@
 from django.urls import path
 
 from gameserver.game import views, web_app
+from gameserver.game.hunt import views as hunt
 from gameserver.game.own_data import views as own_data
 from gameserver.game.practice import views as practice
 from gameserver.game.rewards import views as rewards
@@ -13,6 +14,8 @@ urlpatterns = [
     path("guide/<slug:kind>/<int:example>.jpg", views.guide_picture, name="guide-picture"),
     path("gate/", views.gate, name="gate"),
     path("play/", views.play, name="play"),
+    path("hunt/", hunt.hunt, name="hunt"),
+    path("hunt/drawn/<int:number>/", hunt.drawn_patch),
     path("leaderboard/", rewards.leaderboard_page, name="leaderboard"),
     path("leaderboard/teams/", rewards.leaderboard_page, {"of_teams": True}, "team-leaderboard"),
     path("profile/", rewards.profile_page, name="profile"),

@@ -1,7 +1,10 @@
 """The part of a first start that runs in the child process, while the parent migrates."""
 
 from fixtures import sample
-from vision.extraction import Extraction
+from fixtures.thick import draw_field
+from vision.extraction import Extraction, FoundCell, View
+
+_THICK_SIZE = 632, 428  # Enlarged, it is three patches by two.
 
 
 def library() -> list[tuple[str, bool, Extraction]]:
@@ -15,3 +18,24 @@ def library() -> list[tuple[str, bool, Extraction]]:
 
 def slides() -> tuple[list[sample.DrawnCrop], list[sample.DrawnCrop]]:
     return list(sample.finished_slide_crops()), list(sample.small_slide_crops())
+
+
+def thick_fields(count: int) -> list[tuple[View, list[tuple[str, FoundCell]]]]:
+    """Each field's view, and each thing drawn in it with its kind."""
+    import cv2
+
+    from vision.thick import VIEW_RADIUS
+    from vision.thick.tiles import RADIUS, render_spot
+    from vision.tiles import encode_tile, stain
+
+    fields, zoom = [], VIEW_RADIUS / RADIUS
+    for seed in range(count):
+        field = draw_field(seed, 6 + 3 * (seed % 4), 5, size=_THICK_SIZE, older=2, debris=(24, 12))
+        pixels = cv2.resize(field.pixels, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
+        things = []
+        for kind, x, y, _ in field.things:
+            tile = render_spot(field.pixels, x, y)
+            things.append((kind, FoundCell(x, y, RADIUS, encode_tile(tile), stain(tile))))
+        height, width = pixels.shape[:2]
+        fields.append((View(encode_tile(pixels), width, height, 0, 0, zoom), things))
+    return fields

@@ -22,6 +22,7 @@ from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart, start_apart
 from gameserver.jobs.owed import run_owed
+from gameserver.questions.models import THIN
 from gameserver.simulation import drawings
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
@@ -45,7 +46,8 @@ def _drawn(work: Callable[[], T]) -> T:
 
 def lacks_sample() -> bool:
     """A first start has drawn the library, and has not got as far as the sample clinic."""
-    return not Clinic.objects.exists() and Cell.objects.filter(is_drawn=True).exists()
+    drawn = Cell.objects.filter(question=THIN, is_drawn=True)
+    return not Clinic.objects.exists() and drawn.exists()
 
 
 @transaction.atomic

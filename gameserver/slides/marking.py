@@ -47,7 +47,7 @@ def find_cell(field: Image, tap: Tap) -> int | FoundCell:
 
 
 @transaction.atomic
-def add_marked_cell(field: Image, found: FoundCell) -> int:
+def add_marked_cell(field: Image, found: FoundCell, *, by_reviewer: bool = True) -> int:
     """Count a cell that the cutter missed, unless it proves to be a counted one. Returns its id."""
     slide = lock_live_slide(field.slide_id)
     if not slide.images.filter(pk=field.pk).exists():
@@ -55,7 +55,7 @@ def add_marked_cell(field: Image, found: FoundCell) -> int:
     # Its middle may lie in a counted cell after all, or a retry or a colleague got in first.
     if known := _counted_at(field, found, _APART * subject_of(slide.question_id).tap_reach):
         return known
-    placed = counting.place(field.pk, found, is_marked=True)
+    placed = counting.place(field.pk, found, is_marked=by_reviewer)
     counting.add_cells(slide, [placed])
     return placed[0].cell_id
 

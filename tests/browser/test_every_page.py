@@ -24,7 +24,7 @@ def test_no_page_has_a_serious_fault_or_scrolls_sideways(
             if device is DESKTOP and path.startswith(ONE_LAYOUT):
                 continue
             page.goto(path)
-            page.locator(".game[data-phase=waiting]").wait_for(state="detached")
+            page.locator(".game[data-phase=waiting]:not([hidden])").wait_for(state="detached")
             faults += [(path, fault) for fault in serious_faults(page)]
             if page.evaluate("document.documentElement.scrollWidth") > device["viewport"]["width"]:
                 faults.append((path, "too wide"))

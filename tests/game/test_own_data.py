@@ -28,7 +28,7 @@ def test_the_export_holds_a_players_own_record_and_names_no_cell(ana, api):
     assert response["Content-Disposition"].startswith("attachment")
     assert (export["account"]["username"], export["teams"][0]["name"]) == ("ana", "Ringers")
     (exported,) = export["frames"]
-    assert exported.keys() == {"question", "mode", "answered_at", "answers", "points"}
+    assert exported.keys() == {"question", "mode", "answered_at", "answers", "taps", "points"}
     assert (exported["answers"], exported["points"]) == (frame.answers, frame.result["points"])
     assert len(export["days"]) == len(export["exams"]) == 1
     assert b"stranger" not in response.content

@@ -81,7 +81,11 @@ def test_a_site_starts_without_it_and_later_starts_load_it_once(mirror, monkeypa
 
     run("prepare", "--library", "nlm")
     assert "already loaded" in run("prepare", "--library", "nlm")[1]
-    assert (Cell.objects.count(), len(mirror.starts), samples) == (4, 2, ["drawn"])
+    assert (Cell.objects.filter(is_drawn=False).count(), len(mirror.starts), samples) == (
+        4,
+        2,
+        ["drawn"],
+    )
 
 
 def test_an_admin_asks_for_it_sees_a_failure_and_tries_again(mirror, client):

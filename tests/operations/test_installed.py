@@ -159,7 +159,8 @@ def test_a_second_start_from_git_on_another_host_keeps_the_site_and_stops_on_sig
     site.processes["web"].kill()
     site.processes["web"].log.unlink()
     shutil.rmtree(site.data / "static")
-    key, cells = (site.data / "secret-key").read_text(), site.sql("SELECT id FROM cells_cell")
+    thin_cells = "SELECT id FROM cells_cell WHERE question_id = 'thin' ORDER BY id"
+    key, cells = (site.data / "secret-key").read_text(), site.sql(thin_cells)
     # Linux answers on all of 127/8, which shows --host at work without leaving the machine.
     host = "127.0.0.2" if sys.platform == "linux" else "localhost"
     with pytest.MonkeyPatch.context() as patch:
@@ -171,7 +172,7 @@ def test_a_second_start_from_git_on_another_host_keeps_the_site_and_stops_on_sig
         assert as_admin(site).get(f"{site.url}/api/v1/slides/").json()["count"] == 2
         assert_has_pages_files_and_french(site)
     assert (site.data / "secret-key").read_text() == key
-    assert site.sql("SELECT id FROM cells_cell") == cells
+    assert site.sql(thin_cells) == cells
     stop(site, signal.SIGTERM)
 
 

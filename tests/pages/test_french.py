@@ -23,7 +23,7 @@ SOURCES = {
         *(f"gameserver/{app}/**/*.py" for app in ("accounts", "game")),
         "gameserver/operations/sent_forms.py",
     ],
-    "djangojs": ["frontend/static/js/game/*.js"],
+    "djangojs": ["frontend/static/js/game/*.js", "frontend/static/js/hunt/*.js"],
 }
 FOR_ADMINS = ["accounts/models.py", "game/models/*.py", "fair_play/sanctions.py"]
 KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "ngettext_lazy": (1, 2)}
@@ -88,7 +88,7 @@ class Words(HTMLParser):
                 self.handle_data(value)
 
     def handle_data(self, data):
-        if re.search("[a-z]{2}", data.replace("Ringhunt", "")):
+        if self.lasttag != "script" and re.search("[a-z]{2}", data.replace("Ringhunt", "")):
             self.found.add(data.strip())
 
 

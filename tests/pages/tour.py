@@ -38,6 +38,7 @@ def make_tour():
         None: [
             "/",
             "/guide/",
+            "/hunt/",
             "/offline/",
             "/nowhere/",
             "/accounts/login/",

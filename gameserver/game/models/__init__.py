@@ -10,6 +10,7 @@ from gameserver.game.models.frames import (
     Stage,
     Vote,
 )
+from gameserver.game.models.patches import Patch, Spread
 from gameserver.game.models.players import CrowdFit, Measure, Player, Sanction, Skill
 from gameserver.game.models.scores import (
     COUNTS,
@@ -41,6 +42,7 @@ __all__ = [
     "Mode",
     "Outcome",
     "Part",
+    "Patch",
     "Period",
     "Player",
     "PracticeRecord",
@@ -49,6 +51,7 @@ __all__ = [
     "SetAside",
     "Skill",
     "Slot",
+    "Spread",
     "Stage",
     "Standing",
     "Team",

@@ -50,11 +50,15 @@ class ExportedSanctionSerializer(serializers.ModelSerializer):
 
 class ExportedFrameSerializer(serializers.ModelSerializer):
     answers = serializers.ListField(child=serializers.CharField())
+    taps = serializers.SerializerMethodField(help_text="In the hunt, those on each patch.")
     points = serializers.IntegerField(source="result.points")
 
     class Meta:
         model = Frame
-        fields = ["question", "mode", "answered_at", "answers", "points"]
+        fields = ["question", "mode", "answered_at", "answers", "taps", "points"]
+
+    def get_taps(self, frame: Frame) -> list[list[list[int]]]:
+        return [patch.tap_values for patch in frame.patches.all()]
 
 
 class AccountExportSerializer(serializers.Serializer):
@@ -73,6 +77,7 @@ def export_account(user: User) -> Any:
     skill = skill_of(user)
     player = skill.player
     frames = player.frames.exclude(answered_at=None).defer("layout").order_by("pk")
+    frames = frames.prefetch_related("patches")
     body = {
         "account": user,
         "profile": profile_of(skill),
@@ -82,6 +87,6 @@ def export_account(user: User) -> Any:
         "exams": map(exams.exam_state, Exam.objects.filter(skill__player=player).order_by("pk")),
         "teams": teams_of(user),
         "sanctions": player.sanctions.order_by("pk"),
-        "frames": frames.iterator(),
+        "frames": frames.iterator(chunk_size=500),
     }
     return AccountExportSerializer(body).data

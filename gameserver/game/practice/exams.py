@@ -17,7 +17,8 @@ from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.grading import marks_of
-from gameserver.game.models import Exam, Frame, Measure, Part, SetAside, Skill, Slot, Stage
+from gameserver.game.kinds import require_mode
+from gameserver.game.models import Exam, Frame, Measure, Mode, Part, SetAside, Skill, Slot, Stage
 from gameserver.game.players import locked_skill
 from gameserver.game.teaching import Mistake
 from gameserver.questions.models import THIN
@@ -79,6 +80,7 @@ def is_over(exam: Exam) -> bool:
 @transaction.atomic
 def start_exam(user: User, question: str = THIN) -> Exam:
     """Or return the one that is running: a bad start cannot be swapped for a new draw."""
+    require_mode(question, Mode.EXAM)
     skill = locked_skill(user, question)
     latest = latest_exam(skill)
     if latest and not is_over(latest):

@@ -10,14 +10,14 @@ from django.utils import timezone
 
 from gameserver.game import reliability
 from gameserver.game.fair_play import care, lapses
-from gameserver.game.grading import is_good, mark, marks_of
+from gameserver.game.grading import is_good, mark
+from gameserver.game.kinds import kind_of
 from gameserver.game.models import (
     COUNTS,
     Answer,
     Day,
     Frame,
     FrameScore,
-    Part,
     Player,
     Recount,
     SetAside,
@@ -111,7 +111,7 @@ def _score_frames(frame_ids: Collection[int]) -> set[int]:
 def _score_controls(frame: Frame) -> Score:
     if frame.set_aside > SetAside.LAPSE:
         return dict.fromkeys(COUNTS, 0)
-    graded = marks_of(frame, Part.CONTROL)
+    graded = kind_of(frame.question_id).scored(frame)
     infected = [each for label, each in graded if label]
     healthy = [each for label, each in graded if not label]
     return dict.fromkeys(COUNTS, 0) | {

@@ -22,9 +22,9 @@ def add_built_ins(apps, schema_editor):
         slug="thick",
         project=malaria,
         title="Is this spot on a thick film a parasite?",
-        gate_infected=20,
-        gate_healthy=76,
-        gate_mistakes=6,
+        gate_infected=10,  # Each of these cells brings the patch that it lies on.
+        gate_healthy=2,
+        gate_mistakes=5,
     )
 
 

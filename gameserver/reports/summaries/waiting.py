@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from gameserver.accounts.models import Audience, Clinic, SiteSettings
 from gameserver.diagnosis.models import Phase, Reading
-from gameserver.game.dealing import FRAME_SIZE
+from gameserver.game.grids import FRAME_SIZE
 from gameserver.game.models import Frame, Mode
 
 _WINDOW = timedelta(minutes=5)

@@ -8,8 +8,8 @@ import { soundIsOn, toggleSound } from "./sound.js";
 /**
  * @param {HTMLElement} root
  * @param {object} table
- * @param {(tool: Tool) => void} table.choose Pick a tool up for the next tap.
- * @param {(tool: Tool) => void} table.use Use a tool on the cell under the cursor.
+ * @param {(tool: Tool) => void} [table.choose] Pick a tool up for the next tap.
+ * @param {Record<string, () => void>} table.keys Those that only this table has.
  * @param {() => void} table.undo
  * @param {() => void} table.bank
  * @param {() => void} table.focus Move the focus to the board.
@@ -20,7 +20,7 @@ export function wireControls(root, table) {
 
   for (const button of root.querySelectorAll("[data-tool]")) {
     const tool = /** @type {Tool} */ (button.getAttribute("data-tool"));
-    button.addEventListener("click", () => table.choose(tool));
+    button.addEventListener("click", () => table.choose?.(tool));
   }
   find(".undo", root).addEventListener("click", table.undo);
   find(".bank", root).addEventListener("click", table.bank);
@@ -29,13 +29,7 @@ export function wireControls(root, table) {
   document.querySelectorAll("dialog").forEach(closeOnBackdrop);
 
   /** @type {Record<string, () => void>} */
-  const shortcuts = {
-    b: table.bank,
-    c: () => table.use("unsure"),
-    g: openGuide,
-    m: () => table.use("magnifier"),
-    z: table.undo,
-  };
+  const shortcuts = { b: table.bank, g: openGuide, z: table.undo, ...table.keys };
   document.addEventListener("pointerdown", () => delete root.dataset.keyboard);
   document.addEventListener("keydown", (event) => {
     if (!root.offsetParent || document.querySelector("dialog[open], .menu[open]")) return;

@@ -7,7 +7,7 @@ import { decodeSheet, loadSheet } from "./pictures.js";
 /** @import { Picture } from "./pictures.js" */
 /** @import { SavedAnswers } from "./saved.js" */
 /** @typedef {"gate" | "play" | "practice" | "exam"} Mode */
-/** @typedef {{id: string, mode: Mode, image: string, size: number, columns: number, tile: number, jpeg?: string}} Deal */
+/** @typedef {{id: string, mode: Mode, question?: string, image: string, size: number, columns: number, tile: number, jpeg?: string}} Deal */
 /** @typedef {{deal: Deal, pictures: Picture[]}} Frame */
 
 const FIRST_RETRY_MS = 500;
@@ -63,15 +63,16 @@ export class Courier {
    * A frame with its picture loaded.
    * @param {Mode} mode
    * @param {string[]} holding The frames already on this device.
+   * @param {string} [question]
    * @returns {Promise<Frame>}
    */
-  async fetchFrame(mode, holding) {
+  async fetchFrame(mode, holding, question) {
     const deal = await this.ask(async () => {
       const ahead = this.#dealtAhead;
       this.#dealtAhead = null;
-      return ahead && !holding.includes(ahead.id) ? ahead : post("/api/v1/frames/", { mode, holding });
+      return ahead && !holding.includes(ahead.id) ? ahead : post("/api/v1/frames/", { mode, holding, question });
     });
-    return this.load(deal);
+    return this.load({ ...deal, question });
   }
 
   /**
@@ -89,7 +90,7 @@ export class Courier {
   /**
    * Resolves with the frame's result, or with the server's refusal.
    * @param {string} id
-   * @param {Answer[]} answers
+   * @param {Answer[]} answers In the hunt, each patch's taps.
    * @param {string[]} [holding] With these, the same request deals the frame for `fetchFrame`.
    * @returns {Promise<any | ApiError>}
    */
@@ -98,7 +99,8 @@ export class Courier {
     // An exam's page banks nothing after its clock has run out, however late this arrives.
     const send = async () => {
       const next = holding && { holding, with_jpeg: this.#isQuick };
-      const request = () => post(`/api/v1/frames/${id}/answer/`, { answers, in_time: true, next });
+      const given = Array.isArray(answers[0]) ? { taps: answers } : { answers };
+      const request = () => post(`/api/v1/frames/${id}/answer/`, { ...given, in_time: true, next });
       const result = await (next?.with_jpeg ? this.#timed(request) : request());
       this.#dealtAhead = result.next ?? null;
       this.#saved.write(id, { answers }, "sent");

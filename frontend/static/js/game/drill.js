@@ -3,11 +3,12 @@
 import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { Session } from "./session.js";
+import { Table } from "./table.js";
 import { goOver } from "./teaching.js";
 
 /** @typedef {{sensitivity: number | null, specificity: number | null, to_revisit: number}} Practice */
 
-const session = new Session("practice");
+const session = new Session("practice", new Table(find(".game")));
 const { table } = session;
 const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent" });
 

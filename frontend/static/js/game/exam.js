@@ -5,13 +5,14 @@ import { find } from "../dom.js";
 import { pulse } from "./effects.js";
 import { showScreen } from "./screens.js";
 import { Session } from "./session.js";
+import { Table } from "./table.js";
 
 /** @typedef {{total: number, seen: number, seconds_left: number, result: object | null}} Exam */
 
 const TICK_MS = 250;
 const ASK_AGAIN_MS = 1000;
 const WARNING_SECONDS = 30;
-const session = new Session("exam");
+const session = new Session("exam", new Table(find(".game")));
 const { table, courier } = session;
 let timeIsUp = false;
 

@@ -6,6 +6,7 @@ import { celebrate, shake } from "./effects.js";
 import { pressed, showScreen } from "./screens.js";
 import { Session } from "./session.js";
 import { playSound } from "./sound.js";
+import { Table } from "./table.js";
 import { goOver } from "./teaching.js";
 
 /**
@@ -21,7 +22,7 @@ import { goOver } from "./teaching.js";
  */
 
 const GATE = "/api/v1/gate/";
-const session = new Session("gate");
+const session = new Session("gate", new Table(find(".game")));
 const { table, courier } = session;
 const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent", maximumFractionDigits: 1 });
 

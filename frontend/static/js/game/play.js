@@ -1,11 +1,12 @@
 /** The game: the next frame comes up at once, and the last one's score follows when it arrives. */
 
 import { ApiError } from "../api.js";
-import { element } from "../dom.js";
+import { element, find } from "../dom.js";
 import { judge } from "./answers.js";
 import { magnify } from "./magnifier.js";
 import { Scoreboard } from "./scoreboard.js";
 import { Session } from "./session.js";
+import { Table } from "./table.js";
 
 /** @import { Truth } from "./answers.js" */
 /** @import { Banked } from "./session.js" */
@@ -14,7 +15,7 @@ import { Session } from "./session.js";
 /** Refusals for which the server has a whole page at this address. */
 const EXPLAINED = ["gate_required", "practice_required", "suspended"];
 
-const session = new Session("play");
+const session = new Session("play", new Table(find(".game")));
 const { table } = session;
 const scoreboard = new Scoreboard(session.courier);
 const signed = new Intl.NumberFormat(document.documentElement.lang, { signDisplay: "exceptZero" });

@@ -45,9 +45,10 @@ export class SavedAnswers {
   /**
    * A frame that was marked and then left.
    * @param {Deal["mode"]} mode
+   * @param {string} [question]
    */
-  unfinished(mode) {
-    return this.#entries().find(([, { state, deal }]) => state === "open" && deal?.mode === mode)?.[1].deal;
+  unfinished(mode, question) {
+    return this.#entries().find(([, { state, deal }]) => state === "open" && deal?.mode === mode && deal.question === question)?.[1].deal;
   }
 
   /** @param {string} id */

@@ -4,24 +4,29 @@ import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { courier, saved } from "./outbox.js";
 import { showScreen } from "./screens.js";
-import { Table } from "./table.js";
 
-/** @import { Answer } from "./answers.js" */
 /** @import { Frame, Mode } from "./courier.js" */
-/** @typedef {Frame & {answers: Answer[], result: Promise<any | ApiError>}} Banked */
+/** @typedef {Frame & {answers: any[], result: Promise<any | ApiError>}} Banked */
 
+/** @template {Pick<import("./table.js").Table, "withdraw" | "sweep"> & {play: Function, restore: Function}} Table */
 export class Session {
   #root = find(".game");
-  table = new Table(this.#root);
   courier = courier;
   /** @type {Promise<Frame | null> | null} */
   #upcoming = null;
   /** @type {string | null} */
   #inPlay = null;
   #mode;
+  #question;
 
-  /** @param {Mode} mode */
-  constructor(mode) {
+  /**
+   * @param {Mode} mode
+   * @param {Table} table
+   * @param {string} [question] By default, thin films.
+   */
+  constructor(mode, table, question) {
+    this.table = table;
+    this.#question = question;
     this.#mode = mode;
     courier.onConnection = (connected) => this.#showConnection(connected);
     find(".retry", this.#root).addEventListener("click", () => courier.retryNow());
@@ -43,7 +48,7 @@ export class Session {
     const frame = await this.#takeFrame();
     const { id, size } = frame.deal;
     // A refusal now may not hold once this frame is in, so it is only acted on if it recurs then.
-    this.#upcoming = cellsLeft > size ? courier.fetchFrame(this.#mode, [id]).catch(() => null) : null;
+    this.#upcoming = cellsLeft > size ? courier.fetchFrame(this.#mode, [id], this.#question).catch(() => null) : null;
     /** @type {string[] | undefined} */
     let holding;
     if (this.#mode === "play") void this.#upcoming?.then((next) => next && (holding = [next.deal.id]));
@@ -51,7 +56,7 @@ export class Session {
     this.#inPlay = id;
     const answers = await this.table.play(frame.pictures, {
       marks: saved.read(id),
-      onChange: (marks) => {
+      onChange: (/** @type {import("./table.js").Marks} */ marks) => {
         saved.write(id, marks, "open", frame.deal);
         if (this.#mode === "exam") courier.keepMarks(id);
       },
@@ -64,7 +69,7 @@ export class Session {
 
   /** Whether this device holds marks on a frame that was never banked. */
   get wasInterrupted() {
-    return Boolean(saved.unfinished(this.#mode));
+    return Boolean(saved.unfinished(this.#mode, this.#question));
   }
 
   /** Drop the frame that was loaded ahead, as when the gate starts again with a new draw. */
@@ -94,14 +99,14 @@ export class Session {
     while (!frame || saved.isBanked(frame.deal.id)) {
       const reply = frame && (await this.#helpDeliver(frame.deal.id));
       if (reply instanceof ApiError) throw reply;
-      frame = await courier.fetchFrame(this.#mode, []);
+      frame = await courier.fetchFrame(this.#mode, [], this.#question);
     }
     return frame;
   }
 
   /** The server deals no expired frame again, but still takes its answers. */
   async #resume() {
-    const deal = this.#mode === "play" && saved.unfinished("play");
+    const deal = this.#mode === "play" && saved.unfinished("play", this.#question);
     if (!deal) return null;
     return courier.load(deal).catch((refusal) => {
       if (!refusal.signedOut) saved.forget(deal.id);

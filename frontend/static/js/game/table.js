@@ -66,7 +66,7 @@ export class Table {
     });
     wireControls(root, {
       choose: (tool) => this.#choose(tool),
-      use: (tool) => this.#use(tool, this.#board.cursor),
+      keys: { c: () => this.#use("unsure", this.#board.cursor), m: () => this.#use("magnifier", this.#board.cursor) },
       undo: () => this.#undo(),
       bank: () => this.#press(),
       focus: () => this.#board.focus(),

@@ -14,7 +14,8 @@ from gameserver.cells.models import Cell
 from gameserver.machine import fetching
 from gameserver.machine.models import LibraryFetch
 from gameserver.operations.static import publish_static_files
-from gameserver.simulation.sample import create_sample, draw_ahead, load_drawn_library
+from gameserver.simulation.drawn_fields import load_drawn_fields
+from gameserver.simulation.sample import create_sample, draw_ahead, lacks_sample, load_drawn_library
 
 
 class Command(BaseCommand):
@@ -37,6 +38,8 @@ class Command(BaseCommand):
         if not Cell.objects.exists():
             self._notice("First start: drawing practice cells and a sample clinic...")
             (load_drawn_library if options.get("sample_later") else create_sample)()
+        if not lacks_sample():  # Or else `up` draws them once it has made that.
+            load_drawn_fields()
         # Last, so that a start that fails cannot leave an admin whose password nobody saw.
         if not User.objects.filter(role=Role.ADMIN).exists():
             self._create_admin()

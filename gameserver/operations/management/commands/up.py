@@ -4,7 +4,7 @@ import signal
 import socket
 import threading
 from argparse import ArgumentParser
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +17,7 @@ from waitress.server import create_server
 from gameserver.jobs.child_process import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
+from gameserver.simulation.drawn_fields import load_drawn_fields
 from gameserver.simulation.sample import create_sample, lacks_sample
 
 _THREADS = 6
@@ -78,6 +79,8 @@ def _finish_first_start(has_sample: threading.Event) -> None:
         connection.close()
         has_sample.set()
         start_workers()
+    with closing(connection):
+        load_drawn_fields()  # Last, since a hunter begins with the tutorial.
 
 
 def _listen(host: str, port: int) -> socket.socket:
