@@ -76,6 +76,7 @@ RULES = [
         """
         /  /files/  /edit/  /delete/  /cells/  /cells/{cell}/  /fields/{field}/  /review/  /sign/
         /reports/1/  /images/  /images/{field}/remove/  /images/{field}/cut/  /tally/
+        /images/move/
         """,
         under="/slides/{slide}",
     ),
@@ -85,6 +86,7 @@ RULES = [
         /  /files/  /images/  /images/{field}/picture/  /images/{field}/thumbnail/
         /images/{field}/marks/  /cells/  /cells/{cell}/  /cells/{cell}/tile/
         /cells/{cell}/surroundings/  /reviews/  /reports/  /reports/1/
+        /images/{field}/check/  /images/{field}/move/
         /images/{field}/  /images/{field}/cut/  /cells.csv  /export.json  /fhir.json
         /tallies/  /films.csv
         """,
@@ -116,6 +118,8 @@ RULES = [
         /api/v1/slides/{other_slide}/images/{field}/marks/
         /api/v1/slides/{other_slide}/images/{field}/
         /api/v1/slides/{other_slide}/images/{field}/cut/
+        /api/v1/slides/{other_slide}/images/{field}/check/
+        /api/v1/slides/{other_slide}/images/{field}/move/
         GET:/slides/{other_slide}/images/{field}/remove/
         GET:/slides/{other_slide}/images/{field}/cut/
         """,

@@ -107,6 +107,9 @@ class Spot(models.Model):
     y = models.IntegerField()
     is_white = models.BooleanField(help_text="A white cell, by its looks or by a person's word.")
 
+    class Meta:
+        indexes = [models.Index(fields=["field"], condition=Q(is_white=True), name="white_cells")]
+
 
 class LabelSource(models.TextChoices):
     PUBLISHED = "published", "Came with the library"

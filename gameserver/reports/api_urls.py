@@ -20,6 +20,8 @@ _of_a_slide = [
     path("images/<int:image>/picture/", pictures.PictureView.as_view(), name="api-picture"),
     path("images/<int:image>/thumbnail/", pictures.ThumbnailView.as_view(), name="api-thumbnail"),
     path("images/<int:image>/marks/", cells.MarksView.as_view(), name="api-marks"),
+    path("images/<int:image>/check/", cells.CheckView.as_view(), name="api-check"),
+    path("images/<int:image>/move/", images.MoveView.as_view()),
     path("cells/", cells.CellsView.as_view()),
     path("cells/<int:cell>/", cells.CellView.as_view()),
     path("cells/<int:cell>/tile/", pictures.TileView.as_view(), name="api-tile"),

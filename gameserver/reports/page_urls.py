@@ -16,6 +16,7 @@ _of_a_slide = [
     path("", slides.slide, name="slide"),
     path("files/", slides.add_files, name="slide-files"),
     path("images/", images.image_list, name="slide-images"),
+    path("images/move/", images.move_images, name="move-images"),
     path("images/<int:image>/remove/", images.remove_image, name="remove-image"),
     path("images/<int:image>/cut/", images.cut_again, name="cut-again"),
     path("edit/", slides.edit_slide, name="edit-slide"),

@@ -1,21 +1,28 @@
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
+from django.db import models
 from django.db.models import Max, QuerySet
 
 from gameserver.accounts.models import Clinic, SiteSettings, User
+from gameserver.cells.models import Cell
 from gameserver.diagnosis.models import Reading
-from gameserver.questions.models import THIN
+from gameserver.questions.models import THICK, THIN
 from gameserver.reports.content.films import Count, slide_result
 from gameserver.reports.content.results import Result
+from gameserver.reports.content.thick_photographs import FieldCount, count_of
 from gameserver.reports.models import Report, Tally
-from gameserver.slides.models import Slide
+from gameserver.reports.review.suspects import reviewers_of
+from gameserver.slides.models import Film, Image, Slide
+from gameserver.slides.queries import white_cells
+
+_FOR_A_RESULT = ("slide__clinic", "method__fit")
 
 
 def readings() -> QuerySet[Reading]:
     """With all that a result needs. A deleted slide has no reading."""
     thin = Reading.objects.filter(slide__question=THIN)
-    return thin.select_related("slide__clinic", "method__fit")
+    return thin.select_related(*_FOR_A_RESULT)
 
 
 def visible_readings(user: User) -> QuerySet[Reading]:
@@ -38,9 +45,64 @@ def latest_tallies(slide_ids: Collection[int]) -> QuerySet[Tally]:
     return Tally.objects.filter(pk__in=by_film.annotate(last=Max("pk")).values("last"))
 
 
-def counts_of(slide_ids: Collection[int]) -> defaultdict[int, list[Count]]:
-    """By slide, all that its result rests on beside the red cells in its photographs."""
+def thick_readings(slide_ids: Collection[int]) -> dict[int, Reading]:
+    """By slide, the reading of its thick film's photographs, if any were sent."""
+    parts = Reading.objects.filter(slide__part_of__in=slide_ids, slide__question=THICK)
+    return {each.slide.whole_id: each for each in parts.select_related(*_FOR_A_RESULT)}
+
+
+def readings_by_film(reading: Reading) -> dict[str, Reading]:
+    thick = thick_readings([reading.slide_id]).get(reading.slide_id)
+    return {THIN: reading, THICK: thick} if thick else {THIN: reading}
+
+
+def photographed_films(reading: Reading) -> list[Film]:
+    return [Film(film) for film, each in readings_by_film(reading).items() if each.cell_counts]
+
+
+def reading_of_film(reading: Reading, film: str | None) -> Reading:
+    """With no film named, the thin one's unless only the thick one has cells."""
+    by_film = readings_by_film(reading)
+    return by_film.get(film or (THIN if reading.cell_counts else THICK), reading)
+
+
+def reading_with(reading: Reading, **row: int) -> Reading:
+    """Of the film that has a row, such as `images__pk=7`. Or else the thin one's."""
+    is_thick = reading.slide.parts.filter(**row).exists()
+    return reading_of_film(reading, THICK) if is_thick else reading
+
+
+def field_counts(part_ids: Collection[int]) -> dict[int, dict[int, FieldCount]]:
+    """Of thick parts, by part and then by image."""
+    fields = Image.objects.filter(slide__in=part_ids, view__isnull=False, is_repeat=False)
+    spots = white_cells().filter(field__in=fields.values("view"))
+    white = dict(spots.values_list("field").annotate(models.Count("pk")))
+    cells = Cell.objects.filter(reference=True, place__slide__in=part_ids)
+    confirmed = dict(cells.values_list("place__image").annotate(models.Count("pk")))
+    counts: dict[int, dict[int, FieldCount]] = defaultdict(dict)
+    for part, image, view, is_checked in fields.values_list("slide", "pk", "view", "is_checked"):
+        counts[part][image] = FieldCount(white.get(view, 0), confirmed.get(image, 0), is_checked)
+    return counts
+
+
+def counts_of(
+    slide_ids: Collection[int], thick: Mapping[int, Reading] | None = None
+) -> defaultdict[int, list[Count]]:
+    """By slide, all that its result rests on beside the red cells in its photographs.
+
+    `thick` spares asking for `thick_readings` again. A list of slides names no reviewers.
+    """
     counts = defaultdict(list)
+    thick = thick_readings(slide_ids) if thick is None else thick
+    if with_cells := {slide: each for slide, each in thick.items() if each.estimate_values}:
+        fields, site = (
+            field_counts([each.pk for each in with_cells.values()]),
+            SiteSettings.current(),
+        )
+        for slide, each in with_cells.items():
+            names = sorted(set(reviewers_of(each).values())) if len(slide_ids) == 1 else []
+            if own := fields[each.pk].values():
+                counts[slide].append(count_of(each, own, names, site))
     for tally in latest_tallies(slide_ids):
         counts[tally.slide_id].append(tally.count)
     return counts

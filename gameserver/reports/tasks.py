@@ -2,12 +2,12 @@ from collections.abc import Iterable
 
 from gameserver.diagnosis.models import Reading
 from gameserver.jobs.owed import owed_task
-from gameserver.questions.models import THIN
+from gameserver.questions.models import THICK, THIN
 from gameserver.reports.notices import deliveries, news
 
 
 def _slides_with_news() -> Iterable[int]:
-    return Reading.objects.filter(has_news=True, slide__question=THIN).values_list(
+    return Reading.objects.filter(has_news=True, slide__question__in=[THIN, THICK]).values_list(
         "slide", flat=True
     )
 

@@ -103,7 +103,8 @@ def erase_slide(actor: User, slide: Slide) -> None:
     slide.save()
     _delete_images(slide.images.all())
     slide.uploads.all().delete()
-    audit.record(actor, "slide.deleted", slide)
+    if not slide.part_of_id:
+        audit.record(actor, "slide.deleted", slide)
     wake("slides.remove_files", slide.pk)
 
 

@@ -13,12 +13,14 @@ from gameserver.slides import counting
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.ground import Ground, Point
 from gameserver.slides.models import Image
+from gameserver.slides.queries import white_cells
 from vision.errors import Unusable
 from vision.extraction import FoundCell
 
 # In radii from a counted cell's centre.
 _NEAR_RING = 1.6  # A finger that lands this near on bare glass meant the cell.
 _APART = 0.96  # Of a tap's reach. A missed cell's own centre is that far, even if the two overlap.
+_IN_NUCLEUS = 1.4
 _SECONDS = 120
 
 
@@ -27,13 +29,30 @@ class Tap(NamedTuple):
     y: float
 
 
-def find_cell(field: Image, tap: Tap) -> int | FoundCell:
-    """The id of the counted cell that a tap means, or else the one that the cutter missed there."""
+def tapped_cell(field: Image, tap: Tap) -> int | None:
+    """The id of the counted cell that a tap lands on."""
     if not (0 <= tap.x <= field.width and 0 <= tap.y <= field.height):
         raise Refused(_("The marked point is outside the field."), "outside_field")
-    subject = subject_of(field.slide.question_id)
-    if known := _counted_at(field, tap, subject.tap_reach):
+    return _counted_at(field, tap, subject_of(field.slide.question_id).tap_reach)
+
+
+def tapped_white_cell(field: Image, tap: Tap) -> int | None:
+    """The same for a counted white cell, which is wider than the other spots."""
+    ground = Ground(field.slide_id, [field.pk])
+    white = set(
+        white_cells().filter(cell__place__image__in=ground.cells).values_list("pk", flat=True)
+    )
+    for cells in ground.cells.values():
+        cells[:] = [cell for cell in cells if cell.pk in white]
+    (cell,) = ground.cells_at(field.pk, [tap], _IN_NUCLEUS)
+    return cell.pk if cell else None
+
+
+def find_cell(field: Image, tap: Tap) -> int | FoundCell:
+    """The id of the counted cell that a tap means, or else the one that the cutter missed there."""
+    if known := tapped_cell(field, tap):
         return known
+    subject = subject_of(field.slide.question_id)
     cells = (field.cells.all(), field.hidden_cells.all())
     radius = median(radius for each in cells for radius in each.values_list("radius", flat=True))
     with field.picture.open("rb") as file:

@@ -187,6 +187,9 @@ class Image(models.Model):
     picture_scale = models.FloatField(default=1)
     left_out = models.PositiveIntegerField(default=0, help_text="Objects that are not red cells.")
     looks_like_other_film = models.BooleanField(default=False)
+    is_checked = models.BooleanField(
+        default=False, help_text="A reviewer has been over the whole field, white cells included."
+    )
     view = models.OneToOneField(Field, models.SET_NULL, null=True, related_name="+")
 
     class Meta:

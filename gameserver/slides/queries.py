@@ -2,9 +2,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from django.db.models import Count, F, Max, Min, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Count, F, Max, Min, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from gameserver.cells.models import Spot
 from gameserver.slides.models import HiddenCell, Image, Kind, Overlap, Slide, SlideCell, Upload
 
 
@@ -12,14 +13,34 @@ def fields_of(slide: Slide) -> QuerySet[Image]:
     return slide.images.filter(kind=Kind.FIELD, is_repeat=False).order_by("pk")
 
 
+def with_parts(slide: Slide) -> QuerySet[Slide]:
+    return Slide.objects.filter(Q(pk=slide.pk) | Q(part_of=slide))
+
+
+def all_images(slide: Slide) -> QuerySet[Image]:
+    """Those of its parts too."""
+    return Image.objects.filter(slide__in=with_parts(slide))
+
+
+def white_cells() -> QuerySet[Spot]:
+    """A reviewer who confirms one as a parasite overrules its looks."""
+    return Spot.objects.filter(is_white=True).exclude(cell__reference=True)
+
+
 def images_of(slide: Slide) -> QuerySet[Image]:
-    """Each with its `cell_count`, its `hidden_count` and the id of its `first_cell`."""
+    """All, each with its `cell_count`, its `hidden_count` and the id of its `first_cell`."""
     hidden = HiddenCell.objects.filter(image=OuterRef("pk")).values("image").annotate(n=Count("pk"))
-    return slide.images.annotate(
-        cell_count=Count("cells"),
-        first_cell=Min("cells"),
-        hidden_count=Coalesce(Subquery(hidden.values("n")), 0),
-    ).order_by("pk")
+    return (
+        all_images(slide)
+        .annotate(
+            film=F("slide__question"),
+            whole_id=Coalesce("slide__part_of", "slide", output_field=BigIntegerField()),
+            cell_count=Count("cells"),
+            first_cell=Min("cells"),
+            hidden_count=Coalesce(Subquery(hidden.values("n")), 0),
+        )
+        .order_by("pk")
+    )
 
 
 def with_overlaps(images: Iterable[Image]) -> list[Image]:

@@ -20,13 +20,14 @@ def clinics() -> QuerySet[Clinic]:
     """Each with the number of its clinicians, and of its slides in each state."""
     staff = User.objects.filter(clinic=OuterRef("pk"), role=Role.CLINICIAN, is_active=True)
     clinicians = Subquery(staff.values("clinic").annotate(count=Count("pk")).values("count"))
-    kept = Q(slides__deleted_at=None)
+    kept = Q(slides__deleted_at=None, slides__part_of=None)
     return Clinic.objects.order_by("is_sample", "name").annotate(
         clinician_count=Coalesce(clinicians, 0, output_field=IntegerField()),
         slide_count=Count("slides", kept),
         unsigned=Count("slides", kept & Q(slides__report_state=ReportState.UNSIGNED)),
         detected=Count(
-            "slides", Q(slides__reading__confirmed__gt=0) | Q(slides__is_positive_elsewhere=True)
+            "slides",
+            kept & (Q(slides__reading__confirmed__gt=0) | Q(slides__is_positive_elsewhere=True)),
         ),
         contradicted=Count("slides", kept & Q(slides__report_state=ReportState.CONTRADICTED)),
     )

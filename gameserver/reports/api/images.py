@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -37,7 +36,7 @@ class ImageView(ClinicView):
     @extend_schema(responses={204: None, **REFUSED})
     def delete(self, request: Request, image: int, **_: Any) -> Response:
         """Erase an image and recount. Cells that another image shows too stay on the slide."""
-        found = get_object_or_404(self.reading().slide.images, pk=image)
+        found = self.image(image)
         mending.remove_image(user_of(request), found)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -48,7 +47,17 @@ class CutAgainView(ClinicView):
     @extend_schema(request=CutAgainSerializer, responses={202: None, **REFUSED})
     def post(self, request: Request, image: int, **_: Any) -> Response:
         """Cut an image that has a `picture` again. If that gives cells, a new image replaces it."""
-        found = get_object_or_404(self.reading().slide.images, pk=image)
+        found = self.image(image)
         kind = Kind(validated(CutAgainSerializer, request.data)["kind"])
         mending.cut_again(user_of(request), found, kind)
+        return Response(status=status.HTTP_202_ACCEPTED)
+
+
+class MoveView(ClinicView):
+    throttle_classes = [UploadRate]
+
+    @extend_schema(request=None, responses={202: None, **REFUSED})
+    def post(self, request: Request, image: int, **_: Any) -> Response:
+        """Move an image that has a `picture` to the other film. It loses its reviews."""
+        mending.move_to_other_film(user_of(request), self.image(image))
         return Response(status=status.HTTP_202_ACCEPTED)

@@ -18,7 +18,9 @@ class TileView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, cell: int, **_: Any) -> HttpResponse:
         """The cell as players see it."""
-        tile = get_object_or_404(Tile, cell__pk=cell, cell__place__slide=self.reading().slide)
+        tile = get_object_or_404(
+            Tile, cell__pk=cell, cell__place__slide=self.reading_of_cell(cell).slide
+        )
         return image_response(bytes(tile.jpeg))
 
 
@@ -26,7 +28,7 @@ class SurroundingsView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, cell: int, **_: Any) -> HttpResponse:
         """The part of its field around the cell. A crop has none."""
-        in_fields = self.reading().slide.cells.filter(image__kind=Kind.FIELD)
+        in_fields = self.reading_of_cell(cell).slide.cells.filter(image__kind=Kind.FIELD)
         return image_response(pictures.surroundings(get_object_or_404(in_fields, cell__pk=cell)))
 
 
@@ -34,7 +36,7 @@ class PictureView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
         """A field, upright and without metadata. A very large one is scaled down."""
-        field = get_object_or_404(self.reading().slide.images.exclude(picture=""), pk=image)
+        field = self.image(image, picture__gt="")
         return image_response(pictures.whole(field))
 
 
@@ -42,5 +44,5 @@ class ThumbnailView(FileView, ClinicView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, image: int, **_: Any) -> HttpResponse:
         """A small picture of a field."""
-        field = get_object_or_404(self.reading().slide.images.exclude(picture=""), pk=image)
+        field = self.image(image, picture__gt="")
         return image_response(pictures.thumbnail(field))

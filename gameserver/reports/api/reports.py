@@ -1,5 +1,6 @@
 """Signing, and results out."""
 
+from itertools import chain
 from typing import Any
 
 from django.http import HttpResponse, JsonResponse
@@ -12,6 +13,7 @@ from rest_framework.response import Response
 
 from gameserver.accounts.access import user_of
 from gameserver.diagnosis.models import Reading
+from gameserver.reports import queries
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.content.findings import findings_of
@@ -30,7 +32,8 @@ from gameserver.rest.versions import version_field
 _FHIR_JSON = "application/fhir+json"
 _CSV_COLUMNS = (
     *("id", "file", "x", "y", "diagnosis", "probability", "status"),
-    *("votes", "infected_votes", "healthy_votes", "machine_score"),
+    *("votes", "infected_votes", "healthy_votes", "machine_score", "reviewed_by"),
+    *("film", "is_white_cell"),
 )
 
 
@@ -107,13 +110,13 @@ class CsvView(FileView, ClinicView):
     def get(self, request: Request, **_: Any) -> HttpResponse:
         """One row for each cell, suspects first. It is safe to open in a spreadsheet."""
         reading = self.reading()
-        cells = out.CellSerializer(suspects.cells_of(reading), many=True).data
-        reviewers = suspects.reviewers_of(reading)
-        rows = (
-            [*(cell[name] for name in _CSV_COLUMNS), reviewers.get(cell["id"])] for cell in cells
-        )
-        header = (*_CSV_COLUMNS, "reviewed_by")
-        return csv_response(f"slide-{reading.slide_id}-cells.csv", header, rows)
+        rows = []
+        for each in queries.readings_by_film(reading).values():
+            reviewers = suspects.reviewers_of(each)
+            for cell in out.CellSerializer(suspects.cells_of(each), many=True).data:
+                row = cell | {"reviewed_by": reviewers.get(cell["id"])}
+                rows.append([row[name] for name in _CSV_COLUMNS])
+        return csv_response(f"slide-{reading.slide_id}-cells.csv", _CSV_COLUMNS, rows)
 
 
 class FilmsCsvView(FileView, ClinicView):
@@ -135,7 +138,7 @@ class ExportView(ClinicView):
             "slide": overview_of(reading),
             "reports": reading.slide.reports.order_by("version"),
             "tallies": reading.slide.tallies.order_by("pk"),
-            "cells": suspects.cells_of(reading),
+            "cells": chain(*map(suspects.cells_of, queries.readings_by_film(reading).values())),
         }
         return Response(out.ExportSerializer(export, context={"entry": export["slide"]}).data)
 

@@ -27,7 +27,7 @@ from gameserver.reports.review import reviewing, suspects, tallying
 from gameserver.reports.review.standing import State
 from gameserver.reports.specimens.mix_ups import Sign, mix_ups_of
 from gameserver.reports.summaries.worklist import Entry
-from gameserver.slides.models import Film, Image, Kind, RapidTest, ReportState, Sex
+from gameserver.slides.models import Film, Kind, RapidTest, ReportState, Sex
 
 
 def _values(options: Any) -> list[str]:
@@ -171,14 +171,14 @@ class SlideSummarySerializer(Serializer):
     rapid_test = ChoiceField(RapidTest.choices, source="slide.rapid_test", allow_blank=True)
     created_at = DateTimeField(source="slide.created_at")
     phase = ChoiceField(Phase.choices)
-    ending = ChoiceField(Ending.choices, source="reading.ending", allow_blank=True)
+    ending = ChoiceField(Ending.choices, source="main_reading.ending", allow_blank=True)
     is_provisional = BooleanField(help_text="The result may still move: it is not finished.")
     is_stuck = BooleanField(help_text="Its processing failed, and waits for an admin.")
     progress = FloatField(help_text="From 0 to 1.")
-    votes = IntegerField(source="reading.votes")
+    votes = IntegerField()
     cells_waiting = IntegerField()
     wait_seconds = SerializerMethodField(help_text="Null unless people are reading it now.")
-    reads_until = DateTimeField(source="reading.reads_until", allow_null=True)
+    reads_until = DateTimeField(source="main_reading.reads_until", allow_null=True)
     failed_files = IntegerField()
     result = ResultSerializer(help_text="As things stand. A signed report has its own.")
     report_state = SerializerMethodField(help_text="`signed` includes an outdated report.")
@@ -257,6 +257,8 @@ class CellSerializer(Serializer):
     id = IntegerField(source="cell_id")
     file = CharField(help_text="For an entry of a zip, `ZIP/ENTRY`.")
     image = IntegerField()
+    film = ChoiceField(Film.choices)
+    is_white_cell = SerializerMethodField(help_text="It is counted as one, on a thick film.")
     x = IntegerField(help_text="In pixels of the upright image.")
     y = IntegerField()
     radius = IntegerField()
@@ -281,8 +283,11 @@ class CellSerializer(Serializer):
     def get_version(self, cell: Any) -> str:
         return reviewing.review_fact(cell.cell_id, cell.review).version
 
-    def get_tile(self, cell: Diagnosis) -> str:
-        return reverse("api-tile", args=[cell.slide_id, cell.cell_id])
+    def get_is_white_cell(self, cell: Any) -> bool:
+        return bool(cell.is_white and not cell.review)
+
+    def get_tile(self, cell: Any) -> str:
+        return reverse("api-tile", args=[cell.whole_id, cell.cell_id])
 
 
 class BallotSerializer(Serializer):
@@ -304,6 +309,9 @@ class ExplainedCellSerializer(CellSerializer):
 class ImageSerializer(Serializer):
     id = IntegerField()
     file = CharField(source="name")
+    film = ChoiceField(Film.choices)
+    looks_like_other_film = BooleanField()
+    is_checked = BooleanField(help_text="A reviewer has been over the whole thick field.")
     kind = ChoiceField([Kind.CROP.value, Kind.FIELD.value], allow_blank=True)
     problem = CharField(allow_blank=True, help_text="Why it gave no cells.")
     is_repeat = BooleanField(help_text="Other images already count its cells.")
@@ -318,8 +326,8 @@ class ImageSerializer(Serializer):
     def get_overlaps(self, image: Any) -> list[int]:
         return [other.pk for other in image.overlapped]
 
-    def get_picture(self, image: Image) -> str | None:
-        return reverse("api-picture", args=[image.slide_id, image.pk]) if image.picture else None
+    def get_picture(self, image: Any) -> str | None:
+        return reverse("api-picture", args=[image.whole_id, image.pk]) if image.picture else None
 
 
 class SpecimenSerializer(Serializer):
@@ -352,6 +360,7 @@ class ReportSerializer(Serializer):
     screening = ScreeningField()
     caveats = CaveatsField(source="findings")
     cells = ShownCellSerializer(source="findings.cells", many=True)
+    candidates = ShownCellSerializer(source="findings.candidates", many=True)
     species = ListField(child=ChoiceField(Species.choices))
     gametocytes = ChoiceField(Gametocytes.choices)
     comment = CharField(allow_blank=True)

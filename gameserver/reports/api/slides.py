@@ -11,7 +11,6 @@ from rest_framework.response import Response
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.accounts.rates import UploadRate
-from gameserver.diagnosis.actions import add_files
 from gameserver.reports import queries
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
@@ -25,7 +24,7 @@ from gameserver.rest.limits import JSONParser
 from gameserver.rest.paging import Pages
 from gameserver.rest.text import WITH_LINES
 from gameserver.rest.versions import version_field
-from gameserver.slides.models import IN_THOUSANDS, Kind, Slide
+from gameserver.slides.models import IN_THOUSANDS, Film, Kind, Slide
 from gameserver.slides.receiving import ManyFilesParser
 
 _KEY_HEADER = "Idempotency-Key"
@@ -73,6 +72,7 @@ def _files_field(*, required: bool) -> serializers.ListField:
 class FilesSerializer(serializers.Serializer):
     files = _files_field(required=True)
     kind = serializers.ChoiceField(Kind.choices, default=Kind.AUTO.value)
+    film = serializers.ChoiceField(Film.choices, default=Film.THIN.value)
 
 
 class OpenSlideSerializer(SlideDetailsSerializer):
@@ -88,7 +88,7 @@ class OpenSlideWithFilesSerializer(OpenSlideSerializer, FilesSerializer):
     files = _files_field(required=False)
 
     class Meta(OpenSlideSerializer.Meta):
-        fields = [*OpenSlideSerializer.Meta.fields, "files", "kind"]
+        fields = [*OpenSlideSerializer.Meta.fields, "files", "kind", "film"]
 
 
 class SearchSerializer(serializers.Serializer):
@@ -132,11 +132,11 @@ class SlidesView(ClinicView):
     def post(self, request: Request) -> Response:
         """Open a slide. As multipart, the request may carry its files too."""
         user, details = user_of(request), validated(OpenSlideWithFilesSerializer, request.data)
-        files, kind = details.pop("files", []), details.pop("kind")
+        files, kind, film = details.pop("files", []), details.pop("kind"), details.pop("film")
         clinic = _clinic_for(user, details.pop("clinic", None))
         key = request.headers.get(_KEY_HEADER, "")
         slide, is_new = uploading.open_slide_once(user, clinic, key, **details)
-        receipts = add_files(user, slide, files, kind)
+        receipts = uploading.add_files(user, slide, files, kind, film)
         overview = overview_of(queries.readings().get(slide=slide))
         body = out.NewSlideSerializer(overview, context={"receipts": receipts}).data
         return Response(body, status.HTTP_201_CREATED if is_new else status.HTTP_200_OK)
@@ -180,5 +180,5 @@ class FilesView(ClinicView):
     def post(self, request: Request, **_: Any) -> Response:
         """Add images or zips, to be cut into cells. Sending a file again adds nothing."""
         slide, sent = self.reading().slide, validated(FilesSerializer, request.data)
-        receipts = add_files(user_of(request), slide, sent["files"], sent["kind"])
+        receipts = uploading.add_files(user_of(request), slide, **sent)
         return Response(out.ReceiptsSerializer({"files": receipts}).data, status.HTTP_202_ACCEPTED)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from scipy.special import betaincinv
 
@@ -16,6 +17,16 @@ WHITE_CELLS = 200
 WHITE_CELLS_IF_FEW = 500
 FEW_PARASITES = 100
 FIELDS_FOR_NONE_SEEN = 100
+
+
+class Looks(NamedTuple):
+    """How many of a thick film's candidates a reviewer saw. See `Result` for the last three."""
+
+    candidates: int
+    reviewed: int
+    checked: int | None = None
+    sampled: int | None = None
+    chance_shown: float | None = None
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Count:
     estimate: tuple[int, float, float] | None = None
     is_suspected: bool = False
     is_read: bool = True
+    is_minimum: bool = False
+    looks: Looks | None = None
 
     @property
     def outcome(self) -> Outcome:
@@ -81,6 +94,15 @@ def finding_of(count: Count, slide: Slide, site: SiteSettings) -> Result:
         red_cell_count=slide.red_cell_count,
         white_cell_count=slide.white_cell_count,
     )
+    if looks := count.looks:
+        result = replace(
+            result,
+            cells_screened=looks.candidates,
+            cells_reviewed=looks.reviewed,
+            cells_checked=looks.checked,
+            cells_sampled=looks.sampled,
+            chance_shown=looks.chance_shown,
+        )
     if result.outcome == Outcome.PENDING:
         return result
     if count.film == Film.THIN:
@@ -105,8 +127,16 @@ def _against_white_cells(result: Result, count: Count) -> Result:
     """
     white, in_a_ul = count.white_cells or 0, result.white_cells_per_ul
     if not result.is_positive:
-        return replace(result, upper_per_ul=round(in_a_ul * _odds(_highest_if_none(white))))
+        shown = 1.0 if result.chance_shown is None else result.chance_shown
+        bound = round(in_a_ul * _odds(_highest_if_none(white)) / shown) if shown else None
+        return replace(result, upper_per_ul=bound)
     found, fewest, most = count.estimate or (count.parasites,) * 3
+    if count.is_minimum:
+        return replace(
+            result, infected=found, per_ul=round(found * in_a_ul / white), is_minimum=True
+        )
+    if count.is_suspected and not found:
+        return result
     low, high = (white * _odds(share) for share in _share_interval(found, white))
     low = max(found - math.hypot(found - low, found - fewest), 0)
     high = found + math.hypot(high - found, most - found)

@@ -12,7 +12,8 @@ from gameserver.game.queries import slide_votes
 from gameserver.reports.content.films import white_cells_needed
 from gameserver.reports.content.results import Result
 from gameserver.reports.review import suspects
-from gameserver.slides.models import HiddenCell, Kind, Slide
+from gameserver.slides.models import Film, HiddenCell, Kind, Slide
+from gameserver.slides.queries import all_images, fields_of
 from gameserver.stored import StoredForm, Values
 
 
@@ -31,6 +32,10 @@ class Caveat(StrEnum):
     FEW_WHITE_CELLS = "few_white_cells"
     FEW_CELLS_TALLIED = "few_cells_tallied"
     CROWDED_FILM = "crowded_film"
+    LITTLE_BLOOD = "little_blood"
+    UNREVIEWED_CANDIDATES = "unreviewed_candidates"
+    UNCHECKED_WHITE_CELLS = "unchecked_white_cells"
+    WRONG_FILM = "wrong_film"
 
 
 class MachineRole(StrEnum):
@@ -82,6 +87,7 @@ class Findings:
     result: Result
     basis: Basis
     cells: list[ShownCell]
+    candidates: list[ShownCell] = field(default_factory=list)  # Of a thick film.
 
 
 def _add_densities(values: Values) -> Values:
@@ -106,8 +112,15 @@ FINDINGS = StoredForm(Findings, _add_densities, _add_film)
 
 
 def findings_of(reading: Reading, result: Result) -> Findings:
-    shown = [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(reading)]
-    return Findings(specimen_of(reading.slide), result, _basis(reading, result), shown)
+    thick = Reading.objects.filter(slide__part_of=reading.pk, slide__question=Film.THICK).first()
+    cells, candidates = (
+        [ShownCell(*cell) for cell in suspects.confirmed_then_ranked(each)] if each else []
+        for each in (reading, thick)
+    )
+    if cells and candidates:  # The report keeps to one page.
+        cells, candidates = cells[: suspects.PAGE // 2], candidates[: suspects.PAGE // 2]
+    basis = _basis(reading, thick, result)
+    return Findings(specimen_of(reading.slide), result, basis, cells, candidates)
 
 
 def specimen_of(slide: Slide) -> Specimen:
@@ -122,16 +135,21 @@ def specimen_of(slide: Slide) -> Specimen:
     )
 
 
-def _basis(reading: Reading, result: Result) -> Basis:
-    files = reading.slide.images.aggregate(
-        fields=Count("pk", filter=Q(kind=Kind.FIELD, is_repeat=False)),
+def _basis(reading: Reading, thick: Reading | None, result: Result) -> Basis:
+    is_thin = Q(slide=reading.slide_id)
+    files = all_images(reading.slide).aggregate(
+        fields=Count("pk", filter=is_thin & Q(kind=Kind.FIELD, is_repeat=False)),
         crops=Count("pk", filter=Q(kind=Kind.CROP, is_repeat=False)),
-        repeats=Count("pk", filter=Q(is_repeat=True)),
+        repeats=Count("pk", filter=is_thin & Q(is_repeat=True)),
+        misfiled=Count("pk", filter=Q(looks_like_other_film=True, problem="")),
         failed_files=Count("pk", filter=~Q(problem="")),
         left_out=Sum("left_out", filter=Q(is_repeat=False), default=0),
     )
     hidden = HiddenCell.objects.filter(image__slide=reading.slide_id, image__is_repeat=False)
     method = reading.method
+    caveats = _caveats(reading, result.photographed, files["failed_files"]) + _count_caveats(result)
+    caveats += _thick_caveats(thick, result.thick_photographed) if thick else []
+    caveats += [Caveat.WRONG_FILM.value] if files.pop("misfiled") else []
     return Basis(
         **files,
         overlapping_cells=hidden.count(),
@@ -142,8 +160,7 @@ def _basis(reading: Reading, result: Result) -> Basis:
         machine_version=method.machine_version if method else None,
         machine_role=machine_role(reading).value,
         is_calibrated=bool(method and method.is_calibrated),
-        caveats=_caveats(reading, result.photographed, files["failed_files"])
-        + _count_caveats(result),
+        caveats=list(dict.fromkeys(caveats)),
     )
 
 
@@ -192,6 +209,25 @@ def _count_caveats(result: Result) -> list[str]:
         Caveat.FEW_CELLS_TALLIED: any(not each.is_thick for each in short),
         Caveat.CROWDED_FILM: any(each.is_crowded for each in result.parts),
     }
+    return [caveat.value for caveat, holds in applies.items() if holds]
+
+
+def _thick_caveats(reading: Reading, finding: Result | None) -> list[str]:
+    applies: dict[Caveat, object] = {Caveat.STILL_CUTTING: reading.phase == Phase.CUTTING}
+    if finding:
+        is_of_all_fields = finding.chance_shown is not None
+        uses_votes = reading.votes and is_of_all_fields and not finding.rests_on_screening
+        is_cut_short = reading.screening and not reading.screening.is_enough
+        applies |= {
+            Caveat.SIMULATED_VOTES: uses_votes and _has_simulated_votes(reading),
+            Caveat.DRAWN_CONTROLS: uses_votes and reading.method and reading.method.drawn_controls,
+            Caveat.LITTLE_BLOOD: not finding.is_positive
+            and (finding.white_cells or 0) < white_cells_needed(0),
+            Caveat.UNREVIEWED_CANDIDATES: suspects.leading(reading) or is_cut_short,
+            Caveat.UNCHECKED_WHITE_CELLS: not fields_of(reading.slide)
+            .filter(is_checked=True)
+            .exists(),
+        }
     return [caveat.value for caveat, holds in applies.items() if holds]
 
 

@@ -128,6 +128,11 @@ class Result:
         return self.part(Film.THIN, Source.PHOTOGRAPHS) or self
 
     @property
+    def thick_photographed(self) -> "Result | None":
+        """Its `cells_screened` and `cells_reviewed` are candidates."""
+        return self.part(Film.THICK, Source.PHOTOGRAPHS)
+
+    @property
     def is_of_cells(self) -> bool:
         """Whether it comes from the red cells in photographs."""
         return not (self.is_thick or self.is_tally)
@@ -198,8 +203,9 @@ class Result:
             is_above = any(each.severity == Severity.ABOVE for each in self.parts)
             return Severity.ABOVE if is_above else self.lead.severity
         level, highest = self.percent, self.percent_high
-        if self.is_thick and self.per_ul is not None and self.per_ul_high is not None:
-            level, highest = self.per_ul / self.per_ul_at_1, self.per_ul_high / self.per_ul_at_1
+        if self.is_thick and self.per_ul is not None:
+            level = self.per_ul / self.per_ul_at_1
+            highest = None if self.per_ul_high is None else self.per_ul_high / self.per_ul_at_1
         if level is None:
             return None
         if self.is_severe_at(level):

@@ -101,14 +101,17 @@ def headline(result: Result) -> str:
     result = result.lead
     if result.gametocytes and not result.confirmed:
         return _("Parasites detected: gametocytes only")
-    if result.is_thick and not result.is_tally and result.outcome == Outcome.NONE_SEEN:
-        # A photograph may show only part of a field, so its white cells measure the blood read.
-        return _("No parasites seen against %(white)s white cells") % _counts(result)
     if result.is_thick:
-        sentence = {
+        of_tally = {
             Outcome.NONE_SEEN: _("No parasites seen in %(fields)s fields"),
             Outcome.TOO_FEW: _("Too few fields read: no parasites seen in %(fields)s"),
-        }.get(Outcome(result.outcome))
+        }
+        # A photograph may show only part of a field, so its white cells measure the blood read.
+        of_photographs = {
+            Outcome.NONE_SEEN: _("No parasites seen against %(white)s white cells"),
+            Outcome.TOO_FEW: _("Too little read: no parasites seen against %(white)s white cells"),
+        }
+        sentence = (of_tally if result.is_tally else of_photographs).get(Outcome(result.outcome))
         return sentence % _counts(result) if sentence else result.label
     if result.rests_on_screening and not result.is_positive:
         if result.outcome == Outcome.NONE_SEEN:
@@ -179,6 +182,8 @@ def _statement_of_count(result: Result) -> str:
     if not result.is_positive:
         return _("This does not rule malaria out.")
     sentence = totals(result)
+    if not (result.white_cells or result.is_tally):
+        sentence += " " + _("There is no count per µL until a white cell is marked.")
     if result.infected not in (None, result.confirmed):
         sentence += " " + _("Estimated parasites, with those not confirmed: %(infected)s.")
     return sentence % _counts(result)
@@ -186,20 +191,29 @@ def _statement_of_count(result: Result) -> str:
 
 def screening(findings: Findings) -> str:
     """What a result that rests on screening was made from, and what it assumes."""
-    result = findings.result.photographed
+    sentences = [_screening_of(each, findings) for each in findings.result.films]
+    return " ".join(filter(None, sentences))
+
+
+def _screening_of(result: Result, findings: Findings) -> str:
     if result.cells_checked is None:
         return ""
     sampled = result.cells_sampled or 0
     values = {
-        "cells": count(result.cells),
-        "who": ", ".join(findings.basis.reviewers) or _("A reviewer"),
+        "cells": count(result.cells or result.cells_screened or 0),
+        "who": ", ".join(result.readers if result.is_thick else findings.basis.reviewers)
+        or _("A reviewer"),
         "top": count(result.cells_checked - sampled),
         "sampled": count(sampled),
         "others": count(result.cells_reviewed - result.cells_checked),
         "chance": probability(result.chance_shown or 0),
     }
     sentences = [
-        _("The machine screened %(cells)s red cells. %(who)s checked the %(top)s most suspect."),
+        _("The machine ranked %(cells)s spots on the thick film. %(who)s checked the top %(top)s.")
+        if result.is_thick
+        else _(
+            "The machine screened %(cells)s red cells. %(who)s checked the %(top)s most suspect."
+        ),
         sampled and _("A sample of %(sampled)s more was checked from further down the ranking."),
         result.cells_reviewed > result.cells_checked
         and _("Cells reviewed out of turn, which count only for themselves: %(others)s."),
@@ -235,6 +249,8 @@ def parasitemia(result: Result) -> str:
 
 
 def _density(result: Result) -> str:
+    if result.is_minimum:
+        return _("The count is at least %(per_ul)s/µL.")
     if result.per_ul is not None:
         return _("The count is %(per_ul)s/µL (95%% interval %(per_ul_low)s to %(per_ul_high)s).")
     if result.upper_per_ul is not None:
@@ -366,12 +382,25 @@ def caveats(findings: Findings) -> list[str]:
         Caveat.CROWDED_FILM: _(
             "The thick film is too crowded for an accurate count. The thin film gives a better one."
         ),
+        Caveat.LITTLE_BLOOD: _(
+            "A thick film's photographs need %(white)s white cells before “no parasites seen”."
+        )
+        % {"white": films.WHITE_CELLS_IF_FEW},
+        Caveat.UNREVIEWED_CANDIDATES: _(
+            "Not all of the thick film's most suspect spots have been reviewed."
+        ),
+        Caveat.UNCHECKED_WHITE_CELLS: _(
+            "The machine counted the white cells, and no field has been checked whole."
+        ),
+        Caveat.WRONG_FILM: _("Some pictures look like the other film, and may be miscounted."),
     }
     return [(of_cells | of_counts)[Caveat(caveat)] for caveat in basis.caveats]
 
 
 def advice(advised: Advice, result: Result) -> str:
     result = result.photographed
+    if result.is_thick:
+        return _advice_on_thick_film(advised, result)
     if advised == Advice.CONTINUE and result.rests_on_screening and not result.is_positive:
         return _("No parasite so far, but one could still be among the next cells. Review on.")
     if advised == Advice.CONTINUE and result.outcome == Outcome.TOO_FEW:
@@ -385,12 +414,28 @@ def advice(advised: Advice, result: Result) -> str:
         Advice.ENOUGH: _("Further review is unlikely to change the result."),
         Advice.COMPLETE: _("Every cell has been reviewed."),
     }[advised]
-    if advised in (Advice.ENOUGH, Advice.COMPLETE) and result.cells < result.min_cells:
+    if advised.is_enough and result.cells < result.min_cells:
         sentence += " " + _(
             "But a count needs %(needed)s cells, and the images hold %(cells)s. "
             "Add images, or sign with a warning."
         )
     return sentence % _counts(result)
+
+
+def _advice_on_thick_film(advised: Advice, result: Result) -> str:
+    sentence = {
+        Advice.START: _("Review the most suspect spots before you sign."),
+        Advice.CONTINUE: _("More review may still change the result."),
+        Advice.ENOUGH: _("Further review is unlikely to change the result."),
+        Advice.COMPLETE: _("Every spot has been reviewed."),
+    }[advised]
+    needed = films.white_cells_needed(result.infected or 0)
+    if advised.is_enough and (result.white_cells or 0) < needed:
+        sentence += " " + _(
+            "But a count needs %(needed)s white cells, and the images hold %(white)s. "
+            "Add images, or sign with a warning."
+        )
+    return sentence % (_counts(result) | {"needed": count(needed)})
 
 
 def method(findings: Findings) -> str:
@@ -401,13 +446,14 @@ def method_of(part: Result, findings: Findings) -> str:
     if part.is_of_cells:
         return _method_of_cells(findings)
     film = _("thick") if part.is_thick else _("thin")
+    unnamed = "—" if part.is_tally else _("players")
     if part.is_tally:
         sentence = _(
             "Light microscopy of a %(film)s blood film, counted at the eyepiece by %(who)s."
         )
     else:
         sentence = _("Light microscopy of a %(film)s blood film, from photographs read by %(who)s.")
-    return sentence % {"film": film, "who": ", ".join(part.readers) or "—"}
+    return sentence % {"film": film, "who": ", ".join(part.readers) or unnamed}
 
 
 def _method_of_cells(findings: Findings) -> str:

@@ -20,6 +20,12 @@ from gameserver.slides.models import ReportState, Slide
 
 @transaction.atomic
 def tell_news(slide_id: int, *, is_own_doing: bool = False) -> None:
+    if whole := Slide.objects.filter(parts=slide_id).first():
+        lock_slide(whole.pk)
+        if Reading.objects.filter(slide=slide_id, has_news=True).exists():
+            Reading.objects.filter(slide=whole).update(has_news=True)
+            films_changed(whole)
+        return
     lock_slide(slide_id)
     reading = queries.readings().filter(slide=slide_id, has_news=True).first()
     if reading is None:
@@ -40,6 +46,7 @@ def _is_read_elsewhere(result: Result) -> bool:
 def films_changed(slide: Slide) -> None:
     """Follow a change in `queries.counts_of`: move the slide on the worklist, and tell the news."""
     lock_slide(slide.pk)
+    Reading.objects.filter(slide__part_of=slide, has_news=True).update(has_news=False)
     if (reading := queries.readings().filter(slide=slide).first()) is None:
         return
     others = [each for each in queries.result_now(reading).parts if not each.is_of_cells]

@@ -6,8 +6,9 @@ from typing import Any
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from gameserver.accounts import audit
 from gameserver.accounts.models import User
-from gameserver.cells.models import Cell, ReferenceLabel
+from gameserver.cells.models import Cell, ReferenceLabel, Spot
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.diagnosis.new_cells import admit_cells
 from gameserver.refusal import Refused
@@ -17,7 +18,8 @@ from gameserver.saving import versions
 from gameserver.saving.versions import Fact
 from gameserver.slides import marking
 from gameserver.slides.actions import lock_live_slide
-from gameserver.slides.models import Image, Slide
+from gameserver.slides.models import Image, Slide, SlideCell
+from vision.extraction import FoundCell
 
 
 @transaction.atomic
@@ -32,7 +34,19 @@ def review_cells(
     `seen` gives the versions that the reviewer saw. Each cell has its own, so two people who
     review different cells do not conflict.
     """
-    slide = lock_live_slide(slide.pk)
+    slide, labels = lock_live_slide(slide.pk), dict(labels)
+    for part in slide.parts.all():
+        own = Cell.objects.filter(pk__in=labels, batch=part.pk).values_list("pk", flat=True)
+        if _review(actor, part, {cell: labels.pop(cell) for cell in own}, seen):
+            news.films_changed(slide)
+    if _review(actor, slide, labels, seen):
+        news.recheck_report(slide)
+
+
+def _review(
+    actor: User, slide: Slide, labels: Mapping[int, bool | None], seen: Mapping[int, str] | None
+) -> bool:
+    """For the cells of one question. Says whether anything changed."""
     before = dict(slide.diagnoses.filter(cell__in=labels).values_list("cell", "cell__reference"))
     # Taking a mark back removes its cell, so a repeat of that finds the cell gone.
     gone = [cell for cell, label in labels.items() if label is None and cell not in before]
@@ -45,7 +59,7 @@ def review_cells(
         _check_seen({cell: seen[cell] for cell in changed if seen and cell in seen}, before)
         sharing.take_back(cell__in=changed)
         diagnosis.review_cells(actor, slide, changed)
-        news.recheck_report(slide)
+    return bool(changed)
 
 
 def review_fact(cell: int, review: bool | None, reviewer: User | None = None) -> Fact:
@@ -68,11 +82,65 @@ def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:
     """Confirm the cell at a point, cutting it out first if the cutter missed it. Returns its id."""
     found = marking.find_cell(field, marking.Tap(x, y))
     with transaction.atomic():
-        # A cell counts once however many parasites it holds, and however often it is marked.
-        cell = found if isinstance(found, int) else marking.add_marked_cell(field, found)
-        lock_live_slide(field.slide_id)
-        review_cells(actor, admit_cells(field.slide_id), {cell: True})
+        slide, cell = _take_up(field, found)
+        review_cells(actor, slide, {cell: True})
     return cell
+
+
+def mark_white_cell(actor: User, field: Image, x: float, y: float) -> int:
+    """Count the white cell at a point of a thick field, once however often it is marked."""
+    _require_thick(field)
+    tap = marking.Tap(x, y)
+    found = marking.tapped_white_cell(field, tap) or marking.find_cell(field, tap)
+    with transaction.atomic():
+        slide, cell = _take_up(field, found)
+        _set_white(actor, slide, cell, is_white=True)
+        review_cells(actor, slide, {cell: False})
+    return cell
+
+
+@transaction.atomic
+def unmark(actor: User, field: Image, x: float, y: float) -> None:
+    """Say that the spot at a point of a thick field is neither a parasite nor a white cell."""
+    _require_thick(field)
+    slide, tap = lock_live_slide(field.slide.whole_id), marking.Tap(x, y)
+    if cell := marking.tapped_cell(field, tap) or marking.tapped_white_cell(field, tap):
+        _set_white(actor, slide, cell, is_white=False)
+        is_marked = SlideCell.objects.get(pk=cell).is_marked
+        review_cells(actor, slide, {cell: None if is_marked else False})
+
+
+@transaction.atomic
+def check_field(actor: User, field: Image) -> None:
+    """Say that a thick field's parasites and white cells are all marked, and reject the rest."""
+    _require_thick(field)
+    slide = lock_live_slide(field.slide.whole_id)
+    admit_cells(field.slide_id)
+    if Image.objects.filter(pk=field.pk, is_checked=False).update(is_checked=True):
+        audit.record(actor, "slide.field_checked", slide, image=field.pk)
+    others = field.cells.filter(cell__reference=None).values_list("cell", flat=True)
+    _review(actor, field.slide, dict.fromkeys(others, False), None)
+    news.films_changed(slide)
+
+
+def _require_thick(field: Image) -> None:
+    if field.view_id is None:
+        raise Refused(_("This is a thin film's field: only its parasites are marked."), "thin_film")
+
+
+def _take_up(field: Image, found: int | FoundCell) -> tuple[Slide, int]:
+    """Lock the field's slide, and give that with the id of the cell, which it now counts."""
+    slide = lock_live_slide(field.slide.whole_id)
+    # A cell counts once however many parasites it holds, and however often it is marked.
+    cell = found if isinstance(found, int) else marking.add_marked_cell(field, found)
+    admit_cells(field.slide_id)
+    return slide, cell
+
+
+def _set_white(actor: User, slide: Slide, cell: int, *, is_white: bool) -> None:
+    if Spot.objects.filter(pk=cell, is_white=not is_white).update(is_white=is_white):
+        audit.record(actor, "slide.white_cell_corrected", slide, cell=cell, is_white=is_white)
+        news.films_changed(slide)
 
 
 @transaction.atomic

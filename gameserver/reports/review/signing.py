@@ -22,6 +22,7 @@ from gameserver.reports.summaries.worklist import is_being_ranked
 from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
+from gameserver.slides.queries import with_parts
 
 _CONTENT = ("signed_by_id", "findings_values", "species", "gametocytes", "comment", "reason")
 
@@ -55,7 +56,9 @@ def sign(
     diagnosis.stop_reading(slide)
     reading = queries.readings().get(slide=slide)
     result = queries.result_now(reading).naming(species)
-    if result.outcome != Outcome.DETECTED and is_being_ranked(reading):
+    if result.outcome != Outcome.DETECTED and any(
+        map(is_being_ranked, queries.readings_by_film(reading).values())
+    ):
         message = _("The machine is still ranking the cells. Review its suspects before you sign.")
         raise Refused(message, "still_ranking")
     findings = findings_of(reading, result)
@@ -93,7 +96,7 @@ def sign(
     report.save()
     diagnosis.set_report_state(reading, ReportState.SIGNED)
     audit.record(actor, "report.signed", slide, version=report.version)
-    sharing.lend(slide=slide)
+    sharing.lend(slide__in=with_parts(slide))
     news.announce(reading.slide, Event.SIGNED, result, report)
     return report
 

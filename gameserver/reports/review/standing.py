@@ -79,7 +79,8 @@ def standing_of(
 
 def _work(result: Result, votes: int) -> tuple[object, ...]:
     counts = [fact.value for fact in _count_facts(result)]
-    return result.photographed.cells_reviewed, votes, counts
+    thick = result.thick_photographed
+    return result.photographed.cells_reviewed, thick and thick.cells_reviewed, votes, counts
 
 
 def stated(specimen: Specimen | Slide, result: Result) -> list[Fact]:

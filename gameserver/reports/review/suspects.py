@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce
 
 from gameserver.accounts.models import User
 from gameserver.cells.models import ReferenceLabel
@@ -24,6 +25,10 @@ class Advice(StrEnum):
     CONTINUE = "continue"
     ENOUGH = "enough"
     COMPLETE = "complete"
+
+    @property
+    def is_enough(self) -> bool:
+        return self in (Advice.ENOUGH, Advice.COMPLETE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,9 @@ def cells_of(reading: Reading) -> QuerySet[Diagnosis]:
         is_marked=F("cell__place__is_marked"),
         machine_score=F("cell__machine_evidence"),
         review=F("cell__reference"),
+        is_white=Coalesce("cell__spot__is_white", False),
+        film=Value(reading.slide.question_id),
+        whole_id=Value(reading.slide.whole_id),
     )
 
 

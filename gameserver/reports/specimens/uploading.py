@@ -1,6 +1,8 @@
 import hashlib
+from collections.abc import Sequence
 from typing import Any
 
+from django.core.files import File
 from django.db import IntegrityError
 from django.utils.translation import gettext as _
 
@@ -8,7 +10,8 @@ from fusion.identifiers import key_of
 from gameserver.accounts.models import Clinic, User
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.refusal import Refused
-from gameserver.slides.models import Slide
+from gameserver.slides.actions import Receipt
+from gameserver.slides.models import Film, Kind, Slide
 
 _IDENTITY = ("accession", "patient_reference")
 
@@ -27,3 +30,12 @@ def open_slide_once(actor: User, clinic: Clinic, key: str, **details: Any) -> tu
         message = _("This key opened slide %(slide)s, which has another accession or patient.")
         raise Refused(message % {"slide": slide.pk}, "key_reused")
     return slide, False
+
+
+def add_files(
+    actor: User, slide: Slide, files: Sequence[File], kind: Kind, film: str
+) -> list[Receipt]:
+    if not files:
+        return []
+    kind = kind if film == Film.THIN else Kind.AUTO  # A thick film has only whole fields.
+    return diagnosis.add_files(actor, diagnosis.part_for(slide, film), files, kind)

@@ -7,6 +7,8 @@ from typing import Any
 from django.db.models import Q
 
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
+from gameserver.reports import queries
+from gameserver.reports.content.thick_photographs import FieldCount
 from gameserver.reports.review import suspects
 from gameserver.slides.ground import Ground
 from gameserver.slides.models import HiddenCell, Image
@@ -20,6 +22,7 @@ class FieldSummary:
     cells: int
     hidden: int  # Cells that another field counts.
     notable: list[Diagnosis]  # Taken for infected, or among the most suspect and not reviewed.
+    counted: FieldCount | None  # Of a thick field.
 
     @property
     def confirmed(self) -> int:
@@ -35,8 +38,16 @@ def summaries(reading: Reading) -> list[FieldSummary]:
     for cell in suspects.cells_of(reading).filter(worth_a_ring):
         notable[cell.image].append(cell)  # type: ignore[attr-defined]
     views = views_of(fields_of(reading.slide))
+    counts = queries.field_counts([reading.pk])[reading.pk] if reading.slide.part_of_id else {}
     return [
-        FieldSummary(each, views[each.pk], each.cell_count, each.hidden_count, notable[each.pk])
+        FieldSummary(
+            each,
+            views[each.pk],
+            each.cell_count,
+            each.hidden_count,
+            notable[each.pk],
+            counts.get(each.pk),
+        )
         for each in fields
     ]
 

@@ -6,7 +6,9 @@ from functools import cached_property
 from gameserver.accounts.models import Hybrid, SiteSettings
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.machine import lessons
+from gameserver.questions.models import THIN
 from gameserver.reports.content.findings import Findings, MachineRole, findings_of
+from gameserver.reports.content.results import result_of
 from gameserver.reports.review import suspects
 from gameserver.reports.review.standing import stated
 from gameserver.reports.summaries.worklist import Entry, entries_of, is_being_ranked
@@ -19,16 +21,28 @@ _PROBLEMS_LISTED = 100
 @dataclass(frozen=True)
 class Overview(Entry):
     findings: Findings
-    advice: suspects.Advice
+    advice_by_film: dict[str, suspects.Advice]  # For those that have photographs.
     problems: list[Image]
 
     @property
+    def film_to_review(self) -> str:
+        """The one whose review has furthest to go."""
+        order = list(suspects.Advice)
+        films = self.advice_by_film
+        return min(films, key=lambda film: order.index(films[film]), default=THIN)
+
+    @property
+    def advice(self) -> suspects.Advice:
+        without_cells = suspects.Advice.START if self.is_provisional else suspects.Advice.ENOUGH
+        return self.advice_by_film.get(self.film_to_review, without_cells)
+
+    @property
     def is_reviewed_enough(self) -> bool:
-        return self.advice in (suspects.Advice.ENOUGH, suspects.Advice.COMPLETE)
+        return self.advice.is_enough
 
     @cached_property
     def is_being_ranked(self) -> bool:
-        return is_being_ranked(self.reading)
+        return any(map(is_being_ranked, self.readings))
 
     @cached_property
     def why_unranked(self) -> str:
@@ -66,19 +80,17 @@ class Overview(Entry):
 def overview_of(reading: Reading) -> Overview:
     site = SiteSettings.current()
     (entry,) = entries_of([reading], site)
-    problems = failed_images().filter(slide=reading.slide_id).order_by("pk")
+    problems = failed_images().filter(slide__in=[each.pk for each in entry.readings]).order_by("pk")
     return Overview(
         **vars(entry),
         findings=findings_of(reading, entry.result),
-        advice=_advice(entry),
+        advice_by_film={
+            each.slide.question_id: suspects.advice_for(each, result_of(each, site))
+            for each in reversed(entry.readings)
+            if each.phase != Phase.EMPTY
+        },
         problems=list(problems[:_PROBLEMS_LISTED]),
     )
-
-
-def _advice(entry: Entry) -> suspects.Advice:
-    if entry.reading.phase == Phase.EMPTY and not entry.is_provisional:
-        return suspects.Advice.ENOUGH  # There are no cells to review.
-    return suspects.advice_for(entry.reading, entry.result.photographed)
 
 
 def _gist(findings: Findings) -> tuple[object, ...]:

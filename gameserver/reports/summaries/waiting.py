@@ -10,6 +10,7 @@ from gameserver.accounts.models import Audience, Clinic, SiteSettings
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.grids import FRAME_SIZE
 from gameserver.game.models import Frame, Mode
+from gameserver.questions.models import THIN
 
 _WINDOW = timedelta(minutes=5)
 _LATEST_FRAMES = 300
@@ -65,7 +66,9 @@ def _may_read(frame: _Answered, clinic: Clinic) -> bool:
 
 def _votes_in_the_queue(readings: Collection[Reading]) -> dict[int, int]:
     """Each slide's own, and those of the crowd's slides that are dealt before it."""
-    live = Reading.objects.filter(phase=Phase.READING, clinic__audience=Audience.CROWD)
+    live = Reading.objects.filter(
+        phase=Phase.READING, clinic__audience=Audience.CROWD, slide__question=THIN
+    )
     rows = live.values_list("clinic__is_sample", "slide__is_urgent", "slide", "votes_wanted")
     ahead, total = {}, 0
     for *_, slide, wanted in sorted(rows, key=lambda row: (row[0], not row[1], row[2])):

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from django.db import models
 from django.db.models import Count, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils.translation import gettext_lazy as _
 
 from fusion.identifiers import search_key_of
@@ -26,6 +27,7 @@ from gameserver.saving.versions import version_of
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import failed_images
 
+_WHOLE = Coalesce("slide__part_of", "slide", output_field=models.BigIntegerField())
 _SLIDE_TASKS = [
     *("slides.cut", "diagnosis.admit", "diagnosis.check"),
     *("diagnosis.fuse", "diagnosis.fuse_again", "diagnosis.sum_up"),
@@ -49,6 +51,21 @@ class Entry:
     wait: timedelta | None
     failed_files: int
     is_stuck: bool  # Its work failed so often that it waits for an admin.
+    thick: Reading | None  # Of the thick film's photographs.
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [self.reading, self.thick] if self.thick else [self.reading]
+
+    @property
+    def votes(self) -> int:
+        return sum(each.votes for each in self.readings)
+
+    @property
+    def main_reading(self) -> Reading:
+        """Of the film that is furthest from finished."""
+        order = [Phase.CUTTING, Phase.READING, Phase.FINISHED, Phase.EMPTY]
+        return min(self.readings, key=lambda each: order.index(Phase(each.phase)))
 
     @property
     def slide(self) -> Slide:
@@ -86,9 +103,9 @@ class Entry:
     @property
     def phase(self) -> Phase:
         """A slide that was only tallied has no cells, and nothing to wait for."""
-        if self.reading.phase == Phase.EMPTY and self.result.outcome != Outcome.PENDING:
+        if self.main_reading.phase == Phase.EMPTY and self.result.outcome != Outcome.PENDING:
             return Phase.FINISHED
-        return Phase(self.reading.phase)
+        return Phase(self.main_reading.phase)
 
     @property
     def is_provisional(self) -> bool:
@@ -96,14 +113,14 @@ class Entry:
 
     @property
     def cells_waiting(self) -> int:
-        return int(self.reading.cell_counts.get(Status.WAITING, 0))
+        return sum(each.cell_counts.get(Status.WAITING, 0) for each in self.readings)
 
     @property
     def progress(self) -> float:
         """The share of its votes that have come in."""
-        if self.reading.phase != Phase.READING:
+        if self.phase != Phase.READING:
             return float(self.phase == Phase.FINISHED)
-        return self.reading.votes / max(self.reading.votes + self.reading.votes_wanted, 1)
+        return self.votes / max(self.votes + sum(each.votes_wanted for each in self.readings), 1)
 
 
 def search(
@@ -114,7 +131,7 @@ def search(
         Show.OPEN: Q(rank__lt=FIRST_SIGNED),
         Show.URGENT: Q(slide__is_urgent=True),
         Show.POSITIVE: Q(verdict="suspected") | Q(slide__is_positive_elsewhere=True),
-        Show.FAILED: Q(slide__in=failed_images().values("slide")),
+        Show.FAILED: Q(slide__in=failed_images().values_list(_WHOLE)),
         Show.SIGNED: Q(rank__gte=FIRST_SIGNED),
     }
     readings = queries.visible_readings(user).filter(filters.get(show, Q()))
@@ -134,9 +151,12 @@ def entry_of(reading: Reading) -> Entry:
 def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
     ids = [reading.slide_id for reading in readings]
     reports, waits = queries.latest_reports(ids), waits_of(readings, site)
-    failed = dict(failed_images().filter(slide__in=ids).values_list("slide").annotate(Count("pk")))
+    thick = queries.thick_readings(ids)
+    wholes = {slide: slide for slide in ids} | {each.pk: slide for slide, each in thick.items()}
+    failures = failed_images().filter(slide__in=wholes).annotate(whole=_WHOLE)
+    failed = dict(failures.values_list("whole").annotate(Count("pk")))
     species = {slide: report.species for slide, report in reports.items()}
-    stuck, counts = _stuck(ids), queries.counts_of(ids)
+    stuck, counts = {wholes[each] for each in _stuck(list(wholes))}, queries.counts_of(ids, thick)
     return [
         Entry(
             reading=reading,
@@ -145,6 +165,7 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
             wait=waits.get(slide),
             failed_files=failed.get(slide, 0),
             is_stuck=slide in stuck,
+            thick=thick.get(slide),
         )
         for slide, reading in zip(ids, readings, strict=True)
     ]

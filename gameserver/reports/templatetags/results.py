@@ -53,6 +53,8 @@ def version(cell: Any) -> str:
 @register.filter
 def standing(cell: Any, leading: Container[int] = ()) -> str:
     """How a cell is ringed in its field. The machine's `leading` cells are suspects too."""
+    if cell.is_white and not cell.review:
+        return "white"
     if cell.status == Status.REVIEWED:
         return "confirmed" if cell.infected else "rejected"
     return "suspect" if cell.infected or cell.cell_id in leading else "counted"

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from gameserver.diagnosis.models import Status
+from gameserver.reports import queries
 from gameserver.reports.content.findings import machine_role
 from gameserver.reports.review import suspects
 from gameserver.reports.summaries.fields import counted_elsewhere
@@ -16,13 +17,16 @@ _CELLS_PER_PAGE = 100
 
 @clinic_page
 def cell_list(request: HttpRequest, id: int) -> HttpResponse:
-    reading, status = reading_for(request, id), request.GET.get("status")
+    whole, status = reading_for(request, id), request.GET.get("status")
+    reading = queries.reading_of_film(whole, request.GET.get("film"))
     cells = suspects.cells_of(reading)
     if status in Status.values:
         cells = cells.filter(status=status)
     context = {
-        "slide": reading.slide,
+        "slide": whole.slide,
         "reading": reading,
+        "films": queries.photographed_films(whole),
+        "film": reading.slide.question_id,
         "page": Paginator(cells, _CELLS_PER_PAGE).get_page(request.GET.get("page")),
         "status": status,
         "statuses": [
@@ -36,10 +40,11 @@ def cell_list(request: HttpRequest, id: int) -> HttpResponse:
 
 @clinic_page
 def cell(request: HttpRequest, id: int, cell: int) -> HttpResponse:
-    reading = reading_for(request, id)
+    whole = reading_for(request, id)
+    reading = queries.reading_with(whole, cells__cell__pk=cell)
     found = get_object_or_404(suspects.cells_of(reading), cell__pk=cell)
     context = {
-        "slide": reading.slide,
+        "slide": whole.slide,
         "reading": reading,
         "cell": found,
         "ballots": suspects.ballots_of(found),
@@ -51,12 +56,13 @@ def cell(request: HttpRequest, id: int, cell: int) -> HttpResponse:
 
 @clinic_page
 def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
-    reading = reading_for(request, id)
+    whole = reading_for(request, id)
+    reading = queries.reading_with(whole, images__pk=image)
     fields = fields_of(reading.slide)
     shown, ids = get_object_or_404(fields, pk=image), list(fields.values_list("pk", flat=True))
     place = ids.index(image)
     context = {
-        "slide": reading.slide,
+        "slide": whole.slide,
         "field": shown,
         "view": views_of(fields.filter(pk=image))[image],
         "number": place + 1,
@@ -67,4 +73,8 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
         "elsewhere": counted_elsewhere(reading, shown),
         "leading": suspects.leading(reading),
     }
+    if shown.view_id:
+        context["finding"] = queries.result_now(whole).thick_photographed
+        context["counted"] = queries.field_counts([reading.pk])[reading.pk].get(image)
+        return render(request, "clinic/thick_field.html", context)
     return render(request, "clinic/field.html", context)

@@ -12,10 +12,10 @@ from fusion.identifiers import search_key_of
 from gameserver.accounts.access import user_of
 from gameserver.refusal import Refused
 from gameserver.reports.specimens import mending
-from gameserver.reports.specimens.mix_ups import shared_pictures
+from gameserver.reports.specimens.mix_ups import misfiled_images, shared_pictures
 from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.slides.models import Kind, Slide
-from gameserver.slides.queries import images_of, with_overlaps
+from gameserver.slides.queries import all_images, images_of, with_overlaps
 
 _IMAGES_PER_PAGE = 50
 
@@ -24,7 +24,7 @@ _IMAGES_PER_PAGE = 50
 def image_list(request: HttpRequest, id: int) -> HttpResponse:
     reading = reading_for(request, id)
     search = request.GET.get("q", "").strip()
-    wanted, names = search_key_of(search), reading.slide.images.values_list("pk", "name")
+    wanted, names = search_key_of(search), all_images(reading.slide).values_list("pk", "name")
     found = sorted(pk for pk, name in names if not wanted or wanted in search_key_of(name))
     page = Paginator(found, _IMAGES_PER_PAGE).get_page(request.GET.get("page"))
     images = with_overlaps(images_of(reading.slide).filter(pk__in=page.object_list))
@@ -46,7 +46,7 @@ def remove_image(request: HttpRequest, id: int, image: int) -> HttpResponse:
         return _ask(request, slide, image, is_removal=True)
     # A second click, or a colleague's, finds it gone, which is what was asked for.
     with suppress(Refused):
-        for each in slide.images.filter(pk=image):
+        for each in all_images(slide).filter(pk=image):
             mending.remove_image(user_of(request), each)
     messages.success(request, _("The image is off the slide, and the cells have been recounted."))
     return redirect("slide-images", id)
@@ -64,6 +64,23 @@ def cut_again(request: HttpRequest, id: int, image: int) -> HttpResponse:
         except Refused as refusal:
             messages.warning(request, str(refusal))
     return redirect("slide-images", id)
+
+
+@clinic_page
+def move_images(request: HttpRequest, id: int) -> HttpResponse:
+    """Ask about the images that look like the other film, and move or keep each."""
+    slide = reading_for(request, id).slide
+    images = misfiled_images(slide)
+    if request.method != "POST":
+        return render(request, "clinic/move_images.html", {"slide": slide, "images": images})
+    ticked, seen = (set(request.POST.getlist(name)) for name in ("image", "seen"))
+    for image in images:
+        with suppress(Refused):  # A second click, or a colleague, has moved it.
+            if str(image.pk) in ticked:
+                mending.move_to_other_film(user_of(request), image)
+            elif str(image.pk) in seen:
+                mending.keep_on_its_film(user_of(request), image)
+    return redirect("slide", id)
 
 
 def _ask(request: HttpRequest, slide: Slide, image: int, *, is_removal: bool) -> HttpResponse:

@@ -7,6 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from gameserver.diagnosis.models import Diagnosis, Phase, Reading, Status
+from gameserver.reports import queries
+from gameserver.reports.content.results import Source
 from gameserver.reports.review import suspects
 from gameserver.reports.summaries.overview import overview_of
 from gameserver.reports.views.base import clinic_page, reading_for
@@ -14,9 +16,19 @@ from gameserver.reports.views.base import clinic_page, reading_for
 
 @clinic_page
 def review(request: HttpRequest, id: int) -> HttpResponse:
-    reading = reading_for(request, id)
-    overview, unsure = overview_of(reading), reading.cell_counts.get(Status.UNSURE, 0)
-    context = {"slide": reading.slide, "overview": overview, "unsure": unsure}
+    overview = overview_of(whole := reading_for(request, id))
+    reading = queries.reading_of_film(whole, request.GET.get("film"))
+    film, unsure = reading.slide.question_id, reading.cell_counts.get(Status.UNSURE, 0)
+    context = {
+        "slide": whole.slide,
+        "overview": overview,
+        "unsure": unsure,
+        "film": film,
+        "films": queries.photographed_films(whole),
+        "finding": overview.result.part(film, Source.PHOTOGRAPHS) or overview.result.photographed,
+        "advice": (advice := overview.advice_by_film.get(film, overview.advice)),
+        "is_enough": advice.is_enough,
+    }
     cells, page = _named_cells(reading, request.GET.get("cells", "")), None
     is_cutting = reading.phase == Phase.CUTTING and not overview.is_stuck
     if not cells and (overview.is_being_ranked or (is_cutting and "page" not in request.GET)):

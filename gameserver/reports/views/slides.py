@@ -60,7 +60,11 @@ def new_slide(request: HttpRequest) -> HttpResponse:
 
 @clinic_page
 def add_files(request: HttpRequest, id: int) -> HttpResponse:
-    context = {"slide": reading_for(request, id).slide}
+    reading = reading_for(request, id)
+    context = {
+        "slide": reading.slide,
+        "film": queries.reading_of_film(reading, None).slide.question_id,
+    }
     return render(request, "clinic/add_files.html", context | _upload_terms())
 
 
@@ -78,9 +82,13 @@ def _upload_terms() -> dict[str, object]:
 @clinic_page
 def slide(request: HttpRequest, id: int) -> HttpResponse:
     reading = reading_for(request, id)
+    overview = overview_of(reading)
+    thick = overview.thick
     context = {
         "slide": reading.slide,
-        "overview": overview_of(reading),
+        "overview": overview,
+        "candidates": suspects.cells_of(thick)[: suspects.PAGE] if thick else [],
+        "thick_fields": fields.summaries(thick) if thick else [],
         "suspects": suspects.cells_of(reading)[: suspects.PAGE],
         "fields": fields.summaries(reading),
         "trend": trend.trend_of(reading),

@@ -256,6 +256,7 @@ render();
 if (find("#closer").offsetParent) board.scrollIntoView({ block: "nearest" }); // On a wide screen it fits whole.
 const ownCells = new URL(location.href);
 ownCells.searchParams.set("cells", suspects.map((suspect) => suspect.dataset.cell).join());
+ownCells.searchParams.set("film", String(board.dataset.film));
 // Reviews change the ranking, and a reload must still show the same cells.
 if (!ownCells.searchParams.has("page")) history.replaceState(null, "", ownCells);
 follow(ownCells.href, catchUp);

@@ -92,10 +92,14 @@ function nextBatch() {
     .filter(({ file }, place) => (bytes += file.size) <= BATCH_BYTES || place === 0);
 }
 
-/** @param {Item[]} batch */
-async function sendBatch(batch) {
+/**
+ * @param {Item[]} batch
+ * @param {string} film
+ */
+async function sendBatch(batch, film) {
   const data = new FormData();
   data.append("kind", new FormData(form).get("kind") ?? "auto");
+  data.append("film", film);
   const bars = batch.map(({ file, state }) => {
     data.append("files", file);
     const bar = Object.assign(element("progress"), { value: 0, ariaLabel: file.name });
@@ -145,6 +149,7 @@ form.addEventListener("submit", async (event) => {
   trouble.hidden = items.length > 0;
   trouble.textContent = gettext("Choose the slide's images first.");
   if (!items.length) return;
+  const film = String(new FormData(form).get("film"));
   button.disabled = true;
   button.textContent = gettext("Uploading…");
   try {
@@ -152,7 +157,7 @@ form.addEventListener("submit", async (event) => {
     follow(`${pages}${slide}/files/`, () => {}); // For its count of cells.
     while (waiting().length) {
       render();
-      await sendBatch(nextBatch());
+      await sendBatch(nextBatch(), film);
       if (waiting().length) refresh();
     }
     location.assign(`${pages}${slide}/`);
