@@ -146,7 +146,8 @@ def _store(slide: Slide, results: Sequence[tuple[_Item, Extraction | str]]) -> N
         tried_again = [item.digest for item, _ in results if item.name]
         discard_images(queries.failed_images().filter(slide=slide, digest__in=tried_again))
         for image, found in cut:
-            image.view = found.view and create_field(found.view, slide.question_id, slide.clinic)
+            if found.view:
+                image.view = create_field(found.view, slide.question_id, slide.clinic)
         Image.objects.bulk_create(images)
         _replace_other_kind(slide, [image for image, _ in cut])
         counting.add_images(slide, cut, recognising.store(recognised))

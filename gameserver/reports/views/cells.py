@@ -13,6 +13,7 @@ from gameserver.reports.views.base import clinic_page, reading_for
 from gameserver.slides.queries import fields_of, views_of
 
 _CELLS_PER_PAGE = 100
+_LIKELY_SPOT = 1.5  # A log-likelihood ratio that about one spot in twelve reaches.
 
 
 @clinic_page
@@ -74,6 +75,8 @@ def field(request: HttpRequest, id: int, image: int) -> HttpResponse:
         "leading": suspects.leading(reading),
     }
     if shown.view_id:
+        likely = shown.cells.filter(cell__machine_evidence__gt=_LIKELY_SPOT)
+        context["leading"] = set(likely.values_list("cell", flat=True))
         context["finding"] = queries.result_now(whole).thick_photographed
         context["counted"] = queries.field_counts([reading.pk])[reading.pk].get(image)
         return render(request, "clinic/thick_field.html", context)

@@ -4,7 +4,7 @@ import { ApiError, post } from "../api.js";
 import { find } from "../dom.js";
 import { follow, refresh } from "./live.js";
 import { explain } from "./reviews.js";
-import { say, viewer, watchTaps } from "./viewer.js";
+import { lookAtWhole, say, viewer, watchTaps } from "./viewer.js";
 
 const RETRY_MS = 3000;
 const DOUBLE_CLICK_MS = 350;
@@ -14,7 +14,7 @@ const IN_NUCLEUS = 1.4;
 /** @type {Record<string, string>} */
 const CLASSES = { parasite: "confirmed", white_cell: "white", nothing: "rejected" };
 
-const rings = find("#rings");
+const rings = /** @type {Element} */ (viewer.querySelector("#rings"));
 const done = find("#done");
 const tools = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[data-label]")]);
 const radius = Number(rings.firstElementChild?.getAttribute("r"));
@@ -22,6 +22,7 @@ const usualHint = find("#marking").textContent;
 
 /** @type {(() => Promise<unknown>)[]} */
 const unsaved = [];
+let hasShownWhole = !rings.querySelector(".named");
 let tool = "parasite";
 let last = { x: NaN, y: NaN, at: 0 };
 
@@ -97,6 +98,11 @@ function choose(label) {
 
 function finish() {
   if (done.hasAttribute("disabled")) return;
+  if (!hasShownWhole) {
+    hasShownWhole = true;
+    lookAtWhole();
+    return say(gettext("This is the whole field. Press again if all of it is marked."));
+  }
   done.setAttribute("disabled", "");
   save(async () => {
     await post(String(done.dataset.check), {});
@@ -115,6 +121,7 @@ for (const each of tools) each.addEventListener("click", () => choose(String(eac
 done.addEventListener("click", finish);
 addEventListener("beforeunload", (event) => unsaved.length && event.preventDefault());
 watchTaps(() => true, tap);
+if (hasShownWhole) lookAtWhole();
 // The server's rings show where it put each mark, and what colleagues have marked.
 follow(location.href, (page) => {
   const fresh = page.getElementById("rings");

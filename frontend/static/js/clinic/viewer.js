@@ -31,6 +31,14 @@ function look(
   viewer.scrollTo(x * viewer.scrollWidth - viewer.clientWidth / 2, y * viewer.scrollHeight - viewer.clientHeight / 2);
 }
 
+/** Fit all of the part that holds cells into the viewer. */
+export function lookAtWhole() {
+  const [width, height] = [viewer.dataset.width, viewer.dataset.height].map(Number);
+  const [left, top, across, down] = String(viewer.dataset.view).split(" ").map(Number);
+  const tallest = (across / down) * (viewer.clientHeight / viewer.clientWidth);
+  look((width / across) * Math.min(tallest, 1), (left + across / 2) / width, (top + down / 2) / height);
+}
+
 /** Show the cell that the address names, or else the part of the field that holds cells. */
 function lookAtNamedCell() {
   const [width, height] = [viewer.dataset.width, viewer.dataset.height].map(Number);
