@@ -86,7 +86,8 @@ def splice_sheet(pieces: Sequence[bytes], columns: int = 6) -> bytes:
     tiles = [piece.split(_RESTARTS[0])[:_BLOCKS] for piece in pieces]
     tiles += [[black] * _BLOCKS] * (-len(tiles) % columns)
     bands = (tiles[start : start + columns] for start in range(0, len(tiles), columns))
-    *rows, last = (row for band in bands for line in zip(*band, strict=True) for row in line)
+    lines = (line for band in bands for line in zip(*band, strict=True))
+    *rows, last = chain.from_iterable(lines)
     return b"".join([header, *chain.from_iterable(zip(rows, cycle(_RESTARTS))), last, _END])
 
 

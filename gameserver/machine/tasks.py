@@ -25,7 +25,7 @@ def _site_owes() -> list[int]:
     return [SITE] if owed else []
 
 
-@owed_task("machine.train", queue="vision", owed=_site_owes)
+@owed_task("machine.train", queue="vision", owed=_site_owes, sweep_seconds=5)
 def train(_: int) -> None:
     """Count what there is to learn, train the site's models if due, and wake the clinics'."""
     for question in schedule.unvetted_questions():

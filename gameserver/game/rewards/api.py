@@ -39,6 +39,9 @@ class ProgressSerializer(serializers.Serializer):
     badges = BadgeSerializer(many=True)
 
 
+_PROGRESS = ProgressSerializer()  # Making one costs more than using it.
+
+
 class ControlRecordSerializer(serializers.Serializer):
     caught = serializers.IntegerField(help_text="Of the infected controls.")
     infected = serializers.IntegerField()
@@ -106,7 +109,7 @@ class ProgressView(APIView):
     @extend_schema(responses=ProgressSerializer)
     def get(self, request: Request) -> Response:
         """Your points, level, daily goal, streak and badges."""
-        return Response(ProgressSerializer(progress_of(player_of(user_of(request)))).data)
+        return Response(_PROGRESS.to_representation(progress_of(player_of(user_of(request)))))
 
 
 class ProfileView(APIView):
