@@ -29,6 +29,7 @@ from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import is_being_cut
 from gameserver.sql.bulk import update_rows
+from gameserver.sql.statements import together
 
 Recount = Collection[int] | None
 
@@ -195,10 +196,12 @@ def _store(reading: Reading, site: SiteSettings, draft: _Draft, *, is_whole: boo
         decisions = replace(decisions, wanted=np.zeros_like(decisions.wanted))
     if is_whole:
         reading.cell_counts = Counter(decisions.status.tolist())
-    written = queueing.update_queue(reading, cells, facts, decisions)
+    with together():
+        written = queueing.update_queue(reading, cells, facts, decisions)
     if is_whole:
         decisions = _sum_up(reading, method, facts, decisions)
-    written |= store_changes(cells, tallies, decisions, method)
+    with together():
+        written |= store_changes(cells, tallies, decisions, method)
     return list(cells.ids[written].tolist())
 
 

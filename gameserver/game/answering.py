@@ -19,7 +19,7 @@ from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
 from gameserver.refusal import Refused
 from gameserver.sql.bulk import insert_rows
-from gameserver.sql.statements import Select, Statement
+from gameserver.sql.statements import Select, Statement, together
 
 _RECORDERS: dict[str, Callable[[Skill, Frame], None]] = {
     Mode.GATE: gate.record_frame,
@@ -66,11 +66,13 @@ def _record(frame: Frame, skill: Skill, answers: Sequence[Any], *, in_time: bool
     frame.result = kind.grade(frame)
     if frame.mode == Mode.PLAY:
         require_not_suspended(player)
-        _store_votes(frame, frame.answers)
         player.frames_answered += 1
-        _save_count(**vars(player))
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
         frame.set_aside = SetAside.LAPSE if skill.needs_practice else SetAside.NO
+        with together():
+            _store_votes(frame, frame.answers)
+            _save_count(**vars(player))
+            _save_answers(**vars(frame))
         wake("game.weigh")
     else:
         # Teaching cells say little of real skill, so they leave no votes.
@@ -79,7 +81,7 @@ def _record(frame: Frame, skill: Skill, answers: Sequence[Any], *, in_time: bool
         else:
             _RECORDERS[frame.mode](skill, frame)
         frame.stage = Stage.DONE
-    _save_answers(**vars(frame))
+        _save_answers(**vars(frame))
 
 
 @transaction.atomic

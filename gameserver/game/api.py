@@ -10,6 +10,7 @@ from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.exceptions import NotFound
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -148,6 +149,13 @@ def _described(frame: Frame) -> dict[str, Any]:
     }
 
 
+def _with_jpeg(body: dict[str, Any], jpeg: bytes) -> HttpResponse:
+    """Added to the body's last object as it is, since searching it for escapes would take long."""
+    start = JSONRenderer().render(body).removesuffix(b"}}")
+    content = b'%b,"jpeg":"%b"}}' % (start, b64encode(jpeg))
+    return HttpResponse(content, content_type="application/json")
+
+
 class GateView(APIView):
     permission_classes = [SignedIn]
 
@@ -233,7 +241,7 @@ class AnswerView(APIView):
     @extend_schema(
         request=AnswersSerializer, responses={200: FrameResultSerializer, 409: RefusalSerializer}
     )
-    def post(self, request: Request, key: UUID) -> Response:
+    def post(self, request: Request, key: UUID) -> HttpResponse:
         """Answer a frame by its cells or patches. Answering again returns the first result."""
         user, given, dealt = user_of(request), validated(_ANSWERS, request.data), None
         given["answers"] = given.pop("taps", None) or given.get("answers", [])
@@ -244,8 +252,8 @@ class AnswerView(APIView):
             else:
                 frame = answering.answer_frame(user, key, **given)
         if dealt:
-            jpeg = {"jpeg": b64encode(_sheet(dealt)).decode()} if asked["with_jpeg"] else {}
-            return Response({**(frame.result or {}), "next": _described(dealt) | jpeg})
+            body = {**(frame.result or {}), "next": _described(dealt)}
+            return _with_jpeg(body, _sheet(dealt)) if asked["with_jpeg"] else Response(body)
         if frame.mode == Mode.PLAY:
             return Response(frame.result)
         result: dict[str, Any] = dict(frame.result or {})

@@ -18,7 +18,7 @@ from gameserver.game.players import locked_skill, require_not_suspended
 from gameserver.game.practice import drills, exams
 from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
-from gameserver.sql.statements import Select, Statement
+from gameserver.sql.statements import Select, Statement, together
 
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
 _TURNS = 8  # The rotations and mirrorings of a square.
@@ -61,13 +61,15 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
     else:
         slots, patches = kind.for_play(skill, site, taken)
         skill.last_dealt_at = frame.dealt_at
-        _save_dealing(**vars(skill))
     random.shuffle(slots)
     frame.layout = [
         [*rest, random.randrange(_TURNS) if turn is None else turn] for *rest, turn in slots
     ]
     frame.holds_cells = bool(frame.slide_cells)
-    ((frame.pk,),) = _insert_frame(**vars(frame))
+    with together():
+        if mode == Mode.PLAY:
+            _save_dealing(**vars(skill))
+        ((frame.pk,),) = _insert_frame(**vars(frame))
     frame._state.adding = False
     for patch in patches:
         patch.frame = frame

@@ -7,16 +7,17 @@ PostgreSQL twice as long to plan it. So these are written out, and PostgreSQL ke
 import json
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, date, datetime
 from functools import cached_property
 from itertools import count
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import UUID
 from weakref import WeakKeyDictionary
 
-from django.db import connection, models
-from django.db.backends.utils import CursorWrapper
+from django.db import connection, connections, models
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -27,6 +28,14 @@ _LOCK = re.compile(r"FOR (NO KEY )?UPDATE( OF \w+)?( SKIP LOCKED)?")
 # its plan is still new.
 _SLOW_SECONDS, _NEW_SECONDS = 0.01, 5
 _numbers = count()
+_Calls = list[tuple["Statement", list[Any]]]
+_waiting: ContextVar[_Calls | None] = ContextVar("waiting", default=None)
+
+
+class _Plan(NamedTuple):
+    name: str
+    made: float
+    is_stale: bool = False
 
 
 class Statement:
@@ -38,18 +47,22 @@ class Statement:
 
     def __init__(self, sql: str) -> None:
         self.sql = sql = " ".join(sql.split())
+        self._gives_rows = sql.startswith("SELECT") or "RETURNING" in sql
         self._names = list(dict.fromkeys(_PARAMETER.findall(sql)))
         self._lists = {name[1:] for name in _LIST.findall(sql)}
-        self._plans: WeakKeyDictionary[object, tuple[str, float]] = WeakKeyDictionary()
+        self.plans: WeakKeyDictionary[object, _Plan] = WeakKeyDictionary()  # By connection.
 
     def __call__(self, **values: Any) -> list[Any]:
-        with connection.cursor() as cursor:
-            if cursor.db.vendor == "sqlite":
-                given = {name: self._adapted(name, values[name], "[]") for name in self._names}
-                cursor.execute(self._for_sqlite, given)
-            else:
-                self._run_planned(cursor, [self._adapted(n, values[n], "{}") for n in self._names])
-            return cursor.fetchall() if cursor.description else []
+        if connection.vendor == "sqlite":
+            given = {name: self._adapted(name, values[name], "[]") for name in self._names}
+            with connection.cursor() as cursor:
+                rows: list[Any] = cursor.execute(self._for_sqlite, given).fetchall()
+                return rows
+        call = self, [self._adapted(name, values[name], "{}") for name in self._names]
+        if (waiting := _waiting.get()) is None:
+            return _run_planned([call])
+        waiting.append(call)
+        return _run_planned(waiting) if self._gives_rows else []
 
     def _adapted(self, name: str, value: Any, brackets: str) -> Any:
         if name in self._lists:
@@ -58,21 +71,8 @@ class Statement:
             return json.dumps(value)
         return as_text(value) if isinstance(value, date | UUID) else value
 
-    def _run_planned(self, cursor: CursorWrapper, values: list[Any]) -> None:
-        session, sql = cursor.db.connection, ""
-        began = time.monotonic()
-        name, made = self._plans.pop(session, ("", 0))  # A failure leaves it forgotten.
-        if not made:
-            sql = f"DEALLOCATE {name}; " if name else ""
-            name, made = f"statement_{next(_numbers)}", began
-            sql += f"PREPARE {name} AS {self._for_postgres}; "
-        listed = f"({', '.join(['%s'] * len(values))})" if values else ""
-        cursor.execute(f"{sql}EXECUTE {name}{listed}", values)
-        is_stale = time.monotonic() - began > _SLOW_SECONDS and began - made > _NEW_SECONDS
-        self._plans[session] = name, 0 if is_stale else made
-
     @cached_property
-    def _for_postgres(self) -> str:
+    def for_postgres(self) -> str:
         sql = _LIST.sub(r"= ANY(CAST(\1 AS bigint[]))", self.sql)
         return _PARAMETER.sub(lambda found: f"${self._names.index(found[1]) + 1}", sql)
 
@@ -108,6 +108,46 @@ class Select(Generic[Row]):
                 if row[place] is not None:
                     row[place] = read(row[place])
         return [self._model.from_db("default", self._names, row) for row in rows]
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """Save round trips to PostgreSQL, for a few distinct statements and no queries of the ORM.
+
+    A statement that gives no rows is sent with the next one that does, or at the end of the block.
+    """
+    waiting: _Calls = []
+    token = _waiting.set(waiting)
+    try:
+        yield
+    finally:
+        _waiting.reset(token)
+    if waiting:
+        _run_planned(waiting)
+
+
+def _run_planned(calls: _Calls) -> list[Any]:
+    """Takes the calls off the list, and gives the last one's rows."""
+    database, began = connections["default"], time.monotonic()
+    steps, parameters, plans = [], [], {}
+    with database.cursor() as cursor:
+        for statement, values in calls:
+            plan = statement.plans.pop(database.connection, None)  # A failure leaves it forgotten.
+            if plan is None or plan.is_stale:
+                steps += [f"DEALLOCATE {plan.name}"] if plan else []
+                plan = _Plan(f"statement_{next(_numbers)}", began)
+                steps.append(f"PREPARE {plan.name} AS {statement.for_postgres}")
+            listed = f"({', '.join(['%s'] * len(values))})" if values else ""
+            steps.append(f"EXECUTE {plan.name}{listed}")
+            parameters += values
+            plans[statement] = plan
+        calls.clear()
+        cursor.execute("; ".join(steps), parameters)
+        is_slow = time.monotonic() - began > _SLOW_SECONDS
+        for statement, (name, made, _) in plans.items():
+            is_stale = is_slow and began - made > _NEW_SECONDS
+            statement.plans[database.connection] = _Plan(name, made, is_stale)
+        return cursor.fetchall() if cursor.description else []
 
 
 def as_text(value: date | UUID) -> str:

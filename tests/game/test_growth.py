@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from gameserver.accounts.tokens import issue_token
 from gameserver.game.models import Frame, Vote
 from gameserver.jobs.owed import backlog, receive
-from gameserver.sql.statements import Statement
+from gameserver.sql.statements import Statement, together
 from tests.factories import client_for, make_player, make_slide
 from tests.game.playing import answers_of, play, post_answers, post_frame, work
 
@@ -34,9 +34,11 @@ def read_whole_by_postgres(sql, parameters):
     with closing(connection.connection.cursor()) as cursor:
         cursor.execute(INDEXES)
         indexes = {name: rest for name, *rest in cursor.fetchall()}
-        last = re.sub(r"^(DEALLOCATE \w+; )?PREPARE .*; (?=EXECUTE)", "", sql)
-        cursor.execute(f"EXPLAIN (FORMAT JSON) {last}", parameters)
-        steps = [(cursor.fetchone()[0][0]["Plan"], False)]
+        sent, steps = cursor.mogrify(sql, parameters).decode(), []
+        for each in re.split(r"; (?=EXECUTE|PREPARE|DEALLOCATE)", sent):
+            if not each.startswith(("PREPARE", "DEALLOCATE")):
+                cursor.execute(f"EXPLAIN (FORMAT JSON) {each}")
+                steps.append((cursor.fetchone()[0][0]["Plan"], False))
     for step, is_limited in steps:
         is_limit = step["Node Type"] == "Limit"
         steps += [(below, is_limit) for below in step.get("Plans", ())]
@@ -92,8 +94,10 @@ def test_a_scan_is_noticed_however_its_statement_is_sent(db):
         list(Vote.objects.filter(answer="unsure"))
         by_answer(answer="unsure")
         by_answer(answer="healthy")
-        Statement("UPDATE game_vote SET answer = 'unsure' WHERE answer = 'healthy'")()
-    assert [tables for _, tables in found] == [["game_vote"]] * 4
+        with together():
+            Statement("UPDATE game_vote SET answer = 'unsure' WHERE answer = 'healthy'")()
+            Statement("SELECT 1")()
+    assert [tables for _, tables in found if tables] == [["game_vote"]] * 4
 
 
 def test_play_its_workers_and_the_leaderboards_scan_no_table_that_grows(ana, api):
@@ -110,7 +114,7 @@ def test_play_its_workers_and_the_leaderboards_scan_no_table_that_grows(ana, api
         for path in ("progress", "profile", "leaderboard/players", "leaderboard/teams"):
             assert api.get(f"/api/v1/{path}/").status_code == 200
 
-    assert len(found) > 100
+    assert len(found) > 90
     assert [(sql, tables) for sql, tables in found if tables] == []
 
 

@@ -73,3 +73,18 @@ def test_rows_are_read_as_the_orm_would():
     assert len(queries) == 1
     assert read.holds_cells is True
     assert find(key=uuid.uuid4(), at=elsewhere) == []
+
+
+def test_statements_sent_together_run_in_order_and_none_is_left_behind():
+    ana = make_user("ana")
+    rename = Statement("UPDATE accounts_user SET username = :name WHERE id = :id")
+    promote = Statement("UPDATE accounts_user SET is_expert = true WHERE username = :name")
+
+    with CaptureQueriesContext(connection) as queries, statements.together():
+        rename(id=ana.pk, name="bo")
+        assert Statement(NAMED)(name="bo", among=[ana.pk]) == [(ana.pk,)]
+        promote(name="bo")
+
+    ana.refresh_from_db()
+    assert ana.is_expert
+    assert len(queries) == (2 if connection.vendor == "postgresql" else 3)

@@ -4,14 +4,15 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('cells', '0004_cheaper_frames'),
+        ("cells", "0004_cheaper_frames"),
     ]
 
     operations = [
         migrations.AddIndex(
-            model_name='spot',
-            index=models.Index(condition=models.Q(('is_white', True)), fields=['field'], name='white_cells'),
+            model_name="spot",
+            index=models.Index(
+                condition=models.Q(("is_white", True)), fields=["field"], name="white_cells"
+            ),
         ),
     ]

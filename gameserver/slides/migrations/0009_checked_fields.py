@@ -4,15 +4,17 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('slides', '0008_register'),
+        ("slides", "0008_register"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='image',
-            name='is_checked',
-            field=models.BooleanField(default=False, help_text='A reviewer has been over the whole field, white cells included.'),
+            model_name="image",
+            name="is_checked",
+            field=models.BooleanField(
+                default=False,
+                help_text="A reviewer has been over the whole field, white cells included.",
+            ),
         ),
     ]
