@@ -25,10 +25,10 @@ from fusion._arrays import Bools, Floats, binary, require_columns
 
 __all__ = ["TYPICAL_REACH", "Record", "Screening", "in_turn", "sample", "screen"]
 
-TYPICAL_REACH = 0.019
+TYPICAL_REACH = 0.02
 """The share of negatives that outrank the deepest of nine positives in ten.
 
-It is the geometric mean over the four sources of `benchmarks.machine.screening`, which prints it.
+It is the rounded geometric mean over the four sources of `benchmarks.machine.screening`.
 """
 
 # A positive found by other means is "far down" if this share of the negatives outranks it.

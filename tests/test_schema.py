@@ -9,7 +9,6 @@ from django.core.cache import cache
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections
-from django.urls import resolve
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
@@ -103,15 +102,9 @@ def generated_cases(operation):
 
 def path_parameters(operation, address):
     """The real things, and then each in turn replaced by an id that no database can hold."""
-    real = dict(
-        zip(
-            re.findall(r"{(\w+)}", operation.path),
-            resolve(address).kwargs.values(),
-            strict=True,
-        )
-    )
-    huge = [real | {name: 10**30} for name, value in real.items() if isinstance(value, int)]
-    return [{name: str(value) for name, value in each.items()} for each in (real, *huge)]
+    steps = zip(operation.path.split("/"), address.split("/"), strict=True)
+    real = {step[1:-1]: value for step, value in steps if step.startswith("{")}
+    return [real, *(real | {name: str(10**30)} for name, value in real.items() if value.isdigit())]
 
 
 def fault_in(case, application, headers):
