@@ -8,17 +8,17 @@ from gameserver.game.models import Skill
 from gameserver.sql.statements import Statement
 
 # The 40 cells at the front of the queue are about two frames' worth. Of those, the disputed ones go
-# to the better readers, and the others to the rest. The votes are looked up one by one: PostgreSQL
-# would turn NOT EXISTS into a join, which may read every vote that the player has cast.
+# to the better readers, and the others to the rest. The OFFSET has the votes looked up one by one.
+# PostgreSQL would otherwise make a join, which may read every vote that the player has cast.
 _claim = Statement("""
     WITH front AS MATERIALIZED (
         SELECT cell_id, is_unsure, priority FROM cells_queuedcell AS queued
         WHERE question_id = :question AND audience = :audience AND wanted > dealt
         AND (audience <> 'staff' OR clinic_id = :clinic) AND NOT cell_id IN :taken
-        AND (
+        AND NOT EXISTS (
             SELECT 1 FROM game_vote
-            WHERE cell_id = queued.cell_id AND player_id = :player AND NOT is_control
-        ) IS NULL
+            WHERE cell_id = queued.cell_id AND player_id = :player AND NOT is_control LIMIT 1 OFFSET 0
+        )
         ORDER BY priority LIMIT 40 FOR UPDATE SKIP LOCKED
     )
     UPDATE cells_queuedcell SET dealt = dealt + 1 WHERE cell_id IN (

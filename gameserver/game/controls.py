@@ -103,14 +103,15 @@ _read_before = Statement(
     "SELECT cell_id FROM game_vote WHERE cell_id IN :cells AND player_id = :player AND is_control"
 )
 # A cell that another deal is holding is passed over: "about twenty" is not worth a wait.
+# `claiming` explains the OFFSET.
 _take_from_panel = Statement(f"""
     UPDATE cells_cell SET panel_reads = panel_reads + 1 WHERE id = (
         SELECT id FROM cells_cell AS ahead
         WHERE pool = '{Pool.CONTROL}' AND question_id = :question AND reference = :infected
-        AND shuffle > :after AND panel_reads < {PANEL_READS} AND (
+        AND shuffle > :after AND panel_reads < {PANEL_READS} AND NOT EXISTS (
             SELECT 1 FROM game_vote
-            WHERE cell_id = ahead.id AND player_id = :player AND is_control LIMIT 1
-        ) IS NULL
+            WHERE cell_id = ahead.id AND player_id = :player AND is_control LIMIT 1 OFFSET 0
+        )
         ORDER BY shuffle LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
     ) RETURNING id, shuffle""")
 

@@ -26,7 +26,7 @@ _LIST = re.compile(r"\bIN (:\w+)")
 _LOCK = re.compile(r"FOR (NO KEY )?UPDATE( OF \w+)?( SKIP LOCKED)?")
 # A plan that was made for a small table may scan it. So a slow statement is planned again, unless
 # its plan is still new.
-_SLOW_SECONDS, _NEW_SECONDS = 0.01, 5
+_SLOW_SECONDS, _NEW_SECONDS = 0.003, 5
 _numbers = count()
 _Calls = list[tuple["Statement", list[Any]]]
 _waiting: ContextVar[_Calls | None] = ContextVar("waiting", default=None)
