@@ -17,7 +17,8 @@ _claim = Statement("""
         AND (audience <> 'staff' OR clinic_id = :clinic) AND NOT cell_id IN :taken
         AND NOT EXISTS (
             SELECT 1 FROM game_vote
-            WHERE cell_id = queued.cell_id AND player_id = :player AND NOT is_control LIMIT 1 OFFSET 0
+            WHERE cell_id = queued.cell_id AND player_id = :player AND NOT is_control
+            LIMIT 1 OFFSET 0
         )
         ORDER BY priority LIMIT 40 FOR UPDATE SKIP LOCKED
     )
