@@ -109,6 +109,7 @@ def test_a_patch_is_zoomed_by_keys_and_fingers_and_must_be_seen_whole(open_page)
         browser.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     assert patch.bounding_box()["width"] > 1.8 * width
     expect(marks).to_have_count(1)
+    expect(marks).to_have_css("border-top-style", "solid")
 
     browser.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 2})
     page.keyboard.press("n")

@@ -25,6 +25,7 @@ _FEWEST_CONTROLS, _MOST_CONTROLS = 2, 3
 # latest few hundred votes would hold too few parasites to show their sensitivity.
 _HARMLESS_VOTES = 6
 _TEACHING_EVERY = 3
+_PLAINLY_HARMLESS = 0.8  # A rank of difficulty. Unmarked parasites lie above it.
 _SPARE = 3  # Some of the cells that are drawn lie on a patch that the frame already has.
 _TURNS = 8
 _IN_USE = (Pool.TEACHING, Pool.CONTROL)
@@ -125,9 +126,8 @@ class _Choice:
 def for_play(skill: Skill, site: SiteSettings, taken: set[int]) -> Spread:
     """Controls, one teaching patch, and slides' patches or else others of the library."""
     shelves, choice = FieldShelves.of(site, skill.question_id), _Choice()
-    wanted = min(
-        max(controls.control_count(skill, site, PATCHES), _FEWEST_CONTROLS), _MOST_CONTROLS
-    )
+    usual = controls.control_count(skill, site, PATCHES)
+    wanted = min(max(usual, _FEWEST_CONTROLS), _MOST_CONTROLS)
     if not (most := controls.most_controls(shelves)):
         raise Refused(_("The library has no cells yet."), "empty_library")
     looks: dict[int, controls.Look] = {}
@@ -182,13 +182,13 @@ def _library_slots(spots: list[Spot], part: Part) -> list[Slot]:
     """A candidate whose label is in doubt is left out, so a tap on it neither earns nor costs."""
     cells = [spot.cell for spot in spots if spot.cell.pool in _IN_USE or spot.cell.is_drawn]
     if part == Part.TEACHING:
-        # Only a plain parasite must be found, and only what the machine also rejects must be left.
+        # Only a plain parasite must be found, and only what is plainly harmless must be left.
         return [
             Slot(cell.pk, part, cell.reference)
             for cell in cells
             if cell.is_drawn
             or cell.pool == Pool.TEACHING
-            or not (cell.reference or (cell.machine_evidence or 0) > 0)
+            or (not cell.reference and cell.difficulty < _PLAINLY_HARMLESS)
         ]
     if part == Part.FILLER:
         return []

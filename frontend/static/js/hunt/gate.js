@@ -6,7 +6,6 @@ import { shake } from "../game/effects.js";
 import { pressed, showScreen } from "../game/screens.js";
 import { Session } from "../game/session.js";
 import { playSound } from "../game/sound.js";
-import { mistakesIn } from "./marks.js";
 
 /** @import { Gate } from "../game/gate.js" */
 /** @import { HuntTable } from "./table.js" */
@@ -39,7 +38,7 @@ async function playPatch(session, before) {
   if (result instanceof ApiError) throw result;
 
   const [revealed] = result.hunt.revealed;
-  const count = mistakesIn(revealed);
+  const count = result.gate.mistakes - before.mistakes;
   renderLives(result.gate);
   if (count) {
     shake(find(".lives"));

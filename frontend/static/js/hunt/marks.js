@@ -33,6 +33,3 @@ export function verdictMark({ verdict, x, y, label }, side) {
   mark.style.setProperty("--across", String(x / side));
   return pin(mark, [x, y], side);
 }
-
-/** @param {Revealed[]} revealed */
-export const mistakesIn = (revealed) => revealed.filter(({ verdict }) => ["missed", "false_alarm"].includes(verdict)).length;
