@@ -75,6 +75,8 @@ function stop(error) {
 }
 
 async function run() {
+  // Until now a press would have been lost.
+  for (const button of find("#intro").querySelectorAll("button")) button.disabled = false;
   let next = await choice(showScreen("#intro"));
   if (next === "tutorial" || (standing !== "qualified" && !localStorage.getItem(TAUGHT))) {
     await playTutorial(table);
