@@ -23,6 +23,7 @@ export async function fetchPage(url) {
 
 /** Bring the page up to date now. */
 export async function refresh() {
+  clearTimeout(timer); // Or it could overtake this, and leave the caller with the old page.
   const mine = ++latest;
   const page = await fetchPage(source).catch(() => null);
   if (mine !== latest) return;
