@@ -1,4 +1,4 @@
-"""Real thick fields, from upload to paper, on a site with no library."""
+"""Real thick fields, from upload through the hunt and review to paper, with no real library."""
 
 import csv
 import re
@@ -6,9 +6,14 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from gameserver.diagnosis.models import Diagnosis
+from gameserver.game.models import Part
 from gameserver.slides.models import SlideCell
+from tests.browser import test_hunt as hunting
+from tests.browser.conftest import PHONE, STILL
 from tests.browser.test_clinic_reports import printed
 from tests.factories import work
+from tests.hunt.hunting import make_fields, make_hunter, right_taps
 from tests.reports.lab import Lab
 
 NAMES = [f"pf_{number}.jpg" for number in (769, 760, 781, 782, 798, 802)]
@@ -30,10 +35,25 @@ def tap(page, x, y, **how):
     page.locator(".canvas").click(position=position, **how)
 
 
+def hunt_a_round(page, marks):
+    page.goto("/hunt/")
+    page.get_by_role("button", name="Start hunting").click()
+    for patch in hunting.open_patches(page, "play"):
+        parasites = []
+        if patch.part == Part.SLIDE:
+            places = SlideCell.objects.filter(cell__spot__field=patch.field).select_related("image")
+            parasites = [(at.cell.spot.x, at.cell.spot.y) for at in places if is_marked(at, marks)]
+        hunting.tap(page, right_taps(patch, parasites))
+        hunting.go_on(page)
+    page.locator(".stars .earned").first.wait_for()
+    work()
+
+
 @pytest.mark.once
 def test_thick_fields_become_a_printed_report(open_page, shared_data, serious_faults, tmp_path):
     folder, lab = shared_data / "thick", Lab()
     marks = list(csv.DictReader((folder / "marks.csv").read_text().splitlines()))
+    make_fields()
     page = open_page(lab.user)
     page.goto("/slides/new/")
     page.get_by_label("Accession").fill("T-1")
@@ -42,6 +62,8 @@ def test_thick_fields_become_a_printed_report(open_page, shared_data, serious_fa
     page.click("#send")
     page.get_by_text("Finding the stained spots").wait_for()
     work()
+    hunt_a_round(open_page(make_hunter(), PHONE, **STILL), marks)
+    assert Diagnosis.objects.filter(infected_votes=1, informative_votes=1).exists()
     page.get_by_role("link", name="Review the suspects").click()
 
     confirmed = 0
