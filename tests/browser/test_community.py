@@ -20,7 +20,8 @@ def test_a_class_joins_by_a_link_and_its_leader_follows_it(open_page):
     desk = open_page(leader, permissions=["clipboard-read"], **STILL)
     desk.goto("/teams/")
     desk.get_by_label("Team name").fill("<b>Year 2</b>")
-    desk.keyboard.press("Enter")
+    with desk.expect_navigation():  # The button is there before its script is.
+        desk.keyboard.press("Enter")
     desk.get_by_role("button", name="Copy").press("Enter")
     expect(desk.get_by_text("Copied")).to_be_visible()
 

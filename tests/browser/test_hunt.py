@@ -82,7 +82,7 @@ def test_a_newcomer_passes_the_gate_and_their_taps_reach_a_slide_despite_a_lost_
     expect(page.get_by_text("Your taps are safe on this device")).to_be_visible()
     page.context.set_offline(False)
 
-    expect(page.locator(".stars .earned")).to_have_count(3, timeout=15_000)
+    expect(page.locator(".stars .earned")).to_have_count(3)
     work()
     stored = Patch.objects.filter(frame=patches[0].frame).order_by("pk")
     assert [each.taps for each in stored] == [right_taps(each, slide.truth) for each in patches]
