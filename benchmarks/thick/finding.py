@@ -175,11 +175,11 @@ def report(fields: Sequence[Field], folds: Sequence[int], models: Sequence[Class
 
     rows = []
     for name, change in {"As they are": None, **_CHANGES}.items():
-        changed = [cut(field.name, field.marks, change) for field in fields[::4]]
-        ranks = [model.llr(each.features) for each, model in zip(changed, models[::4], strict=True)]
+        changed = [cut(each.name, each.marks, change) if change else each for each in fields[::5]]
+        ranks = [model.llr(each.features) for each, model in zip(changed, models[::5], strict=True)]
         measured = _covered(changed), _ranking(changed, ranks)[0], _white_f1(changed)
         rows.append([name, *(f"{value:.3f}" for value in measured)])
-    print_table(["Every fourth field", "Covered", "Average precision", "White cells' F1"], rows)
+    print_table(["Every fifth field", "Covered", "Average precision", "White cells' F1"], rows)
 
 
 if __name__ == "__main__":

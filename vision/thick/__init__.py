@@ -6,5 +6,5 @@ VIEW_RADIUS = 20
 SHARE_FOUND = 0.99
 """Of a field's parasites, how many become candidates. `benchmarks.thick.finding` measures it."""
 
-TYPICAL_REACH = 0.08
-"""The share of other candidates that outrank the deepest of nine parasites in ten."""
+TYPICAL_REACH = 0.1
+"""The share of other candidates that outrank the deepest of nine parasites in ten, by stain alone."""

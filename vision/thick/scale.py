@@ -13,6 +13,7 @@ from vision.thick.quality import sharpness
 
 _MOST_ENLARGED = 2.2  # With fewer pixels than that leaves, a ring's dot is lost.
 _DEEP = 0.4  # The least absorbance, at half its height, of what may be a nucleus.
+_SEVERAL = 4
 _SAMPLE_SIDE = 640
 _SHARP, _SOFT = 0.55, 0.48  # See `sharpness`. Real fields at their true scale are over 0.5.
 
@@ -21,12 +22,15 @@ def zoom_of(pixels: Pixels, corners: Floats, survey: Film) -> float:
     """The factor that takes the lit part of a field, with these corners, to the working scale."""
     guess: float = max(survey.inside.shape) / max(pixels.shape[:2])
     widths = _widths_of_nuclei(survey)
-    if len(widths):
-        zoom = _by_nuclei(guess, widths)
-        if zoom <= guess or (zoom < _MOST_ENLARGED and _shows_dots(pixels, corners, zoom)):
-            return zoom
-    # With no white cell to go by, dots that are all wide suggest a closer view.
-    return guess if sharpness(survey) > _SOFT else guess / 2
+    zoom = _by_nuclei(guess, widths) if len(widths) else np.inf
+    are_several, sharp = len(widths) >= _SEVERAL, sharpness(survey)
+    # A clump of stain passes for a large nucleus, but in a closer view the dots are wide too.
+    if zoom <= guess and (are_several or sharp < _SHARP):
+        return zoom
+    # Large parasites pass for small nuclei, but a wider view would hold several.
+    if are_several and zoom < _MOST_ENLARGED and _shows_dots(pixels, corners, zoom):
+        return zoom
+    return guess if sharp > _SOFT else guess / 2
 
 
 def _by_nuclei(guess: float, widths: Floats) -> float:
