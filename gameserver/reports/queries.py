@@ -80,7 +80,9 @@ def field_counts(part_ids: Collection[int]) -> dict[int, dict[int, FieldCount]]:
     cells = Cell.objects.filter(reference=True, place__slide__in=part_ids)
     confirmed = dict(cells.values_list("place__image").annotate(models.Count("pk")))
     counts: dict[int, dict[int, FieldCount]] = defaultdict(dict)
-    for part, image, view, is_checked in fields.values_list("slide", "pk", "view", "is_checked"):
+    for part, image, view, is_checked in fields.order_by("pk").values_list(
+        "slide", "pk", "view", "is_checked"
+    ):
         counts[part][image] = FieldCount(white.get(view, 0), confirmed.get(image, 0), is_checked)
     return counts
 

@@ -14,6 +14,7 @@ from gameserver.reports.content import thick_photographs
 from gameserver.slides.models import Image, Slide
 from tests.factories import work
 from tests.reports.lab import api, field_file
+from tests.vision.smears import saved
 
 drawn = cache(draw_field)
 
@@ -111,6 +112,21 @@ def test_a_field_is_a_tap_counter(lab):
 
     assert lab.owner.delete(api(slide, f"images/{image}/")).status_code == 204
     assert (lab.get(slide)["result"]["outcome"], Field.objects.count()) == ("pending", 1)
+
+
+def test_overlapping_fields_count_a_white_cell_once_even_when_one_is_removed(lab):
+    wide = draw_field(7, parasites=24, white_cells=8, size=(800, 480))
+    halves = [saved(wide.pixels[:, left : left + 640], "PNG") for left in (0, 160)]
+    slide = lab.upload(*(ContentFile(each, "half.png") for each in halves), film="thick")
+    assert thick_finding(lab, slide)["white_cells"] == 8
+
+    first, second = lab.get(slide, "images/")["results"]
+    assert "elsewhere white" in lab.page(slide, f"fields/{second['id']}/")
+    lab.owner.delete(api(slide, f"images/{first['id']}/"))
+    work()
+    assert thick_finding(lab, slide)["white_cells"] == sum(
+        each.x > 160 for each in wide.white_cells
+    )
 
 
 def test_no_parasites_are_seen_only_against_enough_white_cells(lab, monkeypatch):

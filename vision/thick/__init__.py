@@ -7,4 +7,4 @@ SHARE_FOUND = 0.99
 """Of a field's parasites, how many become candidates. `benchmarks.thick.finding` measures it."""
 
 TYPICAL_REACH = 0.1
-"""The share of other candidates that outrank the deepest of nine parasites in ten, by stain alone."""
+"""The share of other spots whose stain outranks that of the deepest of nine parasites in ten."""

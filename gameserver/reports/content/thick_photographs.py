@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from gameserver.accounts.models import SiteSettings
@@ -27,7 +28,7 @@ def count_of(
     """`reading` is of the slide's thick part, whose cells are the candidates.
 
     The count is the first of these that there is: an estimate for all the fields, the total of the
-    fields that a reviewer has checked whole, and the least that the confirmed parasites allow.
+    first fields if a reviewer has checked those whole, and the least that the confirmed ones allow.
     """
     read = result_of(reading, site)
     count = Count(
@@ -42,7 +43,8 @@ def count_of(
         is_read=bool(read.cells_reviewed or (read.cells_seen and reading.phase == Phase.FINISHED)),
         looks=Looks(read.cells, read.cells_reviewed),
     )
-    checked = [field for field in fields if field.is_checked]
+    # Only in the order sent: a field that was opened for its parasite is no sample of the film.
+    checked = list(takewhile(lambda field: field.is_checked, fields))
     if len(checked) == len(fields) or read.cells_reviewed == read.cells:
         count = replace(count, estimate=(count.parasites,) * 3, is_enough=True)
     elif checked and not _is_enough(reading, read) and _hold_all(checked, count):
@@ -53,7 +55,9 @@ def count_of(
         count = _estimated(count, reading, read)
     has_blood = (count.white_cells or 0) >= WHITE_CELLS_IF_FEW
     count = replace(count, is_enough=count.is_enough and has_blood)
-    return _with_doubt_of_white_cells(count, 1 - len(checked) / len(fields))
+    return _with_doubt_of_white_cells(
+        count, sum(not field.is_checked for field in fields) / len(fields)
+    )
 
 
 def _hold_all(fields: Collection[FieldCount], count: Count) -> bool:
