@@ -19,7 +19,7 @@ from benchmarks.thick.fields import (
 )
 from vision import training
 from vision.arrays import Floats, Pixels
-from vision.classifiers import THICK, Classifier
+from vision.classifiers import THICK
 from vision.errors import Unusable
 from vision.reading import read_image
 from vision.thick import SHARE_FOUND, TYPICAL_REACH
@@ -54,8 +54,8 @@ _CHANGES = {
 }
 
 
-def _train(fields: Sequence[Field]) -> Classifier:
-    """As `load_library` labels them, and `train` trains."""
+def _held_out_scores(fields: Sequence[Field]) -> list[Floats]:
+    """As `load_library` labels them and `train` trains: each from the member that left it out."""
     found = [label(field.cells, field.marks) for field in fields]
     trained = training.train(
         THICK,
@@ -66,7 +66,8 @@ def _train(fields: Sequence[Field]) -> Classifier:
         ~np.concatenate([each.is_beside for each in found]),
     )
     assert trained
-    return trained.classifier
+    assert trained.by_patient
+    return np.split(trained.held_out, np.cumsum([len(field.cells) for field in fields])[:-1])
 
 
 def _ranking(fields: Sequence[Field], scores: Sequence[Floats]) -> tuple[float, float]:
@@ -142,19 +143,13 @@ def _at_least(measure: str, value: float, target: float, form: str = ".1%") -> F
 
 
 def main() -> None:
-    fields = [cut(name, marks) for name, marks in marks_by_file().items()]
+    report([cut(name, marks) for name, marks in marks_by_file().items()])
+
+
+def report(fields: Sequence[Field]) -> None:
     series = list(dict.fromkeys(series_of(field.name) for field in fields))
     folds = [series.index(series_of(field.name)) % _FOLDS for field in fields]
-    models = [
-        _train([field for field, fold in zip(fields, folds, strict=True) if fold != held])
-        for held in range(_FOLDS)
-    ]
-    report(fields, folds, [models[fold] for fold in folds])
-
-
-def report(fields: Sequence[Field], folds: Sequence[int], models: Sequence[Classifier]) -> None:
-    """Each field has its fold, and a model that did not learn from that fold."""
-    scores = [model.llr(field.features) for field, model in zip(fields, models, strict=True)]
+    scores = _held_out_scores(fields)
     by_stain = [stain_ranking().llr(field.features) for field in fields]
     (precision, within), plain = _ranking(fields, scores), _ranking(fields, by_stain)
     counts, plain_counts = _counting(fields, scores), _counting(fields, by_stain)
@@ -176,10 +171,10 @@ def report(fields: Sequence[Field], folds: Sequence[int], models: Sequence[Class
     rows = []
     for name, change in {"As they are": None, **_CHANGES}.items():
         changed = [cut(each.name, each.marks, change) if change else each for each in fields[::5]]
-        ranks = [model.llr(each.features) for each, model in zip(changed, models[::5], strict=True)]
+        ranks = [stain_ranking().llr(each.features) for each in changed]
         measured = _covered(changed), _ranking(changed, ranks)[0], _white_f1(changed)
         rows.append([name, *(f"{value:.3f}" for value in measured)])
-    print_table(["Every fifth field", "Covered", "Average precision", "White cells' F1"], rows)
+    print_table(["Every fifth field", "Covered", "Precision by stain", "White cells' F1"], rows)
 
 
 if __name__ == "__main__":
