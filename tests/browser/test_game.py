@@ -100,8 +100,9 @@ def test_a_second_tap_does_not_bank_the_next_frame_unseen(open_page, player):
         """async (bank) => {
             const game = bank.closest(".game");
             bank.click();
-            do await new Promise((next) => setTimeout(next));
-            while (game.dataset.phase !== "playing");
+            await new Promise((dealt) => new MutationObserver(
+                () => game.dataset.phase === "playing" && dealt()
+            ).observe(game, { attributeFilter: ["data-phase"] }));
             const tapAfter = (delay) => new Promise((resolve) => setTimeout(() => {
                 bank.click();
                 resolve(game.dataset.phase);

@@ -13,7 +13,7 @@ from harness.services import Missing, Postgres
 from harness.sites import Site, loopback_session
 from tests.operations.restoring import back_up_in_use, restore
 
-A_SLIDE_VOTE = "SELECT id FROM game_vote WHERE NOT is_control LIMIT 1"
+A_SLIDE_VOTE = "SELECT id FROM game_vote WHERE NOT is_control ORDER BY id DESC LIMIT 1"
 
 
 @pytest.fixture(scope="module")
