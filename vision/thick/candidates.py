@@ -23,7 +23,15 @@ _FAVOUR_FINE = 0.3  # A faint, wide patch is stain in the ground. A faint, sharp
 
 
 def candidates_of(film: Film) -> Spots:
-    """The middle of each object. In a crowded field, the faintest objects are left out."""
+    """The middle of each object. In a crowded field, the faintest objects are left out.
+
+    >>> from fixtures.thick import draw_field
+    >>> from vision.thick.film import lit_part, survey
+    >>> field = draw_field(seed=1)
+    >>> spots = candidates_of(survey(*lit_part(field.pixels)[:2]))
+    >>> all(np.hypot(spots.x - x, spots.y - y).min() < side for _, x, y, side in field.parasites)
+    True
+    """
     most = max(12, cv2.countNonZero(film.inside) // _AREA_FOR_EACH)
     spots = spots_of(film, _FINEST, _SIZES, _CLARITY)
     spots = spots[spots.height > _FAINTEST]

@@ -50,7 +50,13 @@ def describe(tiles: Sequence[bytes]) -> Floats:
 
 
 def absorbance_of(tile: bytes) -> Floats:
-    """Of red, green and blue, as (SIDE, SIDE, 3)."""
+    """Of red, green and blue, as (SIDE, SIDE, 3).
+
+    >>> from vision.tiles import encode_tile
+    >>> blank = absorbance_of(encode_tile(np.full((128, 128, 3), 200, np.uint8)))
+    >>> blank.shape, round(float(abs(blank).max()), 2)
+    ((64, 64, 3), 0.0)
+    """
     light = log_light(_decoded(tile))
     rim = cv2.remap(light, _RING_X[-3:], _RING_Y[-3:], cv2.INTER_NEAREST).reshape(-1, 3)
     # Brighter than the median, since a large object or a neighbour may fill much of the rim.
@@ -66,7 +72,11 @@ def _decoded(tile: bytes) -> Pixels:
 
 
 def describe_absorbance(tiles: Sequence[Floats]) -> Floats:
-    """The features of one or more results of `absorbance_of`. All are near unit scale."""
+    """The features of one or more results of `absorbance_of`. All are near unit scale.
+
+    >>> describe_absorbance([np.zeros((SIDE, SIDE, 3), np.float32)] * 2).shape == (2, WIDTH)
+    True
+    """
     stains = [cv2.transform(tile, _MIXES) for tile in tiles]
     rings = np.array([cv2.remap(each, _RING_X, _RING_Y, cv2.INTER_LINEAR) for each in stains])
     middles = np.array([cv2.split(each[_MIDDLE]) for each in stains])

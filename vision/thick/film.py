@@ -53,7 +53,13 @@ class Spots:
 
 
 def lit_part(pixels: Pixels) -> tuple[Pixels, Floats, tuple[int, int]]:
-    """The picture less most of its surround, the view's corners in that, and its left and top."""
+    """The picture less most of its surround, the view's corners in that, and its left and top.
+
+    >>> lit = np.full((480, 640, 3), 200, np.uint8)
+    >>> part, corners, (left, top) = lit_part(np.pad(lit, [(300, 300), (300, 300), (0, 0)]))
+    >>> 280 < left < 300 and 280 < top < 300
+    True
+    """
     view = find_view(pixels)
     left, top, width, height = cv2.boundingRect(view)
     spare = 4 + max(width, height) // 100  # `view_mask` needs some surround to draw back from.
@@ -63,7 +69,13 @@ def lit_part(pixels: Pixels) -> tuple[Pixels, Floats, tuple[int, int]]:
 
 
 def flatten(pixels: Pixels, corners: Floats, zoom: float, reach: float = 2.5 * WHITE_CELL) -> Film:
-    """Resize by `zoom`, and divide by the median over `reach` pixels of the result."""
+    """Resize by `zoom`, and divide by the median over `reach` pixels of the result.
+
+    >>> lit, corners, _ = lit_part(np.full((480, 640, 3), 200, np.uint8))
+    >>> film = flatten(lit, corners, zoom=0.5)
+    >>> film.density.shape, round(float(film.density.max()), 2)
+    ((240, 320), 0.0)
+    """
     pixels = resample(pixels, zoom)
     inside = view_mask(corners * zoom, pixels.shape, _FRINGE)
     size = inside.shape[::-1]
@@ -78,7 +90,12 @@ def flatten(pixels: Pixels, corners: Floats, zoom: float, reach: float = 2.5 * W
 
 
 def survey(lit: Pixels, corners: Floats) -> Film:
-    """A first look, at the scale that is right if the picture shows one microscope field."""
+    """A first look, at the scale that is right if the picture shows one microscope field.
+
+    >>> lit, corners, _ = lit_part(np.full((960, 1280, 3), 200, np.uint8))
+    >>> survey(lit, corners).density.shape
+    (480, 640)
+    """
     return flatten(lit, corners, _USUAL_VIEW / max(lit.shape[:2]), reach=_USUAL_VIEW / 4)
 
 
@@ -104,7 +121,14 @@ def _extended(pixels: Pixels, known: Mask) -> Pixels:
 
 
 def spots_of(film: Film, finest: float, sizes: int, clarity: float) -> Spots:
-    """The peaks of a difference of Gaussians at each of several sizes, from `finest` pixels up."""
+    """The peaks of a difference of Gaussians at each of several sizes, from `finest` pixels up.
+
+    >>> pixels = np.full((480, 640, 3), 200, np.uint8)
+    >>> pixels[99:102, 199:202] = (120, 60, 130)
+    >>> spots = spots_of(survey(*lit_part(pixels)[:2]), finest=1, sizes=1, clarity=4)
+    >>> spots.x.tolist(), spots.y.tolist()
+    ([200.0], [100.0])
+    """
     found = []
     inside, step = film.inside, 1
     smooth = cv2.GaussianBlur(film.density, (0, 0), finest)

@@ -29,6 +29,12 @@ _PLAINEST = 5
 
 
 def check_size(lit: Pixels, zoom: float) -> None:
+    """Raise `Unusable` if the picture, resized by `zoom`, would be too coarse or too large.
+
+    >>> check_size(np.zeros((120, 160, 3), np.uint8), zoom=4)  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    vision.errors.Unusable: The image has too few pixels...
+    """
     if zoom > _MOST_ENLARGED:
         raise Unusable(TOO_SMALL)
     if lit.shape[0] * lit.shape[1] * zoom**2 > _MAX_WORKING_PIXELS:
@@ -39,6 +45,11 @@ def check_stain(film: Film, candidates: Spots) -> None:
     """Raise `Unusable` unless something in view is stained, and in focus.
 
     A blurred field would add its white cells to the count and none of its parasites.
+
+    >>> film = survey(*lit_part(np.full((480, 640, 3), 200, np.uint8))[:2])
+    >>> check_stain(film, spots_of(film, finest=1, sizes=3, clarity=4))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    vision.errors.Unusable: The field is empty...
     """
     if not len(candidates) or candidates.height.max() < _FAINTEST:
         raise Unusable(EMPTY)
@@ -52,7 +63,14 @@ def check_stain(film: Film, candidates: Spots) -> None:
 
 
 def sharpness(film: Film) -> float:
-    """How high the finest spots stand, against those two and a half times as wide."""
+    """How high the finest spots stand, against those two and a half times as wide.
+
+    >>> from fixtures.thick import draw_field
+    >>> sharp = draw_field(seed=1).pixels
+    >>> blurred = cv2.GaussianBlur(sharp, (0, 0), 3)
+    >>> sharpness(survey(*lit_part(sharp)[:2])) > 2 * sharpness(survey(*lit_part(blurred)[:2]))
+    True
+    """
     spots = spots_of(film, finest=1, sizes=3, clarity=3)
     fine, wide = (
         np.sort(spots.height[size])[-_PLAINEST:].sum()

@@ -19,7 +19,14 @@ _SHARP, _SOFT = 0.55, 0.48  # See `sharpness`. Real fields at their true scale a
 
 
 def zoom_of(pixels: Pixels, corners: Floats, survey: Film) -> float:
-    """The factor that takes the lit part of a field, with these corners, to the working scale."""
+    """The factor that takes the lit part of a field, with these corners, to the working scale.
+
+    >>> from fixtures.thick import draw_field
+    >>> from vision.thick.film import lit_part, survey
+    >>> lit, corners, _ = lit_part(draw_field(seed=1, zoom=2).pixels)
+    >>> zoom_of(lit, corners, survey(lit, corners))
+    0.5
+    """
     guess: float = max(survey.inside.shape) / max(pixels.shape[:2])
     widths = _widths_of_nuclei(survey)
     zoom = _by_nuclei(guess, widths) if len(widths) else np.inf

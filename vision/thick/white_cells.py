@@ -48,7 +48,15 @@ class Nucleus:
 
 
 def nuclei_of(film: Film, candidates: Spots) -> list[Nucleus]:
-    """The patches of deep stain at the candidates. No two overlap."""
+    """The patches of deep stain at the candidates. No two overlap.
+
+    >>> from fixtures.thick import draw_field
+    >>> from vision.thick.candidates import candidates_of
+    >>> from vision.thick.film import lit_part, survey
+    >>> film = survey(*lit_part(draw_field(seed=1, white_cells=4).pixels)[:2])
+    >>> sum(nucleus.chance > 0.5 for nucleus in nuclei_of(film, candidates_of(film)))
+    4
+    """
     density = cv2.GaussianBlur(film.density, (0, 0), 0.7)
     solid = cv2.morphologyEx(density, cv2.MORPH_OPEN, disc(3))
     columns, rows = (np.rint(axis).astype(int) for axis in (candidates.x, candidates.y))
