@@ -76,10 +76,12 @@ def test_the_checks_notice_a_lost_vote_and_a_lost_image(bench):
     with bench.traffic.flowing():
         bench.traffic.wait_for(lambda: bench.site.sql(A_SLIDE_VOTE), "a vote on a slide")
     assert faults.wait_until_caught_up(bench.site) == []
+    checks, ledger = "harness.fault_checks", bench.traffic.ledger
     with closing(bench.site.connect()) as connection, connection:
         connection.execute(f"DELETE FROM game_vote WHERE id = ({A_SLIDE_VOTE})")
-        connection.execute("UPDATE slides_image SET name = 'field.png' WHERE id = 1")
-    checks, ledger = "harness.fault_checks", bench.traffic.ledger
+        connection.execute(
+            "UPDATE slides_image SET name = 'another.png' WHERE slide_id = ?", [max(ledger.slides)]
+        )
     assert "not those that were sent" in bench.site.call(f"{checks}.wrong_votes", ledger)[0]
     assert "not those that were sent" in bench.site.call(f"{checks}.wrong_files", ledger)[0]
     assert bench.site.call(f"{checks}.changed_by_rebuild")
