@@ -33,7 +33,7 @@ def memory_capped(megabytes):
 
 
 def lists_in_requests():
-    """Each list that the schema admits, as (method, path, field)."""
+    """Each list that the schema admits, as (method, path, field, how many lists it lies in)."""
     document = SchemaGenerator().get_schema(public=True)
 
     def fields(schema):
@@ -45,20 +45,24 @@ def lists_in_requests():
             bodies = operation.get("requestBody", {}).get("content", {})
             for body in bodies.values() if JSON in bodies else []:
                 for name, field in fields(body["schema"]).items():
-                    inner = [field.get("items", {}), *fields(field.get("items", field)).values()]
-                    assert "array" not in [each.get("type") for each in inner], "Not limited."
-                    if field.get("type") == "array":
-                        yield method.upper(), path, name
+                    inner, depth = field, 0
+                    while inner.get("type") == "array":
+                        yield method.upper(), path, name, depth
+                        inner, depth = inner["items"], depth + 1
+                    kinds = [each.get("type") for each in fields(inner).values()]
+                    assert "array" not in kinds, "A list in an object is not tried here."
 
 
 def test_every_list_is_refused_by_its_length_before_its_items_are_checked():
     world = make_world()
     known, lists = operations_of(world), set(lists_in_requests())
     assert {"answers", "reviews", "holding", "species", "mailed"} <= {each[2] for each in lists}
-    for method, path, name in lists:
+    assert ("taps", 2) in {each[2:] for each in lists}
+    for method, path, name, depth in lists:
         who, address = known[method, shape(path)]
         client = client_for(world.users["admin" if "admin" in who else "player"])
-        body = json.dumps({name: [0] * 1_200_000}, separators=(",", ":"))
+        items = json.dumps([0] * 1_200_000, separators=(",", ":"))
+        body = f'{{"{name}": {"[" * depth}{items}{"]" * depth}}}'
         with memory_capped(150):
             answer = client.generic(method, address, body, JSON)
         assert answer.status_code == 400, (path, name)

@@ -49,16 +49,21 @@ def _is_shallow(data: object) -> bool:
 
 def refuse_long_lists(serializer: serializers.Serializer, data: object) -> None:
     """DRF checks every item of a list, and words an error for each, before it checks the length."""
-    if not isinstance(data, dict):
-        return
-    for name, field in serializer.fields.items():
-        if isinstance(field, serializers.Serializer):
-            refuse_long_lists(field, data.get(name))
-        elif hasattr(field, "child") and isinstance(items := data.get(name), list | dict):
-            most = getattr(field, "max_length", None) or MAX_ITEMS
-            if len(items) > most:
-                message = serializers.ListField.default_error_messages["max_length"]
-                raise serializers.ValidationError({name: [message.format(max_length=most)]})
+    if isinstance(data, dict):
+        for name, field in serializer.fields.items():
+            _refuse_long(name, field, data.get(name))
+
+
+def _refuse_long(name: str, field: serializers.Field, value: object) -> None:
+    if isinstance(field, serializers.Serializer):
+        refuse_long_lists(field, value)
+    elif hasattr(field, "child") and isinstance(value, list | dict):
+        most = getattr(field, "max_length", None) or MAX_ITEMS
+        if len(value) > most:
+            message = serializers.ListField.default_error_messages["max_length"]
+            raise serializers.ValidationError({name: [message.format(max_length=most)]})
+        for item in value.values() if isinstance(value, dict) else value:
+            _refuse_long(name, field.child, item)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
