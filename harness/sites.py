@@ -87,7 +87,7 @@ class Site:
         self.start("web", [*self.program, "up", "--port", str(self.port), *arguments])
         self.wait_until_ready()
         with loopback_session() as session:  # The API waits until a first start has its sample.
-            session.get(f"{self.url}/api/", timeout=300)
+            session.get(f"{self.url}/api/", timeout=300, allow_redirects=False)
 
     def compose(self) -> None:
         """Run the commands of docker-compose.yml, with only its paths and its port changed."""
