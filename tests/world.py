@@ -17,6 +17,7 @@ from gameserver.game.teams.actions import create_team, join_team
 from gameserver.jobs.models import Failure
 from gameserver.reports.models import Delivery, Event, Notice
 from gameserver.reports.notices import webhooks
+from gameserver.reports.records import dhis2
 from gameserver.reports.review import reviewing, signing
 from gameserver.slides.models import Image, Kind
 from tests import factories
@@ -101,6 +102,7 @@ def _administration(clinic, admin, slide):
     *_, reset_uid, reset_token = resets.reset_link(forgetful).strip("/").split("/")
     invitation = invitations.invite(admin, clinic, "new@example.org")
     webhooks.set_webhook(admin, clinic, "https://clinic.invalid/hook")  # No worker runs to call it.
+    dhis2.set_ids(admin, clinic, orgUnit="a1234567890")
     notice = Notice.objects.create(slide_id=slide, event=Event.READY, outcome="detected")
     doubtful = Cell.objects.filter(pool=Pool.CONTROL).first()
     Cell.objects.filter(pk=doubtful.pk).update(pool=Pool.DOUBTFUL)
