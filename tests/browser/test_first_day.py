@@ -49,7 +49,7 @@ def sign_off(page, site, photographs, marks):
         click(page.locator("#reject-rest"))
         onward = page.locator(".done .onward .primary")
         is_last = "Sign" in onward.inner_text()
-        with page.expect_navigation(url=re.compile(r"(review|sign)/$")):
+        with page.expect_navigation(url=re.compile(r"(review|sign)/(\?film=thin)?$")):
             click(onward)
         if is_last:
             break
