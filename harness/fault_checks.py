@@ -12,6 +12,7 @@ from gameserver.cells import library
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.diagnosis.models import Diagnosis
 from gameserver.game.models import Frame, FrameScore, Part, Skill, Vote
+from gameserver.jobs.database import migrate
 from gameserver.jobs.models import Failure
 from gameserver.jobs.owed import backlog
 from gameserver.slides.models import Image, Slide, SlideCell, Upload
@@ -24,7 +25,7 @@ _CONTROL_TALLY = ["infected_controls", "infected_net", "healthy_controls", "heal
 
 def add_small_library() -> None:
     """Migrate, and add enough drawn controls to play, in a tenth of a first start's time."""
-    call_command("migrate", verbosity=0)
+    migrate()
     labels = (False, True)
     found = {label: extract(drawn_crop(0, infected=label), "crop").cells[0] for label in labels}
     crops = [

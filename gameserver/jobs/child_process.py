@@ -80,7 +80,11 @@ def start_apart(function: Callable[..., T], *args: Any) -> Future[T]:
     with _changing_children:
         if thread not in _children:
             _children[thread] = ProcessPoolExecutor(
-                1, timeout=_IDLE_SECONDS, initializer=_settle_in, initargs=[os.getpid()]
+                1,
+                timeout=_IDLE_SECONDS,
+                initializer=_settle_in,
+                initargs=[os.getpid()],
+                env={"OPENBLAS_NUM_THREADS": "1"},  # More only spin between our small products.
             )
         future: Future[T] = _children[thread].submit(function, *args)
     return future

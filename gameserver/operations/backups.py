@@ -13,13 +13,13 @@ from typing import NamedTuple
 from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, Storage, default_storage
-from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import FileField
 
 from gameserver.accounts.models import User
 from gameserver.cells.models import Cell
+from gameserver.jobs.database import migrate
 from gameserver.operations.copying import copy_rows, snapshot, sqlite_file, working_copy
 from gameserver.refusal import Refused
 
@@ -53,7 +53,7 @@ def restore(folder: Path) -> Copied:
     """Fill a new site from a backup, or from the data folder of a stopped embedded site."""
     if not (folder / _DATABASE).is_file():
         raise Refused(f"{folder} is not a backup: it has no {_DATABASE}.")
-    call_command("migrate", verbosity=0)
+    migrate()
     if User.objects.exists() or Cell.objects.exists():
         raise Refused("This site is not empty. Restore into a new data folder or database.")
     with working_copy(folder / _DATABASE) as backup:  # Migrating must not change the backup.

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from django.apps import apps
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import connections, transaction
 from django.db.models import Model
 
+from gameserver.jobs.database import migrate
 from gameserver.refusal import Refused
 
 _BATCH = 500
@@ -26,7 +26,7 @@ _NAMELESS = "file:"  # SQLite keeps such a database in a temporary file that it 
 def sqlite_file(path: Path) -> Iterator[str]:
     """Open an SQLite file as a second database, migrated to this release. Yields its alias."""
     with _second_database(path):
-        call_command("migrate", database=_ALIAS, verbosity=0)
+        migrate(_ALIAS)
         yield _ALIAS
 
 
@@ -40,7 +40,7 @@ def working_copy(path: Path) -> Iterator[str]:
                 original.backup(copy)  # Unlike copying the file, this takes in its write-ahead log.
             except sqlite3.DatabaseError as error:
                 raise Refused(f"{path} is not a readable backup: {error}.") from error
-        call_command("migrate", database=_ALIAS, verbosity=0)
+        migrate(_ALIAS)
         yield _ALIAS
 
 

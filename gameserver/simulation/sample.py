@@ -22,7 +22,6 @@ from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart, start_apart
 from gameserver.jobs.owed import run_owed
-from gameserver.questions.models import THIN
 from gameserver.simulation import drawings
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
@@ -45,22 +44,19 @@ def _drawn(work: Callable[[], T]) -> T:
 
 
 def lacks_sample() -> bool:
-    """A first start has drawn the library, and has not got as far as the sample clinic."""
-    drawn = Cell.objects.filter(question=THIN, is_drawn=True)
-    return not Clinic.objects.exists() and drawn.exists()
+    return not Cell.objects.exists()
 
 
-@transaction.atomic
 def create_sample() -> None:
     """All or nothing, so that a first start that is interrupted begins again cleanly."""
-    if not Cell.objects.exists():
+    finished, small = _drawn(drawings.slides)  # Before the lock is taken.
+    with transaction.atomic():
         load_drawn_library()
-    finished, small = _drawn(drawings.slides)
-    clinic = Clinic.objects.create(name="Sample clinic (drawn cells)", is_sample=True)
-    notes = "Drawn cells, read by simulated players."
-    _read_by_simulation(*_upload(clinic, "DRAWN-1", notes, finished))
-    notes = "Drawn cells. Pass the gate and play, and this slide moves."
-    _upload(clinic, "DRAWN-2", notes, small)
+        clinic = Clinic.objects.create(name="Sample clinic (drawn cells)", is_sample=True)
+        notes = "Drawn cells, read by simulated players."
+        _read_by_simulation(*_upload(clinic, "DRAWN-1", notes, finished))
+        notes = "Drawn cells. Pass the gate and play, and this slide moves."
+        _upload(clinic, "DRAWN-2", notes, small)
 
 
 @transaction.atomic

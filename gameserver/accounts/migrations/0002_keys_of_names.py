@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
             name="name",
             field=models.CharField(max_length=120),
         ),
-        migrations.RunPython(fill, migrations.RunPython.noop),
+        migrations.RunPython(fill, migrations.RunPython.noop, elidable=True),
         migrations.AddConstraint(
             model_name="clinic",
             constraint=models.UniqueConstraint(

@@ -28,5 +28,5 @@ class Migration(migrations.Migration):
                 default=b"", help_text="The same at its `resting_turn`, encoded for splicing."
             ),
         ),
-        migrations.RunPython(encode_cells_in_play, migrations.RunPython.noop),
+        migrations.RunPython(encode_cells_in_play, migrations.RunPython.noop, elidable=True),
     ]

@@ -28,7 +28,7 @@ class Migration(migrations.Migration):
             name="namesake",
             field=keys.NamesakeField(),
         ),
-        migrations.RunPython(fill, migrations.RunPython.noop),
+        migrations.RunPython(fill, migrations.RunPython.noop, elidable=True),
         migrations.AddConstraint(
             model_name="team",
             constraint=models.UniqueConstraint(

@@ -144,5 +144,5 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.RunPython(copy_skills),
+        migrations.RunPython(copy_skills, elidable=True),
     ]

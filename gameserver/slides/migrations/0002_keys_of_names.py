@@ -40,7 +40,7 @@ class Migration(migrations.Migration):
             name="search_key",
             field=keys.SearchKeyField(of=["accession", "patient_reference"]),
         ),
-        migrations.RunPython(fill, migrations.RunPython.noop),
+        migrations.RunPython(fill, migrations.RunPython.noop, elidable=True),
         migrations.AddIndex(
             model_name="slide",
             index=models.Index(fields=["clinic", "patient_key"], name="slides_by_patient"),

@@ -6,39 +6,40 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 from django.core.management.base import BaseCommand
-from django.db import connection, transaction
+from django.db import transaction
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import Role, User
-from gameserver.cells.models import Cell
+from gameserver.jobs import database
 from gameserver.machine import fetching
 from gameserver.machine.models import LibraryFetch
 from gameserver.operations.static import publish_static_files
 from gameserver.simulation.drawn_fields import load_drawn_fields
-from gameserver.simulation.sample import create_sample, draw_ahead, lacks_sample, load_drawn_library
+from gameserver.simulation.sample import create_sample, draw_ahead, lacks_sample
 
 
 class Command(BaseCommand):
     help = "Make the site ready to serve: migrate, and give a new site its library and admin."
-    stealth_options = ("sample_later",)  # `up` makes the sample clinic once it is serving.
+    stealth_options = ("sample_later",)  # `up` adds all that is drawn once it is serving.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--library", metavar="PATH", help="labelled crops to load, or `nlm`")
 
     def handle(self, *args: Any, library: str | None, **options: Any) -> None:
         self._notice(f"Data folder: {settings.DATA_DIR}")
-        if not library and not connection.introspection.table_names():
+        if not library and database.is_new():
             draw_ahead()
-        call_command("migrate", verbosity=0)
+        database.migrate()
         publish_static_files()
         if library == "nlm":
             self._fetch_nlm()
         elif library:
             call_command("load_library", library, stdout=sys.stderr)
-        if not Cell.objects.exists():
+        if lacks_sample():
             self._notice("First start: drawing practice cells and a sample clinic...")
-            (load_drawn_library if options.get("sample_later") else create_sample)()
-        if not lacks_sample():  # Or else `up` draws them once it has made that.
+        if not options.get("sample_later"):
+            if lacks_sample():
+                create_sample()
             load_drawn_fields()
         # Last, so that a start that fails cannot leave an admin whose password nobody saw.
         if not User.objects.filter(role=Role.ADMIN).exists():

@@ -60,21 +60,18 @@ class Command(BaseCommand):
             max_request_body_size=settings.MAX_REQUEST_BYTES,
         )
         server.channel_class = serving.Channel
-        if lacks_sample():
-            threading.Thread(target=_finish_first_start, args=[has_sample], daemon=True).start()
-        else:
-            has_sample.set()
-            start_workers()
+        threading.Thread(target=_finish_starting, args=[has_sample], daemon=True).start()
         addresses = list(dict.fromkeys([settings.SITE_URL, *addresses]))
         self.stdout.write(f"Ringhunt is at {' and '.join(addresses)}")
         self.stdout.flush()
         server.run()
 
 
-def _finish_first_start(has_sample: threading.Event) -> None:
+def _finish_starting(has_sample: threading.Event) -> None:
     """Nothing can be uploaded meanwhile, so the sample's simulated players meet no real cell."""
     try:
-        create_sample()
+        if lacks_sample():
+            create_sample()
     finally:
         connection.close()
         has_sample.set()
