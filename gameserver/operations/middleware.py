@@ -4,6 +4,8 @@ from collections.abc import Callable
 from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from django.middleware.locale import LocaleMiddleware
+from django.utils import translation
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
@@ -49,3 +51,13 @@ def forbid_caching(get_response: Handler) -> Handler:
         return response
 
     return mark
+
+
+class LanguageMiddleware(LocaleMiddleware):
+    """The console is not translated, but it shares some words with the pages that are."""
+
+    def process_request(self, request: HttpRequest) -> None:
+        super().process_request(request)
+        if request.path_info.startswith(("/console/", "/api/v1/console/")):
+            request.LANGUAGE_CODE = "en"
+            translation.activate("en")

@@ -1,4 +1,4 @@
-"""The compiled French catalogues against the players' sources. None of this needs GNU gettext."""
+"""The compiled French catalogues against their sources. None of this needs GNU gettext."""
 
 import io
 import re
@@ -11,23 +11,28 @@ from babel.messages.mofile import read_mo
 from babel.messages.pofile import read_po
 from django.utils.translation import templatize
 
+from tests.access_rules import stated
 from tests.factories import client_for, make_user
 from tests.pages.tour import make_tour
+from tests.world import make_world
 
 PROJECT = Path(__file__).parents[2]
 CATALOGUES = PROJECT / "frontend" / "locale" / "fr" / "LC_MESSAGES"
+PAGES = ("accounts", "clinic", "game", "layouts", "parts", "saving")
+APPS = ("accounts", "diagnosis", "game", "reports", "saving", "slides")
 SOURCES = {
     "django": [
         "frontend/templates/*.html",
-        *(f"frontend/templates/{part}/*.html" for part in ("accounts", "game", "layouts", "parts")),
-        *(f"gameserver/{app}/**/*.py" for app in ("accounts", "game")),
+        *(f"frontend/templates/{part}/**/*.html" for part in PAGES),
+        *(f"gameserver/{app}/**/*.py" for app in APPS),
         "gameserver/operations/sent_forms.py",
     ],
-    "djangojs": ["frontend/static/js/game/*.js", "frontend/static/js/hunt/*.js"],
+    "djangojs": ["frontend/static/js/**/*.js"],
 }
 FOR_ADMINS = ["accounts/models.py", "game/models/*.py", "fair_play/sanctions.py"]
 KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "ngettext_lazy": (1, 2)}
 SAME_IN_FRENCH = {"English", "Français", "Menu", "Points", "Badges", "Date", "Minutes"}
+NAMES = r"P\. \w+"
 
 
 def messages_in(path):
@@ -57,7 +62,7 @@ def translations(domain, suffix, read):
 
 
 @pytest.mark.parametrize("domain", SOURCES)
-def test_every_string_that_a_player_can_meet_is_translated(domain):
+def test_every_string_outside_the_console_is_translated(domain):
     messages, french = wanted(domain), translations(domain, "po", read_po)
     assert len(messages) > 40
     assert [message for message in messages if message not in french] == []
@@ -103,6 +108,48 @@ def test_no_page_has_words_that_escape_translation(db):
                 for language in ("en", "fr")
             )
             assert english & french <= SAME_IN_FRENCH, path
+
+
+def in_both_languages(*beginnings):
+    """What an admin gets from each such address, in English and in French."""
+    world = make_world()
+    client = client_for(world.users["admin"])
+    for who, methods, address, _ in stated(world):
+        if "admin" in who and "GET" in methods and address.startswith(beginnings):
+            answers = [client.get(address, headers={"Accept-Language": n}) for n in ("en", "fr")]
+            if answers[0].status_code == 200:
+                yield address, *answers
+
+
+def test_no_page_of_a_clinic_has_words_that_escape_translation(db):
+    escaped = {
+        words: address
+        for address, english, french in in_both_languages("/slides/", "/clinics/")
+        for words in Words(english.text).found & Words(french.text).found
+        if words not in SAME_IN_FRENCH and not re.fullmatch(NAMES, words)
+    }
+    assert escaped == {}
+
+
+def test_the_console_is_wholly_english(db):
+    pages = list(in_both_languages("/console/"))
+    assert len(pages) > 10
+    for address, english, french in pages:
+        assert '<html lang="en"' in french.text
+        assert Words(french.text).found == Words(english.text).found, address
+
+
+def test_a_spreadsheet_and_a_version_are_the_same_in_any_language(db):
+    compared = 0
+    for address, english, french in in_both_languages("/api/v1/slides/", "/api/v1/clinics/"):
+        if address.endswith((".csv", "dhis2.json")):
+            assert french.content == english.content, address
+            compared += 1
+        elif re.fullmatch(r"/api/v1/slides/\d+/", address):
+            assert french.json()["version"] == english.json()["version"]
+            assert french.json()["result"]["headline"] == "Présence de parasites"
+            compared += 1
+    assert compared >= 6
 
 
 def test_the_menus_choice_reaches_pages_scripts_and_the_api(db):
