@@ -6,6 +6,7 @@ ANYONE = {"stranger", "player", "expert", "colleague", "outsider", "admin"}
 SIGNED_IN = ANYONE - {"stranger"}
 CLINICIANS = {"colleague", "outsider", "admin"}
 ITS_CLINIC = {"colleague", "admin"}
+ITS_READER = {"colleague"}
 ITS_OWNER = {"player"}
 ITS_MEMBERS = {"player", "expert", "admin"}
 ITS_LEADER = {"player", "admin"}
@@ -76,7 +77,7 @@ RULES = [
         """
         /  /files/  /edit/  /delete/  /cells/  /cells/{cell}/  /fields/{field}/  /review/  /sign/
         /reports/1/  /images/  /images/{field}/remove/  /images/{field}/cut/  /tally/
-        /images/move/
+        /images/move/  GET:/rechecks/
         """,
         under="/slides/{slide}",
     ),
@@ -106,6 +107,23 @@ RULES = [
         "/dhis2/  /staff/  /staff/{signer}/  /invitations/{invitation}/cancel/",
         under="/clinics/{clinic}",
     ),
+    *_rules(ITS_CLINIC, "/quality/  /panels/{panel}/{colleague}/", under="/clinics/{clinic}"),
+    *_rules(
+        ADMINS,  # And the clinic's head: see tests/quality.
+        """
+        POST:/slides/{slide}/rechecks/  /clinics/{clinic}/quality/sample/
+        /clinics/{clinic}/rechecks/{recheck}/cancel/  /clinics/{clinic}/panels/new/
+        /clinics/{clinic}/panels/{panel}/
+        """,
+    ),
+    *_rules(
+        ITS_READER,
+        """
+        /rechecks/{recheck}/  /rechecks/{recheck}/cells/thin/  /rechecks/{recheck}/commit/
+        /api/v1/rechecks/{recheck}/tallies/
+        """,
+    ),
+    *_rules(ITS_CLINIC, "/api/v1/rechecks/{recheck}/cells/thin/0/"),
     *_rules(
         NOBODY,  # A slide of one's own is no way into the parts of another.
         """

@@ -2,12 +2,13 @@
 
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 
 from django.core.files.base import ContentFile
 from django.db import transaction
 
 from gameserver.accounts import invitations, resets, tokens
-from gameserver.accounts.models import ResetRequest
+from gameserver.accounts.models import ResetRequest, User
 from gameserver.cells.models import Cell, Pool
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
@@ -17,6 +18,7 @@ from gameserver.game.teams.actions import create_team, join_team
 from gameserver.jobs.models import Failure
 from gameserver.reports.models import Delivery, Event, Notice
 from gameserver.reports.notices import webhooks
+from gameserver.reports.quality import boards, panels, rechecks, second_readings
 from gameserver.reports.records import dhis2
 from gameserver.reports.review import reviewing, signing
 from gameserver.slides.models import Image, Kind
@@ -52,6 +54,7 @@ def make_world():
     }
     ids = _slide(clinic, users["player"]) | _play(users["player"], users["expert"])
     ids["other_slide"] = factories.make_slide(users["outsider"].clinic, healthy=1).pk
+    ids |= _quality(clinic, users["colleague"], users["admin"], ids["signer"])
     return World(users, ids | _administration(clinic, users["admin"], ids["slide"]))
 
 
@@ -79,6 +82,21 @@ def _slide(clinic, player):
         "field": field.pk,
         "cell": min(slide.truth),
     }
+
+
+def _quality(clinic, reader, admin, signer):
+    """The reader has finished a panel of one slide, and has begun a second reading of another."""
+    signer, reports = User.objects.get(pk=signer), []
+    for _ in range(2):
+        slide = factories.make_slide(clinic, 1, 1, collected_at=datetime(2023, 1, 9, tzinfo=UTC))
+        reviewing.review_cells(signer, slide, slide.truth)
+        reports.append(signing.sign(signer, slide, outcome="detected"))
+    panel = panels.create_panel(admin, clinic, "001", date(2023, 2, 1), reports[:1], [reader])
+    recheck = second_readings.send(admin, reports[1].slide, reader)
+    for each in (panel.rechecks.get(), recheck):
+        boards.save_marks(boards.board_of(each, "thin"), [0, 1], 2, wants_more=False)
+    rechecks.commit(panel.rechecks.get())
+    return {"colleague": reader.pk, "panel": panel.pk, "recheck": recheck.pk}
 
 
 def _play(player, expert):

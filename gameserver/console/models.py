@@ -1,7 +1,7 @@
 from django.db import models
 
 from gameserver.console.crowd.control_accuracy import ControlScores
-from gameserver.console.shares import Confusion
+from gameserver.shares import Confusion
 from gameserver.stored import StoredForm
 
 CONTROL_SCORES = StoredForm(ControlScores)

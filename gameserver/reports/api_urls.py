@@ -5,6 +5,7 @@ from gameserver.reports.api import (
     clinics,
     images,
     pictures,
+    rechecks,
     records,
     reports,
     slides,
@@ -53,5 +54,11 @@ _of_a_clinic = [
 urlpatterns = [
     path("slides/", slides.SlidesView.as_view(), name="api-slides"),
     path("slides/<int:id>/", include(_of_a_slide)),
+    path("rechecks/<int:id>/tallies/", rechecks.TallyView.as_view(), name="api-recheck-tally"),
+    path(
+        "rechecks/<int:id>/cells/<slug:film>/<int:place>/",
+        rechecks.TileView.as_view(),
+        name="api-recheck-tile",
+    ),
     path("clinics/<int:id>/", include(_of_a_clinic)),
 ]

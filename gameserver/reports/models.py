@@ -1,5 +1,6 @@
 import re
 import uuid
+from dataclasses import replace
 from functools import cached_property
 
 from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
@@ -20,10 +21,9 @@ class Gametocytes(models.TextChoices):
     SEEN = "seen", _("Seen")
 
 
-class Tally(models.Model):
-    """A count made at the eyepiece. Only appended: the latest of a film stands."""
+class Counted(models.Model):
+    """The totals of one film."""
 
-    slide = models.ForeignKey(Slide, models.CASCADE, related_name="tallies")
     film = models.CharField(max_length=5, choices=Film)
     parasites = models.PositiveIntegerField(
         validators=[MaxValueValidator(100_000)],
@@ -48,9 +48,9 @@ class Tally(models.Model):
         null=True, validators=[MaxValueValidator(100_000)], help_text="Null if not looked for."
     )
     min_cells = models.PositiveIntegerField(help_text="The site's setting at the time.")
-    author = models.ForeignKey(User, models.PROTECT, related_name="+")
-    author_name = models.CharField(max_length=310)
-    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
 
     @property
     def count(self) -> films.Count:
@@ -70,8 +70,20 @@ class Tally(models.Model):
             gametocytes=self.gametocytes,
             is_enough=is_enough,
             min_cells=self.min_cells,
-            readers=[self.author_name],
         )
+
+
+class Tally(Counted):
+    """A count made at the eyepiece. Only appended: the latest of a film stands."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="tallies")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    author_name = models.CharField(max_length=310)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def count(self) -> films.Count:
+        return replace(super().count, readers=[self.author_name])
 
 
 class Report(models.Model):
@@ -108,6 +120,97 @@ class Report(models.Model):
     @property
     def species_names(self) -> list[str]:
         return [Species(each).label for each in self.species]
+
+
+class Panel(models.Model):
+    """Signed slides that several people read, to measure their competence."""
+
+    clinic = models.ForeignKey(Clinic, models.CASCADE, related_name="panels")
+    name = models.CharField(max_length=80)
+    due_on = models.DateField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["clinic", "name", "due_on"], name="one_panel_per_name")
+        ]
+
+
+class Ruling(models.TextChoices):
+    """What a second reading, with any third one, says of the report."""
+
+    AGREED = "agreed", _("The readers agree")
+    DISPUTED = "disputed", _("The readers differ, and a third must decide")
+    UPHELD = "upheld", _("The third reader agrees with the report")
+    OVERRULED = "overruled", _("The third reader also differs from the report")
+    UNSETTLED = "unsettled", _("The third reading does not settle it")
+
+
+class Recheck(models.Model):
+    """One person's blind reading of a signed slide: a second, a third, or part of a panel."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="rechecks")
+    report = models.ForeignKey(Report, models.PROTECT, related_name="rechecks")
+    reader = models.ForeignKey(User, models.CASCADE, related_name="rechecks")
+    first_reader = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    sent_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", help_text="Empty if drawn by lot."
+    )
+    second = models.OneToOneField("self", models.CASCADE, null=True, related_name="third")
+    panel = models.ForeignKey(Panel, models.CASCADE, null=True, related_name="rechecks")
+    place = models.PositiveSmallIntegerField(default=0, help_text="In its panel, from 1.")
+    is_sampled = models.BooleanField(default=False)
+    sent_at = models.DateTimeField(auto_now_add=True)
+    committed_at = models.DateTimeField(null=True, help_text="After this its count never changes.")
+    species = models.JSONField(default=list)
+    ruling = models.CharField(max_length=9, choices=Ruling, blank=True, help_text="Of a second.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["report"],
+                condition=Q(panel=None, second=None),
+                name="one_second_reading_per_report",
+            )
+        ]
+
+    @property
+    def species_names(self) -> list[str]:
+        return [Species(each).label for each in self.species]
+
+
+class BlindBoard(models.Model):
+    """The cells of one photographed film that a blind reader is shown, fixed when first opened."""
+
+    recheck = models.ForeignKey(Recheck, models.CASCADE, related_name="boards", db_index=False)
+    film = models.CharField(max_length=5, choices=Film)
+    cells = models.JSONField(help_text="Their ids. The reader gets only places in this list.")
+    is_ranked = models.BooleanField(help_text="By the machine alone. Or else in random order.")
+    found = models.PositiveIntegerField(help_text="All the film's cells or candidates.")
+    white_cells = models.PositiveIntegerField(null=True)
+    shown = models.PositiveIntegerField()
+    marks = models.JSONField(default=list, help_text="The places of those that hold a parasite.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["recheck", "film"], name="one_board_per_film")
+        ]
+
+
+class BlindCount(Counted):
+    """What a blind reader counted, at the eyepiece or on a board."""
+
+    recheck = models.OneToOneField(
+        Recheck, models.CASCADE, primary_key=True, related_name="counted"
+    )
+    is_of_board = models.BooleanField(default=False)
+    is_minimum = models.BooleanField(default=False, help_text="Parasites were still coming.")
+
+
+class Sampling(models.Model):
+    """A clinic that has a sample of each month's slides read again."""
+
+    clinic = models.OneToOneField(Clinic, models.CASCADE, primary_key=True, related_name="sampling")
+    drawn_for = models.DateField(null=True, help_text="The first day of the latest such month.")
 
 
 class WebhookAddress(URLValidator):

@@ -12,6 +12,7 @@ from gameserver.reports.content.films import Count, slide_result
 from gameserver.reports.content.results import Result
 from gameserver.reports.content.thick_photographs import FieldCount, count_of
 from gameserver.reports.models import Report, Tally
+from gameserver.reports.quality import blinding
 from gameserver.reports.review.suspects import reviewers_of
 from gameserver.slides.models import Film, Image, Slide
 from gameserver.slides.queries import white_cells
@@ -26,10 +27,14 @@ def readings() -> QuerySet[Reading]:
 
 
 def visible_readings(user: User) -> QuerySet[Reading]:
-    """An admin sees every slide, a clinician their own clinic's, and anyone else none."""
+    """An admin sees every slide, a clinician their own clinic's, and anyone else none.
+
+    Nobody sees a slide that they must still read blind.
+    """
+    seen = readings().exclude(slide__in=blinding.withheld_from(user))
     if user.is_admin:
-        return readings()
-    return readings().filter(clinic=user.clinic_id) if user.is_clinician else readings().none()
+        return seen
+    return seen.filter(clinic=user.clinic_id) if user.is_clinician else seen.none()
 
 
 def visible_clinics(user: User) -> QuerySet[Clinic]:

@@ -4,6 +4,7 @@ from gameserver.diagnosis.models import Reading
 from gameserver.jobs.owed import owed_task
 from gameserver.questions.models import THICK, THIN
 from gameserver.reports.notices import deliveries, news
+from gameserver.reports.quality import sampling
 
 
 def _slides_with_news() -> Iterable[int]:
@@ -26,3 +27,8 @@ def _deliveries_due() -> Iterable[int]:
 def deliver(delivery_id: int) -> None:
     if delivery := deliveries.due().filter(pk=delivery_id).first():
         deliveries.attempt(delivery)
+
+
+@owed_task("reports.draw_sample", queue="fusion", owed=sampling.clinics_due, sweep_seconds=600)
+def draw_sample(clinic_id: int) -> None:
+    sampling.draw_if_due(clinic_id)

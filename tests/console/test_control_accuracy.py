@@ -5,7 +5,7 @@ from scipy.stats import binomtest
 from gameserver.charts import Axis, percent_axis
 from gameserver.console.crowd.control_accuracy import ControlVotes, Forecast, score_controls
 from gameserver.console.figures import percent
-from gameserver.console.shares import Share
+from gameserver.shares import Share
 
 
 def crowd(cells, players, right, seed=0):

@@ -71,7 +71,7 @@ def test_the_patients_slides_are_plotted_by_collection_time(lab):
     reviews = [{"cell": cell, "infected": label} for cell, label in foreign.truth.items()]
     client_for(make_admin()).post(api(foreign, "reviews/"), {"reviews": reviews})
 
-    trend = trend_of(queries.readings().get(slide=third))
+    trend = trend_of(queries.readings().get(slide=third), lab.user)
 
     assert [visit.entry.slide for visit in trend.visits] == [first, second, third, later]
     _line, counts, unclear = trend.chart.series

@@ -113,7 +113,7 @@ def test_a_follow_up_without_parasites_is_drawn_as_a_fall_on_every_slide(lab):
     ]
 
     for slide in slides:
-        trend = trend_of(queries.readings().get(slide=slide))
+        trend = trend_of(queries.readings().get(slide=slide), lab.user)
         assert [visit.shape for visit in trend.visits] == ["circle", "?", "ring"]
         line, counts = trend.chart.series[:2]
         (_, clean), height = line.points, trend.chart.y.share

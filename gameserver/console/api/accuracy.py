@@ -9,8 +9,8 @@ from gameserver.console.api.base import AdminView, ConfusionSerializer, ShareSer
 from gameserver.console.crowd import assessing, planner
 from gameserver.console.crowd.control_accuracy import ControlScores, Forecast
 from gameserver.console.models import Assessment
-from gameserver.console.shares import Confusion
 from gameserver.rest.http import validated
+from gameserver.shares import Confusion
 
 
 class ForecastSerializer(serializers.Serializer):

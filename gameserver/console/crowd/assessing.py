@@ -12,11 +12,11 @@ from gameserver.cells.models import LabelSource, ReferenceLabel
 from gameserver.console.crowd.control_accuracy import ControlVotes, confusion, score_controls
 from gameserver.console.crowd.players import accounts
 from gameserver.console.models import CONFUSION, CONTROL_SCORES, Assessment
-from gameserver.console.shares import Confusion
 from gameserver.diagnosis.models import Diagnosis, Reading, Status
 from gameserver.game.models import DECIDED, Answer, CrowdFit, Sanction, Vote
 from gameserver.game.queries import control_votes
 from gameserver.questions.models import THIN
+from gameserver.shares import Confusion
 
 RECENT_VOTES = 300_000
 """Only this many of the site's latest votes are looked at. About a fifth are on controls."""

@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 from fusion.calibration import fit_calibration
 from fusion.reliability import fit_crowd, tally
 from fusion.rules import vote_weights
-from gameserver.console.shares import Confusion, Share
+from gameserver.shares import Confusion, Share
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

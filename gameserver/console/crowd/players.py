@@ -13,11 +13,11 @@ from django.utils.translation import gettext_lazy as _
 
 from fusion.identifiers import search_key_of
 from gameserver.accounts.models import Role, User
-from gameserver.console.shares import Confusion
 from gameserver.game.models import Period, Player, Sanction, Skill
 from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
 from gameserver.questions.models import THIN
+from gameserver.shares import Confusion
 
 _RECENTLY = timedelta(days=7)
 _OUTCOMES = ("found", "missed", "cleared", "false_alarms")

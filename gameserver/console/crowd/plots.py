@@ -11,7 +11,7 @@ from gameserver.console.crowd.control_accuracy import ControlScores
 from gameserver.console.crowd.planner import Errors
 from gameserver.console.crowd.players import Record
 from gameserver.console.figures import percent
-from gameserver.console.shares import Share
+from gameserver.shares import Share
 
 _LEAST_ERROR = 1e-4
 

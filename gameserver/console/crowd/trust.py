@@ -17,8 +17,8 @@ from gameserver.console.crowd.control_accuracy import Forecast
 from gameserver.console.crowd.players import recent_skills
 from gameserver.console.figures import interval, percent
 from gameserver.console.models import Assessment
-from gameserver.console.shares import Confusion, Share
 from gameserver.game.queries import current_fit
+from gameserver.shares import Confusion, Share
 
 CONTROL_GOAL = 0.9
 # Reviewers see the suspects and the unsure cells, which are harder than controls.

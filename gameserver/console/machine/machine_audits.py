@@ -7,10 +7,10 @@ from django.db.models import Count, OuterRef, Q, Subquery
 
 from gameserver.accounts.models import Clinic
 from gameserver.cells.models import Cell
-from gameserver.console.shares import Share
 from gameserver.diagnosis.models import Reading
 from gameserver.machine.queries import confirmed_parasites
 from gameserver.questions.models import THIN
+from gameserver.shares import Share
 
 
 @dataclass(frozen=True)

@@ -11,15 +11,17 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import CharField, DictField, FloatField, IntegerField
 
+from gameserver.accounts.access import user_of
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.exports.spreadsheet import csv_response
+from gameserver.reports.quality import blinding
 from gameserver.reports.records import dhis2
 from gameserver.reports.records.forms import RegisterFilters
-from gameserver.reports.records.register import GROUPS, Line, lines_of
+from gameserver.reports.records.register import GROUPS, Line, lines_of, slides_between
 from gameserver.reports.records.returns import Return, figures
 from gameserver.rest.http import REFUSED, FileView, require_valid
 
-_CSV = {(200, "text/csv"): OpenApiTypes.STR}
+_CSV: dict[Any, Any] = {(200, "text/csv"): OpenApiTypes.STR}
 _MONTH = OpenApiParameter("month", location="path", description="Such as 2026-03.")
 _FILTERS = [
     *(
@@ -76,13 +78,15 @@ class ReturnSerializer(TestedSerializer):
 
 
 class RegisterCsvView(FileView, ClinicView):
-    @extend_schema(parameters=_FILTERS, responses=_CSV)
+    @extend_schema(parameters=_FILTERS, responses=_CSV | REFUSED)
     def get(self, request: Request, id: int) -> HttpResponse:
         """One row for each slide, oldest first, with its latest signed report."""
         clinic, filters = self.clinic(), RegisterFilters(request.query_params.dict())
         require_valid(filters)
+        start, end = filters.cleaned_data["start"], filters.cleaned_data["end"]
+        blinding.require_sight(user_of(request), slides_between(clinic, start, end))
         rows = map(_row, lines_of(clinic, **filters.cleaned_data))
-        name = "register-{start}-to-{end}.csv".format(**filters.cleaned_data)
+        name = f"register-{start}-to-{end}.csv"
         return csv_response(name, ("date", *_OF_SLIDE, "report_state", *_OF_REPORT), rows)
 
 
@@ -98,18 +102,26 @@ def _row(line: Line) -> list[Any]:
     ]
 
 
-class ReturnView(ClinicView):
-    @extend_schema(parameters=[_MONTH], responses=ReturnSerializer)
+class MonthView(ClinicView):
+    def monthly(self, month: date) -> Return:
+        monthly = Return(self.clinic(), month)
+        slides = slides_between(monthly.clinic, month, monthly.last_day)
+        blinding.require_sight(user_of(self.request), slides)
+        return monthly
+
+
+class ReturnView(MonthView):
+    @extend_schema(parameters=[_MONTH], responses={200: ReturnSerializer, **REFUSED})
     def get(self, request: Request, id: int, month: date) -> Response:
         """Each slide counts once, in the month of its collection or else of its receipt."""
-        return Response(ReturnSerializer(Return(self.clinic(), month).summary()).data)
+        return Response(ReturnSerializer(self.monthly(month).summary()).data)
 
 
-class ReturnCsvView(FileView, ClinicView):
-    @extend_schema(parameters=[_MONTH], responses=_CSV)
+class ReturnCsvView(FileView, MonthView):
+    @extend_schema(parameters=[_MONTH], responses=_CSV | REFUSED)
     def get(self, request: Request, id: int, month: date) -> HttpResponse:
         """One row for each figure."""
-        monthly = Return(self.clinic(), month)
+        monthly = self.monthly(month)
         values = {each.name: monthly.count(**each.groups) for each in figures()}
         minutes = {
             f"turnaround_{name}_minutes": n for name, n in monthly.turnaround_minutes.items()
@@ -121,8 +133,8 @@ class ReturnCsvView(FileView, ClinicView):
         )
 
 
-class Dhis2View(ClinicView):
+class Dhis2View(MonthView):
     @extend_schema(parameters=[_MONTH], responses={200: OpenApiTypes.OBJECT, **REFUSED})
     def get(self, request: Request, id: int, month: date) -> Response:
         """The return as a DHIS2 data value set, under the ids that the clinic's head entered."""
-        return Response(dhis2.data_value_set(Return(self.clinic(), month)))
+        return Response(dhis2.data_value_set(self.monthly(month)))

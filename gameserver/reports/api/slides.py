@@ -15,6 +15,7 @@ from gameserver.reports import queries
 from gameserver.reports.api import serializers as out
 from gameserver.reports.api.base import ClinicView
 from gameserver.reports.forms import check_collection_time
+from gameserver.reports.quality import blinding
 from gameserver.reports.review import reviewing
 from gameserver.reports.specimens import deleting, uploading
 from gameserver.reports.summaries import worklist
@@ -136,6 +137,7 @@ class SlidesView(ClinicView):
         clinic = _clinic_for(user, details.pop("clinic", None))
         key = request.headers.get(_KEY_HEADER, "")
         slide, is_new = uploading.open_slide_once(user, clinic, key, **details)
+        blinding.require_sight(user, [slide.pk])  # An old key finds an old slide.
         receipts = uploading.add_files(user, slide, files, kind, film)
         overview = overview_of(queries.readings().get(slide=slide))
         body = out.NewSlideSerializer(overview, context={"receipts": receipts}).data

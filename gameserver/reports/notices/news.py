@@ -13,6 +13,7 @@ from gameserver.reports import clinics, queries
 from gameserver.reports.content.results import Outcome, Result
 from gameserver.reports.models import Event, Notice, Report
 from gameserver.reports.notices import deliveries
+from gameserver.reports.quality import blinding
 from gameserver.reports.review.standing import State, contradicts, standing_of
 from gameserver.slides.actions import lock_slide
 from gameserver.slides.models import ReportState, Slide
@@ -120,4 +121,5 @@ def _people_to_mail(notice: Notice, report: Report | None) -> list[User]:
     wanted = Q(pk__in=clinics.mailed_clinicians(clinic).values("pk"))
     if report:  # Its signer is told that it no longer stands, even if they get no other mail.
         wanted |= Q(pk=report.signed_by_id) & (Q(clinic=clinic) | Q(role=Role.ADMIN))
-    return list(User.objects.filter(wanted, is_active=True).exclude(email=""))
+    people = User.objects.filter(wanted, is_active=True).exclude(email="")
+    return list(people.exclude(pk__in=blinding.blind_to(notice.slide)))

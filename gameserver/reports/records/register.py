@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
+from django.db.models import QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -103,22 +104,24 @@ def _age_group(age: float | None) -> str:
     return "under_5" if age < 5 else "5_to_14" if age < 15 else "15_and_over"
 
 
-def lines_of(clinic: Clinic, start: date, end: date, q: str = "", **groups: str) -> list[Line]:
+def slides_between(clinic: Clinic, start: date, end: date) -> QuerySet[Slide]:
     """Oldest first, by collection or else receipt, in the site's time zone. Both days count."""
-    slides = (
+    return (
         Slide.objects.filter(pk__in=queries.readings().filter(clinic=clinic).values("slide"))
         .annotate(taken=Coalesce("collected_at", "created_at"))
         .filter(taken__date__range=(start, end))
+        .order_by("taken", "pk")
     )
+
+
+def lines_of(clinic: Clinic, start: date, end: date, q: str = "", **groups: str) -> list[Line]:
+    slides = slides_between(clinic, start, end)
     latest: dict[int, Report] = {}
     first_signed: dict[int, datetime] = {}
     for report in Report.objects.filter(slide__in=slides).order_by("version"):
         latest[report.slide_id] = report
         first_signed.setdefault(report.slide_id, report.signed_at)
-    lines = [
-        Line(slide, latest.get(slide.pk), first_signed.get(slide.pk))
-        for slide in slides.order_by("taken", "pk")
-    ]
+    lines = [Line(slide, latest.get(slide.pk), first_signed.get(slide.pk)) for slide in slides]
     wanted = search_key_of(q)
     return [
         line

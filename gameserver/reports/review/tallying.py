@@ -10,7 +10,7 @@ from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.reports import queries
 from gameserver.reports.content.films import finding_of
-from gameserver.reports.models import Tally
+from gameserver.reports.models import Counted, Tally
 from gameserver.reports.notices import news
 from gameserver.reports.review import facts
 from gameserver.saving import versions
@@ -29,7 +29,7 @@ def add_tally(actor: User, slide: Slide, version: str = "", **counted: Any) -> T
     slide, site = lock_live_slide(slide.pk), SiteSettings.current()
     name = actor.get_full_name() or actor.nickname
     tally = Tally(slide=slide, author=actor, author_name=name, min_cells=site.min_cells, **counted)
-    if problems := _problems(tally):
+    if problems := problems_of(tally):
         raise ValidationError(problems)
     latest = queries.latest_tallies([slide.pk]).filter(film=tally.film).first()
     if latest and all(getattr(latest, n) == getattr(tally, n) for n in ("author_id", *NUMBERS)):
@@ -42,7 +42,7 @@ def add_tally(actor: User, slide: Slide, version: str = "", **counted: Any) -> T
     return tally
 
 
-def _problems(tally: Tally) -> dict[str, str]:
+def problems_of(tally: Counted) -> dict[str, str]:
     """What no film could give, by the field to correct."""
     found = tally.parasites + (tally.gametocytes or 0)
     if tally.film == Film.THIN:

@@ -22,5 +22,6 @@ def delete_slide(actor: User, slide: Slide, version: str = "") -> None:
         findings_values={}, species=[], gametocytes=Gametocytes.NOT_ASSESSED, comment="", reason=""
     )
     slide.tallies.all().delete()
+    slide.rechecks.all().delete()
     slide.notices.all().delete()
     diagnosis.delete_slide(actor, slide)

@@ -10,7 +10,7 @@ from django.utils.formats import date_format
 from django.utils.timezone import localtime
 from django.utils.translation import gettext as _
 
-from gameserver.accounts.models import SiteSettings
+from gameserver.accounts.models import SiteSettings, User
 from gameserver.charts import Axis, Chart, Point, Series, Shape
 from gameserver.diagnosis.models import Reading
 from gameserver.reports import queries
@@ -50,9 +50,9 @@ class Trend:
     chart: Chart
 
 
-def trend_of(reading: Reading) -> Trend | None:
+def trend_of(reading: Reading, user: User) -> Trend | None:
     """The patient's slides before and after this one. None unless two of them have a figure."""
-    visits = [Visit(each) for each in _history(reading) if _has_figure(each.standing_result)]
+    visits = [Visit(each) for each in _history(reading, user) if _has_figure(each.standing_result)]
     return Trend(visits, _chart(visits)) if len(visits) > 1 else None
 
 
@@ -95,13 +95,13 @@ def _density_axis(densities: list[int]) -> Axis:
     return Axis("", [(10 ** (lowest - 1), _("None seen")), *ticks], is_log=True, margin=0.04)
 
 
-def _history(reading: Reading) -> list[Entry]:
+def _history(reading: Reading, user: User) -> list[Entry]:
     """The slides nearest to this one, oldest first."""
     patient = reading.slide.patient_key
     if not patient:
         return []
     readings = (
-        queries.readings()
+        queries.visible_readings(user)
         .filter(clinic=reading.clinic_id, slide__patient_key=patient)
         .order_by(Coalesce("slide__collected_at", "slide__created_at"), "slide")
     )

@@ -1,5 +1,6 @@
 """The wording of results, for templates."""
 
+import math
 from collections.abc import Container
 from datetime import timedelta
 from typing import Any
@@ -8,9 +9,14 @@ from django import template
 from django.utils.translation import gettext as _
 
 from gameserver.diagnosis.models import Status
+from gameserver.reports import queries
 from gameserver.reports.content import wording
 from gameserver.reports.content.results import Outcome, Result
+from gameserver.reports.models import Recheck
+from gameserver.reports.quality import second_readings
 from gameserver.reports.review import reviewing, suspects
+from gameserver.shares import Share
+from gameserver.slides.models import Slide
 
 register = template.Library()
 
@@ -58,6 +64,23 @@ def standing(cell: Any, leading: Container[int] = ()) -> str:
     if cell.status == Status.REVIEWED:
         return "confirmed" if cell.infected else "rejected"
     return "suspect" if cell.infected or cell.cell_id in leading else "counted"
+
+
+@register.filter
+def share(part: Share) -> str:
+    return _("%(number)s%%") % {"number": 100 * part.count // part.total} if part else "–"
+
+
+@register.filter
+def share_interval(part: Share) -> str:
+    ends = {"low": math.floor(100 * part.low), "high": math.ceil(100 * part.high)}
+    words = _("%(count)s of %(total)s; %(low)s–%(high)s%%")
+    return words % (vars(part) | ends) if part else ""
+
+
+@register.simple_tag
+def doubt_on(slide: Slide) -> Recheck | None:
+    return second_readings.doubted(queries.readings().filter(slide=slide)).first()
 
 
 @register.filter

@@ -12,6 +12,7 @@ from gameserver.accounts.models import Clinic
 from gameserver.diagnosis.models import Reading
 from gameserver.refusal import Refused
 from gameserver.reports import queries
+from gameserver.reports.quality import blinding
 
 
 def clinic_page(view: View) -> View:
@@ -21,7 +22,7 @@ def clinic_page(view: View) -> View:
     def page(request: HttpRequest, **route: object) -> HttpResponseBase:
         try:
             return view(request, **route)
-        except Refused as refusal:  # The slide was deleted meanwhile, perhaps by a double click.
+        except Refused as refusal:  # Such as a slide deleted meanwhile, by a double click.
             messages.warning(request, str(refusal))
             return redirect("worklist")
 
@@ -38,4 +39,5 @@ def clinic_for(request: HttpRequest, clinic_id: int) -> Clinic:
 
 def reading_for(request: HttpRequest, slide_id: int) -> Reading:
     """Another clinic's slide is as absent as one never made."""
+    blinding.require_sight(user_of(request), [slide_id])
     return get_object_or_404(queries.visible_readings(user_of(request)), slide__pk=slide_id)

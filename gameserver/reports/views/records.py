@@ -14,10 +14,12 @@ from fusion.identifiers import key_of
 from gameserver.accounts.access import user_of
 from gameserver.reports import queries
 from gameserver.reports.forms import SearchForm
+from gameserver.reports.quality import blinding, rechecks
 from gameserver.reports.records import dhis2, returns
 from gameserver.reports.records.forms import Dhis2Form, RegisterFilters
-from gameserver.reports.records.register import GROUPS, TESTED, Verdict, lines_of
+from gameserver.reports.records.register import GROUPS, TESTED, Verdict, lines_of, slides_between
 from gameserver.reports.views.base import clinic_for, clinic_page, head_page
+from gameserver.slides.models import Slide
 
 _LINES_PER_PAGE = 2000  # A busy laboratory's month still prints in one go.
 
@@ -28,7 +30,12 @@ def scan(request: HttpRequest) -> HttpResponse:
     form = SearchForm(request.GET)
     if not (form.is_valid() and (accession := form.cleaned_data["q"])):
         return redirect(reverse("worklist", query=request.GET))
-    readings = queries.visible_readings(user_of(request))
+    user = user_of(request)
+    own = rechecks.to_read(user).filter(panel=None, slide__accession_key=key_of(accession))
+    if recheck := own.first():
+        return redirect("recheck", recheck.pk)
+    blinding.require_sight(user, Slide.objects.filter(accession_key=key_of(accession)))
+    readings = queries.visible_readings(user)
     if clinic := form.cleaned_data["clinic"]:
         readings = readings.filter(clinic=clinic)
     found = readings.filter(slide__accession_key=key_of(accession)).values_list("slide", flat=True)
@@ -45,8 +52,11 @@ def scan(request: HttpRequest) -> HttpResponse:
 def register(request: HttpRequest, id: int) -> HttpResponse:
     clinic, form = clinic_for(request, id), RegisterFilters(request.GET.dict())
     lines = lines_of(clinic, **form.cleaned_data) if form.is_valid() else []
+    withheld = set(blinding.withheld_from(user_of(request)))
+    lines = [line for line in lines if line.slide.pk not in withheld]
     page = Paginator(lines, _LINES_PER_PAGE).get_page(request.GET.get("page"))
-    return render(request, "clinic/register.html", {"clinic": clinic, "form": form, "page": page})
+    context = {"clinic": clinic, "form": form, "page": page, "is_partial": bool(withheld)}
+    return render(request, "clinic/register.html", context)
 
 
 @clinic_page
@@ -54,6 +64,7 @@ def monthly_return(request: HttpRequest, id: int, month: date | None = None) -> 
     this_month = timezone.localdate().replace(day=1)
     monthly = returns.Return(clinic_for(request, id), month or this_month)
     days = {"start": monthly.month, "end": monthly.last_day}
+    blinding.require_sight(user_of(request), slides_between(monthly.clinic, **days))
 
     def linked(**groups: str) -> dict[str, object]:
         link = reverse("register-of-slides", args=[id], query=days | groups)

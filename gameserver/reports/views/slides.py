@@ -14,6 +14,7 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
 from gameserver.reports import queries
 from gameserver.reports.forms import EditSlideForm, NewSlideForm, SearchForm
+from gameserver.reports.quality import rechecks, second_readings
 from gameserver.reports.review import facts, reviewing, suspects
 from gameserver.reports.specimens import deleting
 from gameserver.reports.summaries import fields, trend, worklist
@@ -41,6 +42,8 @@ def slide_list(request: HttpRequest) -> HttpResponse:
         "shows": worklist.Show.choices,
         "show": form.cleaned_data.get("show") or worklist.Show.ALL,
         "clinics": queries.visible_clinics(user) if user.is_admin else [],
+        "to_read": rechecks.to_read(user),
+        "doubted": second_readings.doubted(queries.visible_readings(user)),
     }
     return render(request, "clinic/worklist.html", context)
 
@@ -91,7 +94,7 @@ def slide(request: HttpRequest, id: int) -> HttpResponse:
         "thick_fields": fields.summaries(thick) if thick else [],
         "suspects": suspects.cells_of(reading)[: suspects.PAGE],
         "fields": fields.summaries(reading),
-        "trend": trend.trend_of(reading),
+        "trend": trend.trend_of(reading, user_of(request)),
         "reports": reading.slide.reports.order_by("-version"),
     }
     return render(request, "clinic/slide.html", context)

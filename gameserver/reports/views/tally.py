@@ -1,5 +1,7 @@
 """The counter for a microscopist at the eyepiece. The tally itself goes to the API."""
 
+from typing import Any
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -8,7 +10,9 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis import actions as diagnosis
 from gameserver.reports import queries
 from gameserver.reports.content import films
+from gameserver.reports.content.results import Result
 from gameserver.reports.forms import NewSlideForm
+from gameserver.reports.models import Counted
 from gameserver.reports.review.tallying import NUMBERS
 from gameserver.reports.summaries.worklist import entry_of
 from gameserver.reports.views.base import clinic_page, reading_for
@@ -35,7 +39,6 @@ def tally(request: HttpRequest, id: int) -> HttpResponse:
     film = Film.THIN if request.GET.get("film") == Film.THIN else Film.THICK
     tallies = list(entry.slide.tallies.order_by("-pk"))
     latest = {each.film: each for each in reversed(tallies)}
-    totals = {name: getattr(latest.get(film), name, None) for name in NUMBERS}
     context = {
         "slide": entry.slide,
         "film": film,
@@ -44,18 +47,24 @@ def tally(request: HttpRequest, id: int) -> HttpResponse:
             (each, films.finding_of(each.count, entry.slide, site), each == latest[each.film])
             for each in tallies
         ],
-        "counter": {
-            "film": film,
-            "totals": {name: str(total) for name, total in totals.items() if total is not None},
-            "version": entry.version,
-            "rule": {
-                "whiteCells": films.WHITE_CELLS,
-                "whiteCellsIfFew": films.WHITE_CELLS_IF_FEW,
-                "fewParasites": films.FEW_PARASITES,
-                "fields": films.FIELDS_FOR_NONE_SEEN,
-                "redCells": site.min_cells,
-                "whiteCellsPerUl": entry.result.white_cells_per_ul,
-            },
-        },
+        "counter": counter(film, latest.get(film), entry.result, entry.version),
     }
     return render(request, "clinic/tally.html", context)
+
+
+def counter(film: str, saved: Counted | None, result: Result, version: str = "") -> dict[str, Any]:
+    """What tally.js starts from. Of the result it takes only the patient's white cell count."""
+    totals = {name: getattr(saved, name, None) for name in NUMBERS}
+    return {
+        "film": film,
+        "totals": {name: str(total) for name, total in totals.items() if total is not None},
+        "version": version,
+        "rule": {
+            "whiteCells": films.WHITE_CELLS,
+            "whiteCellsIfFew": films.WHITE_CELLS_IF_FEW,
+            "fewParasites": films.FEW_PARASITES,
+            "fields": films.FIELDS_FOR_NONE_SEEN,
+            "redCells": SiteSettings.current().min_cells,
+            "whiteCellsPerUl": result.white_cells_per_ul,
+        },
+    }

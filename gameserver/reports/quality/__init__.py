@@ -1,0 +1,1 @@
+"""Checking the readers: blind second readings, and panels of known slides."""
