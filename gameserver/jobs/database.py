@@ -1,5 +1,7 @@
 """Creating and upgrading a site's tables."""
 
+from typing import Any
+
 from django.apps import apps
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -34,7 +36,7 @@ def _create_tables(alias: str) -> None:
     """
     executor = MigrationExecutor(connections[alias])
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    record = executor.recorder.Migration
+    record: Any = executor.recorder.Migration
     with connections[alias].schema_editor() as editor:  # One transaction.
         for model in [record, *apps.get_models()]:
             if model._meta.can_migrate(alias):
@@ -46,4 +48,4 @@ def _create_tables(alias: str) -> None:
             is_ours = migration.__module__.startswith("gameserver.")
             for step in migration.operations if is_ours else []:
                 if isinstance(step, RunPython) and not step.elidable:
-                    step.code(apps, editor)
+                    step.code(apps, editor)  # type: ignore[arg-type]

@@ -157,7 +157,8 @@ class DutyForm(VersionedForm):
 
 class _ColleaguesField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, user: User) -> str:
-        return f"{user.get_full_name() or user.nickname} · {user.email or _('no e-mail address')}"
+        address = user.email or _("no e-mail address")
+        return f"{user.get_full_name() or user.nickname} · {address}"
 
 
 class ClinicForm(VersionedForm):

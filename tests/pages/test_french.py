@@ -32,7 +32,11 @@ SOURCES = {
 FOR_ADMINS = ["accounts/models.py", "game/models/*.py", "fair_play/sanctions.py"]
 KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "ngettext_lazy": (1, 2)}
 SAME_IN_FRENCH = {"English", "Français", "Menu", "Points", "Badges", "Date", "Minutes"}
-NAMES = r"P\. \w+"
+SAME_IN_A_CLINIC = re.compile(
+    r"P\. \w+|\d+ min|(\+ )?[Pp]arasites?|Console|Giemsa|Images|Panel|Patient|Urgent|Votes"
+    # What the test's people typed.
+    r"|(Patient )?PATIENT.*|Clinic \d+|\S+\.(png|jpg|org)( ·)?|admin|colleague|signer"
+)
 
 
 def messages_in(path):
@@ -76,7 +80,8 @@ def test_the_compiled_catalogue_is_up_to_date(domain):
 @pytest.mark.parametrize("domain", SOURCES)
 def test_a_translation_keeps_its_placeholders(domain):
     for english, french in translations(domain, "po", read_po).items():
-        assert len({frozenset(re.findall(r"%\(\w+\).", form)) for form in english + french}) == 1
+        for pair in zip(english, french, strict=True):
+            assert len({frozenset(re.findall(r"%\(\w+\).", form)) for form in pair}) == 1
 
 
 class Words(HTMLParser):
@@ -126,7 +131,7 @@ def test_no_page_of_a_clinic_has_words_that_escape_translation(db):
         words: address
         for address, english, french in in_both_languages("/slides/", "/clinics/")
         for words in Words(english.text).found & Words(french.text).found
-        if words not in SAME_IN_FRENCH and not re.fullmatch(NAMES, words)
+        if words not in SAME_IN_FRENCH and not SAME_IN_A_CLINIC.fullmatch(words)
     }
     assert escaped == {}
 

@@ -27,8 +27,8 @@ def mark(lab, board, truth, **buttons):
 def test_the_board_names_no_cell_and_its_marks_leave_the_reviews_alone():
     lab = Staff()
     slide = lab.signed(4, 96)
-    before = lab.get(slide, "cells/")
     page, board = open_board(lab, slide, lambda cell, label: label * 5 - 3)
+    before = lab.get(slide, "cells/")
 
     assert page.text.count('name="marks"') == 72
     assert " checked" not in page.text

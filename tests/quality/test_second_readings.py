@@ -44,7 +44,7 @@ def test_a_third_reader_decides_the_points_on_which_two_differ(second, third, ru
     assert slide.tallies.count() == 1
     is_doubted = ruling in (Ruling.OVERRULED, Ruling.UNSETTLED)
     assert ("second reading differs" in lab.page(slide, "sign/")) == is_doubted
-    assert (ruling.label in lab.owner.get("/slides/").text) == is_doubted
+    assert (str(ruling.label) in lab.owner.get("/slides/").text) == is_doubted
 
 
 def test_an_amendment_ends_the_prompt_and_the_return_counts_the_slide_once():

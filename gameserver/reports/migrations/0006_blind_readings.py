@@ -7,95 +7,297 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('accounts', '0004_duties'),
-        ('reports', '0005_dhis2_ids'),
-        ('slides', '0009_checked_fields'),
+        ("accounts", "0004_duties"),
+        ("reports", "0005_dhis2_ids"),
+        ("slides", "0009_checked_fields"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Recheck',
+            name="Recheck",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('place', models.PositiveSmallIntegerField(default=0, help_text='In its panel, from 1.')),
-                ('is_sampled', models.BooleanField(default=False)),
-                ('sent_at', models.DateTimeField(auto_now_add=True)),
-                ('committed_at', models.DateTimeField(help_text='After this its count never changes.', null=True)),
-                ('species', models.JSONField(default=list)),
-                ('ruling', models.CharField(blank=True, choices=[('agreed', 'The readers agree'), ('disputed', 'The readers differ, and a third must decide'), ('upheld', 'The third reader agrees with the report'), ('overruled', 'The third reader also differs from the report'), ('unsettled', 'The third reading does not settle it')], help_text='Of a second.', max_length=9)),
-                ('first_reader', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('reader', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rechecks', to=settings.AUTH_USER_MODEL)),
-                ('report', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='rechecks', to='reports.report')),
-                ('second', models.OneToOneField(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='third', to='reports.recheck')),
-                ('sent_by', models.ForeignKey(help_text='Empty if drawn by lot.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('slide', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='rechecks', to='slides.slide')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "place",
+                    models.PositiveSmallIntegerField(default=0, help_text="In its panel, from 1."),
+                ),
+                ("is_sampled", models.BooleanField(default=False)),
+                ("sent_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "committed_at",
+                    models.DateTimeField(
+                        help_text="After this its count never changes.", null=True
+                    ),
+                ),
+                ("species", models.JSONField(default=list)),
+                (
+                    "ruling",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("agreed", "The readers agree"),
+                            ("disputed", "The readers differ, and a third must decide"),
+                            ("upheld", "The third reader agrees with the report"),
+                            ("overruled", "The third reader also differs from the report"),
+                            ("unsettled", "The third reading does not settle it"),
+                        ],
+                        help_text="Of a second.",
+                        max_length=9,
+                    ),
+                ),
+                (
+                    "first_reader",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "reader",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rechecks",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "report",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="rechecks",
+                        to="reports.report",
+                    ),
+                ),
+                (
+                    "second",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="third",
+                        to="reports.recheck",
+                    ),
+                ),
+                (
+                    "sent_by",
+                    models.ForeignKey(
+                        help_text="Empty if drawn by lot.",
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "slide",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rechecks",
+                        to="slides.slide",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Panel',
+            name="Panel",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=80)),
-                ('due_on', models.DateField()),
-                ('clinic', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='panels', to='accounts.clinic')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=80)),
+                ("due_on", models.DateField()),
+                (
+                    "clinic",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="panels",
+                        to="accounts.clinic",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='Sampling',
+            name="Sampling",
             fields=[
-                ('clinic', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='sampling', serialize=False, to='accounts.clinic')),
-                ('drawn_for', models.DateField(help_text='The first day of the latest such month.', null=True)),
+                (
+                    "clinic",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="sampling",
+                        serialize=False,
+                        to="accounts.clinic",
+                    ),
+                ),
+                (
+                    "drawn_for",
+                    models.DateField(
+                        help_text="The first day of the latest such month.", null=True
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='BlindCount',
+            name="BlindCount",
             fields=[
-                ('film', models.CharField(choices=[('thin', 'Thin film'), ('thick', 'Thick film')], max_length=5)),
-                ('parasites', models.PositiveIntegerField(help_text='Asexual forms. On a thin film, the red cells that hold any.', validators=[django.core.validators.MaxValueValidator(100000)])),
-                ('white_cells', models.PositiveIntegerField(help_text='Of a thick film. Required if there are parasites.', null=True, validators=[django.core.validators.MaxValueValidator(100000)])),
-                ('red_cells', models.PositiveIntegerField(help_text='Required of a thin film. The infected ones are among them.', null=True, validators=[django.core.validators.MaxValueValidator(1000000)])),
-                ('fields', models.PositiveIntegerField(help_text='Required of a thick film with no parasites.', null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(5000)])),
-                ('gametocytes', models.PositiveIntegerField(help_text='Null if not looked for.', null=True, validators=[django.core.validators.MaxValueValidator(100000)])),
-                ('min_cells', models.PositiveIntegerField(help_text="The site's setting at the time.")),
-                ('recheck', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='counted', serialize=False, to='reports.recheck')),
-                ('is_of_board', models.BooleanField(default=False)),
-                ('is_minimum', models.BooleanField(default=False, help_text='Parasites were still coming.')),
+                (
+                    "film",
+                    models.CharField(
+                        choices=[("thin", "Thin film"), ("thick", "Thick film")], max_length=5
+                    ),
+                ),
+                (
+                    "parasites",
+                    models.PositiveIntegerField(
+                        help_text="Asexual forms. On a thin film, the red cells that hold any.",
+                        validators=[django.core.validators.MaxValueValidator(100000)],
+                    ),
+                ),
+                (
+                    "white_cells",
+                    models.PositiveIntegerField(
+                        help_text="Of a thick film. Required if there are parasites.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(100000)],
+                    ),
+                ),
+                (
+                    "red_cells",
+                    models.PositiveIntegerField(
+                        help_text="Required of a thin film. The infected ones are among them.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(1000000)],
+                    ),
+                ),
+                (
+                    "fields",
+                    models.PositiveIntegerField(
+                        help_text="Required of a thick film with no parasites.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(5000),
+                        ],
+                    ),
+                ),
+                (
+                    "gametocytes",
+                    models.PositiveIntegerField(
+                        help_text="Null if not looked for.",
+                        null=True,
+                        validators=[django.core.validators.MaxValueValidator(100000)],
+                    ),
+                ),
+                (
+                    "min_cells",
+                    models.PositiveIntegerField(help_text="The site's setting at the time."),
+                ),
+                (
+                    "recheck",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="counted",
+                        serialize=False,
+                        to="reports.recheck",
+                    ),
+                ),
+                ("is_of_board", models.BooleanField(default=False)),
+                (
+                    "is_minimum",
+                    models.BooleanField(default=False, help_text="Parasites were still coming."),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.AddField(
-            model_name='recheck',
-            name='panel',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='rechecks', to='reports.panel'),
+            model_name="recheck",
+            name="panel",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="rechecks",
+                to="reports.panel",
+            ),
         ),
         migrations.CreateModel(
-            name='BlindBoard',
+            name="BlindBoard",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('film', models.CharField(choices=[('thin', 'Thin film'), ('thick', 'Thick film')], max_length=5)),
-                ('cells', models.JSONField(help_text='Their ids. The reader gets only places in this list.')),
-                ('is_ranked', models.BooleanField(help_text='By the machine alone. Or else in random order.')),
-                ('found', models.PositiveIntegerField(help_text="All the film's cells or candidates.")),
-                ('white_cells', models.PositiveIntegerField(null=True)),
-                ('shown', models.PositiveIntegerField()),
-                ('marks', models.JSONField(default=list, help_text='The places of those that hold a parasite.')),
-                ('recheck', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='boards', to='reports.recheck')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "film",
+                    models.CharField(
+                        choices=[("thin", "Thin film"), ("thick", "Thick film")], max_length=5
+                    ),
+                ),
+                (
+                    "cells",
+                    models.JSONField(
+                        help_text="Their ids. The reader gets only places in this list."
+                    ),
+                ),
+                (
+                    "is_ranked",
+                    models.BooleanField(help_text="By the machine alone. Or else in random order."),
+                ),
+                (
+                    "found",
+                    models.PositiveIntegerField(help_text="All the film's cells or candidates."),
+                ),
+                ("white_cells", models.PositiveIntegerField(null=True)),
+                ("shown", models.PositiveIntegerField()),
+                (
+                    "marks",
+                    models.JSONField(
+                        default=list, help_text="The places of those that hold a parasite."
+                    ),
+                ),
+                (
+                    "recheck",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="boards",
+                        to="reports.recheck",
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('recheck', 'film'), name='one_board_per_film')],
+                "constraints": [
+                    models.UniqueConstraint(fields=("recheck", "film"), name="one_board_per_film")
+                ],
             },
         ),
         migrations.AddConstraint(
-            model_name='recheck',
-            constraint=models.UniqueConstraint(condition=models.Q(('panel', None), ('second', None)), fields=('report',), name='one_second_reading_per_report'),
+            model_name="recheck",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("panel", None), ("second", None)),
+                fields=("report",),
+                name="one_second_reading_per_report",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='panel',
-            constraint=models.UniqueConstraint(fields=('clinic', 'name', 'due_on'), name='one_panel_per_name'),
+            model_name="panel",
+            constraint=models.UniqueConstraint(
+                fields=("clinic", "name", "due_on"), name="one_panel_per_name"
+            ),
         ),
     ]

@@ -40,9 +40,8 @@ def board_of(recheck: Recheck, film: str) -> BlindBoard:
 def _lay_out(recheck: Recheck, film: str) -> BlindBoard:
     whole = queries.readings().get(slide=recheck.slide_id)
     cells = suspects.cells_of(queries.reading_of_film(whole, film))
-    rows = list(
-        cells.exclude(status=Status.REJECTED).values_list("cell", "machine_score", "review")
-    )
+    usable = cells.exclude(status=Status.REJECTED)
+    rows = list(usable.values_list("cell", "cell__machine_evidence", "cell__reference"))
     finding = queries.result_now(whole).part(film, Source.PHOTOGRAPHS)
     board = BlindBoard(
         recheck=recheck,

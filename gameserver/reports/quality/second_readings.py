@@ -56,11 +56,11 @@ def _first_reader(report: Report) -> int:
     lead = report.findings.result.lead
     if lead.is_tally:
         tallies = report.slide.tallies.filter(film=lead.film, created_at__lte=report.signed_at)
-        readers = tallies.order_by("-pk").values_list("author", flat=True)
+        reader = tallies.order_by("-pk").values_list("author", flat=True).first()
     else:
         by_author = _reviews(report.slide).values("author").alias(cells=Count("pk"))
-        readers = by_author.order_by("-cells").values_list("author", flat=True)
-    return next(iter(readers[:1]), report.signed_by_id)
+        reader = by_author.order_by("-cells").values_list("author", flat=True).first()
+    return reader or report.signed_by_id
 
 
 def awaiting_reader(report: Report) -> tuple[bool, Recheck | None]:

@@ -84,7 +84,7 @@ function clearTrouble() {
 function tally() {
   const counted = boxes.filter((box) => box.value.trim() && !(box.name === "fields" && numberOf(box.value) === 0));
   const values = counted.map(({ name, value }) => [name, Number.isNaN(numberOf(value)) ? value : numberOf(value)]);
-  return { film, version: count.version, parasites: 0, ...Object.fromEntries(values) };
+  return { film, version: count.version || undefined, parasites: 0, ...Object.fromEntries(values) };
 }
 
 async function save() {
