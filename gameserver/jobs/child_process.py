@@ -8,6 +8,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any, TypeVar
@@ -24,6 +25,8 @@ _WATCH_SECONDS = 0.5
 _NICENESS = 10  # Players' requests go first.
 _children: WeakKeyDictionary[threading.Thread, Any] = WeakKeyDictionary()
 _changing_children = threading.Lock()
+# Loky replaces a child that training has made large, which is welcome, and calls it a leak.
+warnings.filterwarnings("ignore", "A worker was restarted while some jobs", module="loky")
 
 
 class Crashed(Exception):
