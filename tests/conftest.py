@@ -7,6 +7,7 @@ import pytest
 from django.apps import apps
 from django.db import connections
 from django.db.models.signals import post_migrate
+from django.utils import translation
 
 from harness.data import SHARED
 
@@ -44,6 +45,12 @@ def _built_in_questions():
 def _seeded():
     """The dealer draws from the standard generator."""
     random.seed(0)
+
+
+@pytest.fixture(autouse=True)
+def _in_english():
+    """A request leaves its language active on the thread."""
+    translation.deactivate()
 
 
 @pytest.fixture(scope="session")

@@ -4,8 +4,10 @@ The other fields hold something valid, so that a value which passes its own chec
 """
 
 import json
+import re
 from collections import Counter
 from html.parser import HTMLParser
+from itertools import product
 
 import pytest
 from django.core.cache import cache
@@ -30,6 +32,11 @@ def awkward(name, kind):
     if kind.startswith("date"):
         return TIMES
     return TEXTS + ADDRESSES if name in ("email", "url") else TEXTS
+
+
+def client_of(world, who):
+    role = next(each for each in ("stranger", "player", "admin", "colleague") if each in who)
+    return client_for(world.users[role])
 
 
 @pytest.fixture
@@ -89,6 +96,17 @@ def test_no_value_breaks_the_api(send):
                     send(client, method.upper(), address, data, "json")
 
 
+def test_no_number_in_an_address_breaks_it(send):
+    world = make_world()
+    for who, methods, address, _ in stated(world):
+        if who and (numbers := list(re.finditer(r"(?<=/)\d+(?=[/.])", address))):
+            client = client_of(world, who)
+            send(client, "GET", address, {}, "json")
+            for number, method in product(numbers, methods):
+                huge = f"{address[: number.start()]}{10**30}{address[number.end() :]}"
+                send(client, method, huge, {}, "json")
+
+
 class Forms(HTMLParser):
     """Each form of a page as (method, action, {name: value}, {name: type})."""
 
@@ -115,8 +133,7 @@ def test_no_value_breaks_a_page(send):
     for who, methods, page, _ in stated(world):
         if page.startswith("/api/") or "GET" not in methods or not who:
             continue
-        role = next(each for each in ("stranger", "player", "admin") if each in who)
-        client = client_for(world.users[role])
+        client = client_of(world, who)
         answer = client.get(page)
         if "html" not in answer.get("Content-Type", ""):
             continue

@@ -13,6 +13,7 @@ from gameserver.diagnosis.models import Reading
 from gameserver.refusal import Refused
 from gameserver.reports import queries
 from gameserver.reports.quality import blinding
+from gameserver.slides.models import Slide
 
 
 def clinic_page(view: View) -> View:
@@ -39,5 +40,5 @@ def clinic_for(request: HttpRequest, clinic_id: int) -> Clinic:
 
 def reading_for(request: HttpRequest, slide_id: int) -> Reading:
     """Another clinic's slide is as absent as one never made."""
-    blinding.require_sight(user_of(request), [slide_id])
+    blinding.require_sight(user_of(request), Slide.objects.filter(pk=slide_id))
     return get_object_or_404(queries.visible_readings(user_of(request)), slide__pk=slide_id)
