@@ -186,6 +186,14 @@ def test_no_cell_is_rejected_before_it_has_been_on_the_screen(lab, open_page, wi
     assert (presses == 0) == (width == 1280)
 
 
+def test_the_rest_cannot_be_judged_before_the_script_has_come(lab, open_page):
+    slide, page = lab.slide(0, 3), open_page(lab.user)
+    page.route("**/clinic/review*.js", lambda route: route.abort())
+    page.goto(f"/slides/{slide.pk}/review/")
+
+    expect(page.locator(".the-rest button:disabled")).to_have_count(2)
+
+
 def test_cells_whose_tiles_have_not_come_cannot_be_rejected_together(lab, open_page):
     slide, page = lab.slide(0, 3), open_page(lab.user)
     page.route("**/tile/", lambda route: route.abort())

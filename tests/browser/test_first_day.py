@@ -43,6 +43,7 @@ def sign_off(page, site, photographs, marks):
             if points[mark].label == "infected":
                 parasites.add(str(cells[cell][0]))
     while True:
+        expect(page.locator("#reject-rest")).to_have_text(re.compile("Reject"), timeout=60_000)
         for suspect in page.locator(".suspect").all():
             if suspect.get_attribute("data-cell") in parasites:
                 suspect.locator(".pick").click()
