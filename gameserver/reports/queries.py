@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from django.db import models
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from gameserver.accounts.models import Clinic, SiteSettings, User
 from gameserver.cells.models import Cell
@@ -44,10 +44,23 @@ def visible_clinics(user: User) -> QuerySet[Clinic]:
     return clinics.filter(pk=user.clinic_id or 0) if user.is_clinician else clinics.none()
 
 
-def latest_tallies(slide_ids: Collection[int]) -> QuerySet[Tally]:
+def latest_tallies(slide_ids: Collection[int] | QuerySet[Slide]) -> QuerySet[Tally]:
     """One for each film that has any."""
     by_film = Tally.objects.filter(slide__in=slide_ids).values("slide", "film")
     return Tally.objects.filter(pk__in=by_film.annotate(last=Max("pk")).values("last"))
+
+
+def detected_slides() -> QuerySet[Slide]:
+    """Those on which a person has confirmed or tallied a parasite, on either film."""
+    confirmed = Slide.objects.filter(reading__confirmed__gt=0)
+    tallied = latest_tallies(Slide.objects.filter(is_positive_elsewhere=True)).filter(
+        Q(parasites__gt=0) | Q(gametocytes__gt=0)
+    )
+    return Slide.objects.filter(
+        Q(pk__in=confirmed)
+        | Q(pk__in=confirmed.values("part_of"))
+        | Q(pk__in=tallied.values("slide"))
+    )
 
 
 def thick_readings(slide_ids: Collection[int]) -> dict[int, Reading]:

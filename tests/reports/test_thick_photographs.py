@@ -12,7 +12,7 @@ from gameserver.cells.models import Field, QueuedCell, Spot, Tile
 from gameserver.machine import queries, training
 from gameserver.reports.content import thick_photographs
 from gameserver.slides.models import Image, Slide
-from tests.factories import work
+from tests.factories import client_for, make_admin, work
 from tests.reports.lab import api, field_file
 from tests.vision.smears import saved
 
@@ -87,6 +87,21 @@ def test_from_upload_through_review_to_a_report_and_its_deletion(lab):
     assert lab.owner.delete(api(slide)).status_code == 204
     assert not any(kind.objects.exists() for kind in (Field, Spot, Tile, Image))
     assert Slide.objects.get(pk=part.pk).deleted_at
+
+
+def test_the_console_counts_as_detected_only_what_a_person_confirmed(lab):
+    slide, admin = lab.upload(thick_file(0), film="thick"), client_for(make_admin())
+
+    def detected():
+        return admin.get(f"/api/v1/console/clinics/{slide.clinic_id}/").json()["detected"]
+
+    lab.tally(slide, parasites=3, white_cells=500)
+    assert detected() == 1
+    lab.tally(slide, fields=100)
+    Slide.objects.filter(pk=slide.pk).update(is_positive_elsewhere=True)  # As suspicion sets it.
+    assert detected() == 0
+    review_a_page(lab, slide)
+    assert detected() == 1
 
 
 def test_a_field_is_a_tap_counter(lab):

@@ -11,6 +11,7 @@ from gameserver.accounts.models import Clinic, Role, User
 from gameserver.reports.clinics import lock_clinic, refusing_a_taken_name
 from gameserver.reports.models import Webhook
 from gameserver.reports.notices import webhooks
+from gameserver.reports.queries import detected_slides
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact, fields_of
 from gameserver.slides.models import ReportState
@@ -25,10 +26,7 @@ def clinics() -> QuerySet[Clinic]:
         clinician_count=Coalesce(clinicians, 0, output_field=IntegerField()),
         slide_count=Count("slides", kept),
         unsigned=Count("slides", kept & Q(slides__report_state=ReportState.UNSIGNED)),
-        detected=Count(
-            "slides",
-            kept & (Q(slides__reading__confirmed__gt=0) | Q(slides__is_positive_elsewhere=True)),
-        ),
+        detected=Count("slides", kept & Q(slides__in=detected_slides())),
         contradicted=Count("slides", kept & Q(slides__report_state=ReportState.CONTRADICTED)),
     )
 
