@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from gameserver.diagnosis.models import Reading
 from gameserver.slides.models import Slide
 from tests.browser.conftest import PHONE, STILL
 from tests.factories import crop_png, work
@@ -224,3 +225,16 @@ def test_the_pages_fit_a_phone_and_have_no_serious_accessibility_fault(
         assert not serious_faults(page), url
     page.goto("/slides/new/")
     assert page.get_by_text("Take a photograph").is_visible()
+
+
+def test_a_board_that_was_waited_for_opens_whole_on_a_wide_screen(lab, open_page):
+    slide, page = lab.slide(0, 24), open_page(lab.user)
+    reading = Reading.objects.filter(slide=slide)
+    reading.update(needs_scores=True)
+    page.goto(f"/slides/{slide.pk}/review/")
+    expect(page.locator("#ranking")).to_be_visible()
+
+    reading.update(needs_scores=False)
+
+    expect(page.locator("#reject-rest")).to_have_text("Reject all 24", timeout=30_000)
+    expect(page.locator(".suspect .pick").last).to_be_in_viewport(ratio=0.9)

@@ -67,7 +67,7 @@ def test_thick_fields_become_a_printed_report(open_page, shared_data, serious_fa
     page.get_by_role("link", name="Review the suspects").click()
 
     confirmed = 0
-    for _ in range(3):
+    for _ in range(4):  # Three pages may hold too few rejected spots for a count.
         page.locator(".current").wait_for()
         for suspect in page.locator(".suspect").all():
             place = SlideCell.objects.get(pk=suspect.get_attribute("data-cell"))

@@ -253,7 +253,11 @@ explainCells((cell, label) => review([suspectOf(cell.dataset.cell)], label));
 awaitTiles(suspects, render);
 choose(current);
 render();
-if (find("#closer").offsetParent) board.scrollIntoView({ block: "nearest" }); // On a wide screen it fits whole.
+if (find("#closer").offsetParent) {
+  // On a wide screen the board fits whole. A reload must not scroll back from cells counted as seen.
+  history.scrollRestoration = "manual";
+  board.scrollIntoView({ block: "nearest" });
+}
 const ownCells = new URL(location.href);
 ownCells.searchParams.set("cells", suspects.map((suspect) => suspect.dataset.cell).join());
 ownCells.searchParams.set("film", String(board.dataset.film));
