@@ -2,6 +2,8 @@
 
 from django.urls import resolve
 
+from tests.stages.routes import ROUTES as STAGE_ROUTES
+
 ANYONE = {"stranger", "player", "expert", "colleague", "outsider", "admin"}
 SIGNED_IN = ANYONE - {"stranger"}
 CLINICIANS = {"colleague", "outsider", "admin"}
@@ -21,6 +23,7 @@ def _rules(who, addresses, under=""):
 
 
 RULES = [
+    *_rules(ITS_CLINIC, STAGE_ROUTES),
     *_rules(
         ANYONE,
         """

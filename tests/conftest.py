@@ -32,11 +32,15 @@ def pytest_itemcollected(item):
 @pytest.fixture(scope="session", autouse=True)
 def _built_in_questions():
     """A test that commits ends by emptying every table, those that a migration filled too."""
-    migration = import_module("gameserver.questions.migrations.0001_initial")
+    first, second = (
+        import_module(f"gameserver.questions.migrations.{name}")
+        for name in ("0001_initial", "0003_stages")
+    )
 
     def restore(using, plan=None, **_):
         if plan is None:  # So it follows a flush, and not a migration.
-            migration.add_built_ins(apps, SimpleNamespace(connection=connections[using]))
+            for step in (first.add_built_ins, second.add_stages):
+                step(apps, SimpleNamespace(connection=connections[using]))
 
     post_migrate.connect(restore, sender=apps.get_app_config("questions"), weak=False)
 

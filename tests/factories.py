@@ -127,7 +127,7 @@ def make_slide(clinic=None, infected=0, healthy=20, **details):
 def right_answers(frame, truth=None):
     """Slide cells are answered from `truth`, and as healthy if it does not name them."""
     labels = [
-        (truth or {}).get(slot.cell, False) if slot.part == Part.SLIDE else slot.infected
+        (truth or {}).get(slot.cell, False) if slot.part == Part.SLIDE else slot.label
         for slot in frame.slots
     ]
     return [Answer.INFECTED if label else Answer.HEALTHY for label in labels]

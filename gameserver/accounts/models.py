@@ -107,6 +107,7 @@ class User(Keyed, AbstractUser):
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, blank=True, related_name="staff")
     duty = models.CharField(max_length=12, choices=Duty, default=Duty.SIGNER)
     is_expert = models.BooleanField(default=False)
+    may_own_projects = models.BooleanField(default=False)
     is_simulated = models.BooleanField(default=False)
     nickname_key = KeyField(of=["username"])
     namesake = NamesakeField()

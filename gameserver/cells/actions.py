@@ -44,13 +44,14 @@ def create_field(view: View, question: str, clinic: Clinic | None, *, drawn: boo
 
 @transaction.atomic
 def append_labels(
-    labels: Mapping[int, bool | None], source: LabelSource, author: User | None = None
+    labels: Mapping[int, int | None], source: LabelSource, author: User | None = None
 ) -> None:
     ReferenceLabel.objects.bulk_create(
-        ReferenceLabel(cell_id=cell, infected=infected, source=source, author=author)
-        for cell, infected in labels.items()
+        ReferenceLabel(cell_id=cell, label=label, source=source, author=author)
+        for cell, label in labels.items()
     )
-    update_rows(Cell, ["reference"], labels.items())
+    numbers = ((cell, None if label is None else int(label)) for cell, label in labels.items())
+    update_rows(Cell, ["reference"], numbers)
 
 
 def set_machine_evidence(scores: Iterable[tuple[int, float | None, float]]) -> None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
@@ -17,8 +19,15 @@ class Pool(models.TextChoices):
     RETIRED = "retired", "Retired"
 
 
+class LabelField(models.IntegerField):
+    """The number of a class. No and yes are 0 and 1, so those two are read as False and True."""
+
+    def from_db_value(self, value: int | None, *_: Any) -> int | None:
+        return bool(value) if value in (0, 1) else value
+
+
 class Cell(models.Model):
-    """One picture that a question is asked of, in the library or on a slide."""
+    """One picture that a question is asked of, in the library, on a slide or in a pile."""
 
     question = question_field()
     clinic = models.ForeignKey(Clinic, models.PROTECT, null=True, related_name="+")
@@ -30,12 +39,14 @@ class Cell(models.Model):
         blank=True,
         help_text="Equal for one patient's cells; validation splits by it.",
     )
-    batch = models.BigIntegerField(null=True, help_text="Equal for the cells of one slide.")
+    batch = models.BigIntegerField(
+        null=True, help_text="Its slide's id, or its pile's id with a minus sign."
+    )
     stain = models.FloatField(default=0.5)
     shuffle = models.FloatField(help_text="A fixed random place in 0..1.")
 
     pool = models.CharField(max_length=8, choices=Pool, default=Pool.NONE, blank=True)
-    reference = models.BooleanField(null=True, help_text="The latest reference label.")
+    reference = LabelField(null=True, help_text="The latest reference label.")
     panel_reads = models.PositiveSmallIntegerField(default=0)
 
     # Written by the apps above, through `actions`.
@@ -116,13 +127,14 @@ class LabelSource(models.TextChoices):
     DRAWN = "drawn", "Known, because the cell was drawn"
     REVIEW = "review", "A clinician's review"
     ADMIN = "admin", "An admin's check of a doubtful label"
+    OWNER = "owner", "The word of a project's owner"
 
 
 class ReferenceLabel(models.Model):
     """A statement of what a cell is. Only appended; the latest stands."""
 
     cell = models.ForeignKey(Cell, models.CASCADE, related_name="labels")
-    infected = models.BooleanField(null=True, help_text="Empty takes an earlier label back.")
+    label = LabelField(null=True, help_text="Empty takes an earlier label back.")
     source = models.CharField(max_length=9, choices=LabelSource)
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -12,6 +12,7 @@ from gameserver.diagnosis.readings import judge_slide
 from gameserver.diagnosis.screening import take_machine_order
 from gameserver.game import rebuilding as game
 from gameserver.game.handover import held_cells
+from gameserver.questions.models import MOST_CLASSES
 from gameserver.slides.models import Slide, SlideCell
 from gameserver.sql.bulk import update_rows
 
@@ -31,11 +32,11 @@ def rebuild(progress: Progress) -> dict[str, Any]:
 
 
 def _restore_references() -> None:
-    latest = ReferenceLabel.objects.filter(cell=OuterRef("pk")).order_by("-pk").values("infected")
+    latest = ReferenceLabel.objects.filter(cell=OuterRef("pk")).order_by("-pk").values("label")
     labelled = Cell.objects.filter(pk__in=ReferenceLabel.objects.values("cell"))
     labelled = labelled.alias(latest=Subquery(latest[:1]))
     # Writing a row that is right could put an older label over a review that is being made.
-    for label in (True, False, None):
+    for label in (*range(MOST_CLASSES), None):
         labelled.filter(latest=label).exclude(reference=label).update(reference=label)
 
 

@@ -107,7 +107,7 @@ _read_before = Statement(
 _take_from_panel = Statement(f"""
     UPDATE cells_cell SET panel_reads = panel_reads + 1 WHERE id = (
         SELECT id FROM cells_cell AS ahead
-        WHERE pool = '{Pool.CONTROL}' AND question_id = :question AND reference = :infected
+        WHERE pool = '{Pool.CONTROL}' AND question_id = :question AND reference = :label
         AND shuffle > :after AND panel_reads < {PANEL_READS} AND NOT EXISTS (
             SELECT 1 FROM game_vote
             WHERE cell_id = ahead.id AND player_id = :player AND is_control LIMIT 1 OFFSET 0
@@ -127,7 +127,7 @@ def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
     if (after := getattr(skill, cursor)) == _PANEL_END:
         return []
     found = _take_from_panel(
-        player=skill.player_id, question=skill.question_id, infected=infected, after=after
+        player=skill.player_id, question=skill.question_id, label=int(infected), after=after
     )
     setattr(skill, cursor, found[0][1] if found else _PANEL_END)
     return [cell for cell, _ in found]

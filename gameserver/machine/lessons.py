@@ -2,7 +2,7 @@
 
 import numpy as np
 from django.db.models import BooleanField, Count, Q, QuerySet
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Cast, Coalesce
 
 from gameserver.cells.models import Cell, Pool
 from gameserver.machine.child import Lessons
@@ -14,7 +14,7 @@ _LIBRARY_POOLS = [Pool.UNVETTED, Pool.TEACHING, Pool.CONTROL, Pool.DOUBTFUL]
 _MOST_FOR_THE_SITE = 15_000
 _MOST_FOR_A_CLINIC = 5_000
 
-_LABEL = Coalesce("reference", "settled", output_field=BooleanField())
+_LABEL = Coalesce(Cast("reference", BooleanField()), "settled")
 
 
 def library(question: str = THIN, *, drawn: bool) -> QuerySet[Cell]:

@@ -53,7 +53,7 @@ def take_census() -> None:
     """Request training wherever there is enough new to learn, or the model may not be used."""
     census = {"taken_at": timezone.now(), "last_label": _last_label()}
     clinics = [None, *Clinic.objects.filter(is_sample=False)]
-    for question in Question.objects.values_list("pk", flat=True):
+    for question in Question.objects.filter(classes=[]).values_list("pk", flat=True):
         for scope in (Scope(question, clinic) for clinic in clinics):
             infected, healthy = lessons.count(lessons.material(scope))
             before = syllabus_of(scope)

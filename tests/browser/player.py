@@ -61,7 +61,7 @@ class Seat:
     def read(self, wrong=()):
         """Mark the frame in play rightly, but for the places in `wrong`."""
         slots = self.frame_in_play().slots
-        places = [n for n, slot in enumerate(slots) if bool(slot.infected) != (n in wrong)]
+        places = [n for n, slot in enumerate(slots) if bool(slot.label) != (n in wrong)]
         self.cells.evaluate_all("(cells, places) => places.forEach(n => cells[n].click())", places)
 
     def bank(self):

@@ -26,7 +26,7 @@ def test_a_newcomer_slips_resumes_fails_reviews_and_then_passes(seat, serious_fa
     seat.read(wrong=[3])
     seat.bank()
     expect(seat.cells.nth(3)).to_contain_text(
-        "Missed" if seat.answered[0].slots[3].infected else "Was healthy"
+        "Missed" if seat.answered[0].slots[3].label else "Was healthy"
     )
     assert serious_faults(page) == []
     page.get_by_role("button", name="Continue").tap()

@@ -31,7 +31,7 @@ def test_a_trainee_sees_a_mistake_at_once_and_meets_the_cell_again(open_page, se
     seat.read(wrong=[2])
     seat.bank()
     missed = seat.answered[0].slots[2]
-    expect(seat.cells.nth(2)).to_contain_text("Missed" if missed.infected else "Was healthy")
+    expect(seat.cells.nth(2)).to_contain_text("Missed" if missed.label else "Was healthy")
     expect(page.locator(".drill-revisit")).to_have_text("1")
     assert serious_faults(page) == []
     page.get_by_role("button", name="Continue").tap()

@@ -48,7 +48,7 @@ def read_frame(seat, site, mistakes=0):
         )
     )
     for place, slot in enumerate(Slot(*row) for row in json.loads(layout)):
-        infected = "ring-" in names[slot.cell] if slot.part == Part.SLIDE else slot.infected
+        infected = "ring-" in names[slot.cell] if slot.part == Part.SLIDE else slot.label
         if infected != (place < mistakes):
             seat.cells.nth(place).tap()
     seat.bank()

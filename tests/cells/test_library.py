@@ -22,7 +22,7 @@ def test_a_crop_is_stored_once_unvetted_with_its_tile_and_label():
     assert [cell.digest for cell in first + second] == ["a", "b", "c"]
     assert library.pool_sizes(drawn=False) == {(Pool.UNVETTED, True): 1, (Pool.UNVETTED, False): 2}
     assert tiles_of([first[0].pk]) == {first[0].pk: b"a"}
-    assert list(first[0].labels.values_list("infected", "source")) == [(True, "published")]
+    assert list(first[0].labels.values_list("label", "source")) == [(True, "published")]
 
 
 def test_labels_are_appended_and_the_latest_stands():
@@ -32,7 +32,7 @@ def test_labels_are_appended_and_the_latest_stands():
         append_labels({cell.pk: label}, LabelSource.ADMIN)
         assert Cell.objects.get().reference is label
 
-    assert list(cell.labels.order_by("pk").values_list("infected", flat=True)) == [
+    assert list(cell.labels.order_by("pk").values_list("label", flat=True)) == [
         False,
         True,
         None,

@@ -93,7 +93,7 @@ def test_a_confirmed_label_makes_a_control_and_a_retired_one_leaves(admin):
     assert told(page) == "Labels confirmed: 1. Retired: 1."
     assert pools() == [Pool.CONTROL, Pool.RETIRED, Pool.DOUBTFUL]
     label = Cell.objects.get(pk=first).labels.latest("pk")
-    assert (label.infected, label.source, label.author.nickname) == (
+    assert (label.label, label.source, label.author.nickname) == (
         True,
         LabelSource.ADMIN,
         "boss",

@@ -101,7 +101,7 @@ def test_a_collapse_does_not_go_ahead_of_live_votes(monkeypatch):
     for _ in range(10):
         if skill_of(user).is_informative:
             frame = deal(user, Mode.PLAY)
-            wrong = ["healthy" if slot.infected else "infected" for slot in frame.slots]
+            wrong = ["healthy" if slot.label else "infected" for slot in frame.slots]
             answer_frame(user, frame.key, wrong)
             run_owed("game.")
     assert sorted(set(handover.slides_owed(is_live=False))) == [slide.pk for slide in old]

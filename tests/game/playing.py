@@ -69,7 +69,7 @@ NO_LOOK = {
 
 def answers_of(frame, reader=perfect, infected=()):
     """`infected` names the slide cells that are."""
-    return [reader(slot, slot.infected or slot.cell in infected) for slot in frame.slots]
+    return [reader(slot, slot.label or slot.cell in infected) for slot in frame.slots]
 
 
 def finish(user, frame, reader=perfect, infected=()):

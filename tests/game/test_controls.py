@@ -53,7 +53,7 @@ def test_neither_place_nor_turn_marks_a_control_and_half_are_infected(ana):
     )
     assert chisquare([places[place] for place in range(24)]).pvalue > 0.001
     assert chisquare(np.bincount([slot.turn for slot in controls], minlength=8)).pvalue > 0.001
-    assert 0.42 < np.mean([slot.infected for slot in controls]) < 0.58
+    assert 0.42 < np.mean([slot.label for slot in controls]) < 0.58
 
 
 def test_replies_and_headers_are_alike_whatever_a_frame_holds(api):
@@ -102,7 +102,7 @@ def test_only_teaching_cells_ever_show_their_label_or_their_picture_alone(api):
     truth = post_answers(api, key).json()["truth"]
 
     teaching = set(Cell.objects.filter(pool=Pool.TEACHING).values_list("pk", flat=True))
-    assert truth == [slot.infected if slot.cell in teaching else None for slot in slots]
+    assert truth == [slot.label if slot.cell in teaching else None for slot in slots]
     assert pictures() == [slot.cell in teaching for slot in slots] + [False]
 
 

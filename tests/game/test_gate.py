@@ -81,10 +81,10 @@ def test_each_frame_gives_feedback_and_mistakes_can_be_reviewed(api):
 
     result = post_answers(api, key, erring(1)).json()
 
-    assert result["truth"] == [slot.infected for slot in slots]
+    assert result["truth"] == [slot.label for slot in slots]
     assert (result["right"], result["wrong"], result["points"]) == (23, 1, 0)
     (mistake,) = api.get(GATE).json()["review"]
-    assert mistake["infected"] == slots[0].infected
+    assert mistake["infected"] == slots[0].label
     assert api.get(mistake["tile"])["Content-Type"] == "image/jpeg"
 
 

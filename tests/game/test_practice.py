@@ -62,7 +62,7 @@ def test_practice_needs_no_gate_and_gives_feedback_at_once(api):
 
     result = post_answers(api, key, NO_LOOK["banks"]).json()
 
-    assert result["truth"] == [slot.infected for slot in slots]
+    assert result["truth"] == [slot.label for slot in slots]
     assert result["practice"] == {
         "cells": 12,
         "sensitivity": 0,

@@ -18,8 +18,9 @@ from tests.world import make_world
 
 PROJECT = Path(__file__).parents[2]
 CATALOGUES = PROJECT / "frontend" / "locale" / "fr" / "LC_MESSAGES"
-PAGES = ("accounts", "clinic", "game", "layouts", "parts", "saving")
-APPS = ("accounts", "diagnosis", "game", "reports", "saving", "slides")
+PAGES = ("accounts", "clinic", "game", "layouts", "parts", "projects", "saving")
+APPS = ["accounts", "consensus", "diagnosis", "game", "projects", "questions", "reports"]
+APPS += ["saving", "slides", "stages"]
 SOURCES = {
     "django": [
         "frontend/templates/*.html",
@@ -30,7 +31,7 @@ SOURCES = {
     "djangojs": ["frontend/static/js/**/*.js"],
 }
 FOR_ADMINS = ["accounts/models.py", "game/models/*.py", "fair_play/sanctions.py"]
-KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "ngettext_lazy": (1, 2)}
+KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "gettext_noop": None, "ngettext_lazy": (1, 2)}
 SAME_IN_FRENCH = {"English", "Français", "Menu", "Points", "Badges", "Date", "Minutes"}
 SAME_IN_A_CLINIC = re.compile(
     r"P\. \w+|\d+ min|(\+ )?[Pp]arasites?|Console|Giemsa|Images|Panel|Patient|Urgent|Votes"

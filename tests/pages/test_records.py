@@ -31,7 +31,7 @@ def team():
 def test_a_faultless_record_is_given_as_counts_and_the_estimate_is_called_one(team):
     slots = [slot for frame in play(team.student, 5) for slot in frame.slots]
     work()
-    infected = sum(slot.infected for slot in slots if slot.part == Part.CONTROL)
+    infected = sum(slot.label for slot in slots if slot.part == Part.CONTROL)
     admin = make_admin()
 
     for user, path in (

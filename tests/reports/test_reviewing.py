@@ -108,7 +108,7 @@ def test_a_repeated_review_adds_nothing_and_a_change_is_appended(lab):
     for label in (True, True, False):
         lab.review(slide, {cell: label})
 
-    labels = ReferenceLabel.objects.order_by("pk").values_list("infected", "author")
+    labels = ReferenceLabel.objects.order_by("pk").values_list("label", "author")
     assert list(labels) == [(True, lab.user.pk), (False, lab.user.pk)]
 
 

@@ -142,7 +142,7 @@ def for_play(skill: Skill, site: SiteSettings, taken: set[int]) -> Spread:
     count = min(wanted + _SPARE, most)
     chosen = controls.choose_controls(skill, shelves, count, list(looks.values()), taken)
     # The first shows a parasite, so that every frame can tell a hunter from a sleeper.
-    first = [slot.cell for slot in chosen if slot.infected] + _some(shelves, Pool.CONTROL, True)
+    first = [slot.cell for slot in chosen if slot.label] + _some(shelves, Pool.CONTROL, True)
     choice.add_library(first, Part.CONTROL, 1)
     choice.add_library((slot.cell for slot in chosen), Part.CONTROL, wanted - 1)
     choice.add_library(_some(shelves, Pool.TEACHING, True), Part.TEACHING, 1)

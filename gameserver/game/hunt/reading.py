@@ -48,9 +48,9 @@ def take_taps(frame: Frame, given: Sequence[Any]) -> list[Answer]:
 
     slots = frame.slots
     known = [
-        (slot.infected, mark(said.get(slot.cell, ""), slot.infected))
+        (slot.label, mark(said.get(slot.cell, ""), slot.label))
         for slot in slots
-        if slot.infected is not None
+        if slot.label is not None
     ]
     # A player's weight takes a few frames to fall. Slides are spared blind answers from the first.
     is_blind = not any(given) or taps.is_spray(known)

@@ -34,7 +34,7 @@ _SLIDE = Part.SLIDE.value  # Looking up an enum's member is slow.
 class Slot(NamedTuple):
     cell: int
     part: Part
-    infected: bool | None = None
+    label: int | None = None
     turn: int | None = None  # Left to chance.
 
 

@@ -1,13 +1,8 @@
-import secrets
-
 from django.db import models
 
 from gameserver.game.models.players import Player
+from gameserver.questions.models import Project, new_code
 from gameserver.sql.keys import Keyed, KeyField, NamesakeField
-
-
-def new_code() -> str:
-    return secrets.token_urlsafe(12)
 
 
 class Team(Keyed):
@@ -24,6 +19,7 @@ class Team(Keyed):
     code = models.CharField(
         max_length=16, unique=True, default=new_code, help_text="The secret in its joining link."
     )
+    projects = models.ManyToManyField(Project, related_name="teams", help_text="Open to it.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

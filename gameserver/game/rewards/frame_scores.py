@@ -51,7 +51,7 @@ _answered = Select(
     *("player", "question", "number", "layout", "answers", "answered_at", "set_aside"),
 )
 _alike_votes = Statement(f"""
-    SELECT frame_id, answer, COALESCE(reference, settled), is_drawn, COUNT(*)
+    SELECT frame_id, answer, COALESCE(reference, CAST(settled AS integer)), is_drawn, COUNT(*)
     FROM game_vote JOIN cells_cell ON cells_cell.id = cell_id
     WHERE frame_id IN :frames AND NOT is_control
     AND answer IN ('{Answer.INFECTED}', '{Answer.HEALTHY}') GROUP BY 1, 2, 3, 4""")

@@ -5,9 +5,9 @@ from django.utils.translation import gettext as _
 from gameserver.accounts import audit
 from gameserver.accounts.models import User
 from gameserver.game.models import Player, Team
-from gameserver.game.models.teams import new_code
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import update_teams
+from gameserver.questions.models import new_code
 from gameserver.refusal import Refused
 
 MAX_TEAMS = 20  # For one player: a teacher's classes over a few years.

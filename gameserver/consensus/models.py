@@ -1,0 +1,46 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from gameserver.cells.models import Cell
+from gameserver.game.models import CrowdFit
+from gameserver.questions.models import Question
+
+
+class Pile(models.Model):
+    """All the pictures that one question is asked of. They are fused together, as a slide's are."""
+
+    question = models.OneToOneField(Question, models.PROTECT, related_name="pile")
+    fit = models.ForeignKey(
+        CrowdFit, models.PROTECT, null=True, related_name="+", help_text="Of its last full count."
+    )
+    shares = models.JSONField(null=True, help_text="Of each class, which are its pictures' prior.")
+    shares_from = models.PositiveIntegerField(default=0, help_text="The votes that gave them.")
+    votes = models.PositiveIntegerField(default=0)
+
+    @property
+    def batch(self) -> int:
+        """Its cells' `batch`. The positive numbers are slides'."""
+        return -self.pk
+
+
+class Status(models.TextChoices):
+    WAITING = "waiting", _("Waiting for votes")
+    SURE = "sure", _("Settled by players")
+    DISPUTED = "disputed", _("Disputed")
+    DECIDED = "decided", _("Decided by a person")
+
+
+class Consensus(models.Model):
+    """Where one picture of a pile stands. Derived from its votes and its reference label."""
+
+    cell = models.OneToOneField(Cell, models.PROTECT, primary_key=True, related_name="consensus")
+    pile = models.ForeignKey(Pile, models.PROTECT, related_name="pictures", db_index=False)
+    status = models.CharField(max_length=8, choices=Status, default=Status.WAITING)
+    label = models.PositiveSmallIntegerField(null=True, help_text="Empty while nothing is known.")
+    confidence = models.FloatField(null=True, help_text="The largest of the probabilities.")
+    probabilities = models.JSONField(null=True, help_text="Of each class, from the votes alone.")
+    votes = models.PositiveSmallIntegerField(default=0, help_text="Abstentions included.")
+    counts = models.JSONField(default=list, help_text="The votes for each class.")
+
+    class Meta:
+        indexes = [models.Index(fields=["pile", "status"], name="pictures_by_status")]

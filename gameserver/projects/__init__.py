@@ -1,0 +1,1 @@
+"""Anyone's own pictures and classes, labelled by the crowd."""
