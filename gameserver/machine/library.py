@@ -44,11 +44,18 @@ class Summary:
     excluded: int = 0
     unusable: int = 0
     notices: list[str] = field(default_factory=list)
-    pools: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    pools: Counter[tuple[str, int]] = field(default_factory=Counter)
 
     @property
     def added(self) -> int:
         return self.infected + self.healthy
+
+    @property
+    def left_out(self) -> str:
+        return (
+            f"Left out: {self.known:,} already loaded, {self.excluded:,} excluded, "
+            f"{self.unusable:,} unusable."
+        )
 
     def leave_out(self, name: str, reason: object) -> None:
         self.unusable += 1
@@ -57,8 +64,7 @@ class Summary:
     def __str__(self) -> str:
         lines = [
             f"Added {self.added:,} cells: {self.infected:,} infected, {self.healthy:,} healthy.",
-            f"Left out: {self.known:,} already loaded, {self.excluded:,} excluded, "
-            f"{self.unusable:,} unusable.",
+            self.left_out,
             "",
             f"{'Library':<10}{'infected':>10}{'healthy':>10}",
         ]

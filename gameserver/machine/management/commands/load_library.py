@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError
 from gameserver.jobs.database import prepare_database
 from gameserver.machine.library import load_library
 from gameserver.machine.marked_fields import load_marked_fields
+from gameserver.machine.staged_fields import load_staged_fields
 from gameserver.questions.models import THICK, THIN
 from gameserver.refusal import Refused
 
@@ -38,7 +39,8 @@ class Command(BaseCommand):
             type=Path,
             metavar="MARKS.csv",
             help="file,x,y,label and perhaps width,height; "
-            "a label is white cell, parasite or a species",
+            "on a thin film's fields a label is ring, trophozoite, schizont or gametocyte, "
+            "and on a thick film's white cell, parasite or a species",
         )
 
     def handle(
@@ -50,14 +52,15 @@ class Command(BaseCommand):
         marks: Path | None,
         **options: Any,
     ) -> None:
-        if (film == THICK) != bool(marks):
+        if film == THICK and not marks:
             raise CommandError("--film thick and --marks MARKS.csv go together.")
         names = _read_names(Path(exclude)) if exclude else []
         prepare_database()
         try:
             progress = options["verbosity"] > 0
             if marks:
-                summary = load_marked_fields(paths, Path(marks), names, progress=progress)
+                load = load_marked_fields if film == THICK else load_staged_fields
+                summary = load(paths, Path(marks), names, progress=progress)
             else:
                 summary = load_library(paths, names, progress=progress)
         except Refused as refusal:

@@ -15,15 +15,16 @@ from scipy.special import expit, logit
 from fusion.prevalence import estimate
 from fusion.stopping import DEFAULT_POLICY
 from gameserver.jobs.child_process import Crashed, run_apart
-from gameserver.machine import child, evidence, images, queries
+from gameserver.machine import child, evidence, images, queries, staging
 from gameserver.machine.models import TrainedModel
 from gameserver.questions.models import THICK, THIN
 from gameserver.questions.subjects import subject_of
-from vision.classifiers import Classifier
+from vision.classifiers import DEFAULT, Classifier, describe
 from vision.drift import allow_for_drift
 from vision.errors import Unusable
 from vision.extraction import FoundCell
 from vision.sources import Source, walk
+from vision.stages import NAMES, Stager
 from vision.trees import Scores
 
 _NO_MODEL = (
@@ -34,6 +35,7 @@ _COLUMNS = {
     THIN: ["file", "x", "y", "p_infected"],
     THICK: ["file", "x", "y", "p_infected", "p_white_cell"],
 }
+_WORTH_STAGING = 0.001  # Low, since another laboratory's faint parasites can score 0.01.
 _OVERLAY_SECONDS = 120
 _LONGEST_STEM = 100
 _IMAGES_AT_ONCE = 50
@@ -44,6 +46,7 @@ class _Image:
     source: Source
     cells: list[FoundCell]
     evidence: Scores
+    stages: list[int]  # Empty unless they were asked for.
 
 
 class Command(BaseCommand):
@@ -61,27 +64,43 @@ class Command(BaseCommand):
             default=THIN,
             help="thick gives a row for each stained object, and adds the column p_white_cell",
         )
+        parser.add_argument(
+            "--stages",
+            action="store_true",
+            help="add the column stage: what the machine proposes, should the cell be infected",
+        )
 
-    def handle(self, *, paths: list[str], overlay: Path | None, film: str, **options: Any) -> None:
+    def handle(
+        self, *, paths: list[str], overlay: Path | None, film: str, stages: bool, **options: Any
+    ) -> None:
+        if stages and film == THICK:
+            raise CommandError("--stages is for thin films.")
         scorer = self._site_scorer(film)
+        stager = staging.stager_for(None) if stages else None
+        if stages and stager is None:
+            raise CommandError(staging.TOO_FEW)
         try:
             if overlay:
                 Path(overlay).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise CommandError(f"Cannot create {overlay}: {error.strerror}.") from error
 
-        found = self._score(paths, scorer.classifier, film)
+        found = self._score(paths, scorer.classifier, film, stager)
         everything = np.concatenate([np.zeros(0), *(image.evidence for image in found)])
         prevalence, all_chances = _chances(everything, scorer, film)
         ends = np.cumsum([len(image.cells) for image in found], dtype=int)
         scored = list(zip(found, np.split(all_chances, ends)[:-1], strict=True))
         rows = csv.writer(self.stdout, lineterminator="\n")
-        rows.writerow(columns := _COLUMNS[film])
+        columns = _COLUMNS[film]
+        rows.writerow([*columns, "stage"] if stages else columns)
         for image, chances in scored:
             name = _as_text(image.source.name)
-            for cell, chance in zip(image.cells, chances, strict=True):
+            for place, (cell, chance) in enumerate(zip(image.cells, chances, strict=True)):
                 row = [name, cell.x, cell.y, f"{chance:.12f}", f"{cell.p_white:.6f}"]
-                rows.writerow(row[: len(columns)])
+                row = row[: len(columns)]
+                if stages:
+                    row.append(NAMES[image.stages[place]] if chance >= _WORTH_STAGING else "")
+                rows.writerow(row)
         self.stderr.write(
             f"{len(everything):,} cells in {len(found):,} images, "
             f"at a prevalence of {prevalence:.1%}.",
@@ -90,7 +109,9 @@ class Command(BaseCommand):
         if overlay:
             self._draw(scored, Path(overlay))
 
-    def _score(self, paths: list[str], classifier: Classifier, film: str) -> list[_Image]:
+    def _score(
+        self, paths: list[str], classifier: Classifier, film: str, stager: Stager | None
+    ) -> list[_Image]:
         found = []
         usable = self._usable(paths, classifier.name, film)
         while batch := list(itertools.islice(usable, _IMAGES_AT_ONCE)):
@@ -99,7 +120,8 @@ class Command(BaseCommand):
             for (source, seen), own in zip(batch, np.split(scores, ends[:-1]), strict=True):
                 # Without their tiles, a million cells still fit in memory.
                 cells = [replace(cell, tile=b"") for cell in seen.extraction.cells]
-                found.append(_Image(source, cells, own))
+                stages = stager(_usual_features(seen, classifier)) if stager else []
+                found.append(_Image(source, cells, own, stages))
         return found
 
     def _usable(
@@ -133,6 +155,13 @@ class Command(BaseCommand):
             raise CommandError(_NO_MODEL)
         self.stderr.write("No model of this film is trained, so objects are ranked by their stain.")
         return evidence.Scorer(first(), np.zeros(0, evidence.HELD_OUT))
+
+
+def _usual_features(seen: child.Seen, classifier: Classifier) -> child.Features:
+    """Stages are learned from these, whichever classifier finds the parasites."""
+    if classifier.name == DEFAULT:
+        return seen.features
+    return describe(DEFAULT, [cell.tile for cell in seen.extraction.cells])
 
 
 def _chances(scores: Scores, scorer: evidence.Scorer, film: str) -> tuple[float, Scores]:

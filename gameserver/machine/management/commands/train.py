@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from gameserver.jobs.database import prepare_database
-from gameserver.machine import actions, lessons, training
+from gameserver.machine import actions, lessons, staging, training
 from gameserver.machine.models import TrainedModel
 from gameserver.questions.models import THICK, THIN
 from vision.classifiers import DEFAULT, NAMES
@@ -27,7 +27,11 @@ class Command(BaseCommand):
     def handle(self, *, classifier: str, **options: Any) -> None:
         prepare_database()
         real = [each for each in (THIN, THICK) if lessons.library(each, drawn=False).exists()]
+        if has_stages := staging.can_propose(None):
+            self.stderr.write("Stages need no training: their examples are in use.", style_func=str)
         if not real and not lessons.library(drawn=True).exists():
+            if has_stages:
+                return
             raise CommandError("The library is empty. Run load_library PATH, or load_library nlm.")
         if not real:
             self.stderr.write(
