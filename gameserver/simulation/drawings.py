@@ -1,8 +1,10 @@
 """The part of a first start that runs in the child process, while the parent migrates."""
 
 from fixtures import sample
+from fixtures.drawing import draw_stage
 from fixtures.thick import draw_field
 from vision.extraction import Extraction, FoundCell, View
+from vision.stages import NAMES
 
 _THICK_SIZE = 632, 428  # Enlarged, it is three patches by two.
 
@@ -18,6 +20,15 @@ def library() -> list[tuple[str, bool, Extraction]]:
 
 def slides() -> tuple[list[sample.DrawnCrop], list[sample.DrawnCrop]]:
     return list(sample.finished_slide_crops()), list(sample.small_slide_crops())
+
+
+def stages(each: int) -> list[tuple[int, bytes, float]]:
+    """So many parasites of every stage: each one's stage, tile and stain."""
+    from vision.tiles import encode_tile, render_tile, stain
+
+    drawn = [(stage, draw_stage(stage, n)) for stage in range(len(NAMES)) for n in range(each)]
+    tiles = [(stage, render_tile(cell, cell.any(axis=2).astype("B"))) for stage, cell in drawn]
+    return [(stage, encode_tile(tile), stain(tile)) for stage, tile in tiles]
 
 
 def thick_fields(count: int) -> list[tuple[View, list[tuple[str, FoundCell]]]]:

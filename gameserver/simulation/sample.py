@@ -22,6 +22,7 @@ from gameserver.game.dealing import deal
 from gameserver.game.models import Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart, start_apart
 from gameserver.jobs.owed import run_owed
+from gameserver.questions.models import STAGE
 from gameserver.simulation import drawings
 from gameserver.simulation.eyes import Eyes
 from gameserver.simulation.trial import ALL_BUT_TRAINING, zipped
@@ -31,6 +32,7 @@ T = TypeVar("T")
 
 _PLAYERS = 12
 _MAX_ROUNDS = 60
+_OF_EACH_STAGE = 36  # A third of them teach, which is enough for two gates.
 _ahead: dict[Callable[[], Any], Future[Any]] = {}
 
 
@@ -70,6 +72,17 @@ def load_drawn_library() -> None:
     cells = library.add_crops(sorted(crops, key=lambda crop: crop.infected), drawn=True)
     pools = (Pool.TEACHING, Pool.CONTROL)
     library.assign_pools({cell.pk: pools[place % 2] for place, cell in enumerate(cells)})
+
+
+def load_drawn_stages(each: int = _OF_EACH_STAGE) -> None:
+    """So that players can try the question of stages, until real examples are loaded."""
+    if library.pool_sizes(STAGE, drawn=True):
+        return
+    crops = [
+        library.Crop("", f"drawn stage {number}", "", *parasite)
+        for number, parasite in enumerate(run_apart(drawings.stages, each, seconds=300))
+    ]
+    library.add_examples(STAGE, crops, drawn=True)
 
 
 def _upload(
