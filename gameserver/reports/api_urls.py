@@ -9,6 +9,7 @@ from gameserver.reports.api import (
     records,
     reports,
     slides,
+    stages,
     tallies,
 )
 
@@ -32,6 +33,7 @@ _of_a_slide = [
         name="api-surroundings",
     ),
     path("reviews/", cells.ReviewsView.as_view(), name="api-reviews"),
+    path("stages/", stages.StagesView.as_view(), name="api-stages"),
     path("tallies/", tallies.TalliesView.as_view(), name="api-tallies"),
     path("reports/", reports.ReportsView.as_view()),
     path("reports/<int:version>/", reports.ReportView.as_view()),

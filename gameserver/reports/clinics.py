@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from gameserver.accounts import audit
 from gameserver.accounts.access import require_signer
 from gameserver.accounts.models import CLINIC_TAKEN, Clinic, Role, User
+from gameserver.consensus.actions import follow_audience
 from gameserver.diagnosis.models import Reading
 from gameserver.diagnosis.readings import judge_slide
 from gameserver.refusal import Refused
@@ -74,6 +75,7 @@ def update_clinic(actor: User, clinic: Clinic, version: str = "", **fields: Any)
         live = Reading.objects.filter(clinic=clinic, check_at__isnull=False).order_by("slide")
         for slide in live.values_list("slide", flat=True):
             judge_slide(slide, recount=None)  # The audience also says who counts as an expert.
+        follow_audience(clinic)
     if "shares_cells" in changed:
         move = sharing.lend if clinic.shares_cells else sharing.take_back
         move(slide__clinic=clinic)

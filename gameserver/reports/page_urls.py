@@ -12,6 +12,7 @@ from gameserver.reports.views import (
     signing,
     slides,
     staff,
+    stages,
     tally,
 )
 
@@ -28,6 +29,7 @@ _of_a_slide = [
     path("cells/<int:cell>/", cells.cell, name="slide-cell"),
     path("fields/<int:image>/", cells.field, name="slide-field"),
     path("review/", review.review, name="review"),
+    path("stages/", stages.stages, name="slide-stages"),
     path("tally/", tally.tally, name="tally"),
     path("sign/", signing.sign, name="sign"),
     path("rechecks/", quality.of_slide, name="slide-rechecks"),

@@ -16,6 +16,7 @@ from gameserver.reports.quality import blinding
 from gameserver.reports.review.suspects import reviewers_of
 from gameserver.slides.models import Film, Image, Slide
 from gameserver.slides.queries import white_cells
+from gameserver.stages.queries import stage_counts
 
 _FOR_A_RESULT = ("slide__clinic", "method__fit")
 
@@ -130,7 +131,8 @@ def counts_of(
 
 def result_now(reading: Reading) -> Result:
     counts = counts_of([reading.slide_id])[reading.slide_id]
-    return slide_result(reading, SiteSettings.current(), counts)
+    stages = stage_counts([reading.slide_id])[reading.slide_id]
+    return slide_result(reading, SiteSettings.current(), counts, stages)
 
 
 def latest_report(slide: Slide) -> Report | None:

@@ -1,1 +1,1 @@
-ROUTES = ""
+ROUTES = "/slides/{slide}/stages/  /api/v1/slides/{slide}/stages/"

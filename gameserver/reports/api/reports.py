@@ -33,7 +33,7 @@ _FHIR_JSON = "application/fhir+json"
 _CSV_COLUMNS = (
     *("id", "file", "x", "y", "diagnosis", "probability", "status"),
     *("votes", "infected_votes", "healthy_votes", "machine_score", "reviewed_by"),
-    *("film", "is_white_cell"),
+    *("film", "is_white_cell", "stage"),
 )
 
 
@@ -124,9 +124,24 @@ class FilmsCsvView(FileView, ClinicView):
     def get(self, request: Request, **_: Any) -> HttpResponse:
         """One row for each film's finding, as things stand, the leading one first."""
         entry, header = entry_of(self.reading()), list(out.FindingSerializer().fields)
-        findings = out.FindingSerializer(entry.result.films, many=True).data
-        rows = ([entry.slide.accession, *each.values()] for each in findings)
-        return csv_response(f"slide-{entry.slide.pk}-films.csv", ["accession", *header], rows)
+        of_stages = list(out.StagesSerializer().fields)
+        rows = (
+            [
+                entry.slide.accession,
+                *out.FindingSerializer(each).data.values(),
+                *(getattr(each.stages, name, None) for name in of_stages),
+            ]
+            for each in entry.result.films
+        )
+        header = ["accession", *header, *map(_stage_column, of_stages)]
+        return csv_response(f"slide-{entry.slide.pk}-films.csv", header, rows)
+
+
+def _stage_column(name: str) -> str:
+    """A film's row already has `gametocytes`, `percent` and `per_ul`, with other meanings."""
+    if name.startswith(("percent", "per_ul")):
+        return f"asexual_{name}"
+    return name if name.startswith("un") else f"staged_{name}"
 
 
 class ExportView(ClinicView):

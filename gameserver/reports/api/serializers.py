@@ -28,6 +28,7 @@ from gameserver.reports.review.standing import State
 from gameserver.reports.specimens.mix_ups import Sign, mix_ups_of
 from gameserver.reports.summaries.worklist import Entry
 from gameserver.slides.models import Film, Kind, RapidTest, ReportState, Sex
+from gameserver.stages.models import Stage
 
 
 def _values(options: Any) -> list[str]:
@@ -62,6 +63,24 @@ class TallySerializer(serializers.ModelSerializer):
     class Meta:
         model = Tally
         fields = ["id", "film", *tallying.NUMBERS, "author", "created_at"]
+
+
+class StagesSerializer(Serializer):
+    """Only people's stages are counted. The percents and densities are of asexual forms."""
+
+    rings = IntegerField()
+    trophozoites = IntegerField()
+    schizonts = IntegerField()
+    gametocytes = IntegerField()
+    asexual = IntegerField(help_text="Rings, trophozoites and schizonts.")
+    unstaged = IntegerField(help_text="Confirmed cells that have no stage.")
+    unconfirmed = IntegerField(help_text="Infected cells that are estimated, and not confirmed.")
+    percent = FloatField(allow_null=True, help_text="Null if any is unstaged, or for a minimum.")
+    percent_low = FloatField(help_text="As if all without a stage were gametocytes.")
+    percent_high = FloatField(allow_null=True, help_text="As if none were. Null for a minimum.")
+    per_ul = IntegerField(allow_null=True)
+    per_ul_low = IntegerField()
+    per_ul_high = IntegerField(allow_null=True)
 
 
 class ResultSerializer(Serializer):
@@ -108,6 +127,11 @@ class ResultSerializer(Serializer):
     )
     severe_percent = FloatField()
     min_cells = IntegerField()
+    stages = StagesSerializer(
+        source="photographed.stages",
+        allow_null=True,
+        help_text="Of the thin film's photographs. Null until a parasite is staged.",
+    )
 
     def get_headline(self, result: Result) -> str:
         return wording.headline(result)
@@ -272,6 +296,12 @@ class CellSerializer(Serializer):
     is_marked = BooleanField(help_text="The cutter missed it, and a reviewer marked it.")
     tile = SerializerMethodField()
     version = SerializerMethodField(help_text="It changes with the cell's review.")
+    stage = SerializerMethodField(help_text="Of a confirmed parasite, if a person has set it.")
+
+    @extend_schema_field(ChoiceField(Stage.choices, allow_null=True))
+    def get_stage(self, cell: Any) -> str | None:
+        stage = Stage.of(cell.stage)
+        return stage.value if stage else None
 
     @extend_schema_field(ChoiceField(["infected", "healthy"], allow_null=True))
     def get_diagnosis(self, cell: Diagnosis) -> str | None:

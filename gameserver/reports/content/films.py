@@ -1,6 +1,7 @@
 """What was counted on a film, other than the red cells in photographs, and the finding it gives."""
 
 import math
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -9,8 +10,10 @@ from scipy.special import betaincinv
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading
+from gameserver.reports.content.asexual import with_stages
 from gameserver.reports.content.results import Outcome, Result, combined, result_of
 from gameserver.slides.models import Film, Slide
+from gameserver.stages.models import Stage
 
 # WHO's rule for a thick film.
 WHITE_CELLS = 200
@@ -65,10 +68,12 @@ def white_cells_needed(parasites: int) -> int:
     return WHITE_CELLS if parasites >= FEW_PARASITES else WHITE_CELLS_IF_FEW
 
 
-def slide_result(reading: Reading, site: SiteSettings, counts: Collection[Count]) -> Result:
+def slide_result(
+    reading: Reading, site: SiteSettings, counts: Collection[Count], stages: Counter[Stage]
+) -> Result:
     """From all of the slide's films. `queries.counts_of` gives the counts."""
     others = [finding_of(count, reading.slide, site) for count in counts]
-    return combined(result_of(reading, site), others)
+    return combined(with_stages(result_of(reading, site), stages), others)
 
 
 def finding_of(count: Count, slide: Slide, site: SiteSettings) -> Result:

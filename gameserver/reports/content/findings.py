@@ -108,7 +108,12 @@ def _add_film(values: Values) -> Values:
     return values | {"result": values["result"] | {"film": "thin", "source": "photographs"}}
 
 
-FINDINGS = StoredForm(Findings, _add_densities, _add_film)
+def _add_stages(values: Values) -> Values:
+    """Version 3 knew no stages."""
+    return values | {"result": values["result"] | {"stages": None}}
+
+
+FINDINGS = StoredForm(Findings, _add_densities, _add_film, _add_stages)
 
 
 def findings_of(reading: Reading, result: Result) -> Findings:

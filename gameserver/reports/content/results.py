@@ -12,6 +12,7 @@ from fusion.screening import Screening
 from gameserver.accounts.models import SiteSettings
 from gameserver.diagnosis.models import Reading, Status
 from gameserver.slides.models import Film
+from gameserver.stages.models import Stage
 
 ASSUMED_RED_CELL_COUNT = 5.0  # Millions per µL.
 ASSUMED_WHITE_CELL_COUNT = 8.0  # Thousands per µL.
@@ -50,6 +51,37 @@ class Source(models.TextChoices):
 class Severity(models.TextChoices):
     ABOVE = "above"  # Or exactly at the threshold.
     POSSIBLE = "possible"
+
+
+@dataclass(frozen=True)
+class Stages:
+    """The stages that reviewers set on a thin film's confirmed cells, and the asexual count.
+
+    The figures are of asexual forms. While any confirmed cell is unstaged, there are only limits.
+    If the result's own count is a minimum, there is only the lower one.
+    """
+
+    rings: int
+    trophozoites: int
+    schizonts: int
+    gametocytes: int
+    unstaged: int
+    unconfirmed: int  # The result estimates this many more infected cells than were confirmed.
+    percent: float | None = None
+    percent_low: float | None = None
+    percent_high: float | None = None
+    per_ul: int | None = None
+    per_ul_low: int | None = None
+    per_ul_high: int | None = None
+
+    @property
+    def asexual(self) -> int:
+        return self.rings + self.trophozoites + self.schizonts
+
+    @property
+    def counts(self) -> dict[Stage, int]:
+        numbers = (self.rings, self.trophozoites, self.schizonts, self.gametocytes)
+        return dict(zip(Stage, numbers, strict=True))
 
 
 @dataclass(frozen=True)
@@ -107,6 +139,7 @@ class Result:
     is_short: bool = False  # Less was read than its counting rule asks.
     readers: list[str] = field(default_factory=list)
     parts: "list[Result]" = field(default_factory=list)
+    stages: Stages | None = None  # Of a thin film's photographs, once any parasite is staged.
 
     @property
     def lead(self) -> "Result":
@@ -151,9 +184,16 @@ class Result:
 
     @property
     def gametocytes_seen(self) -> bool | None:
-        """None if no tally counted them."""
+        """None if no tally counted them and none is staged: nobody may have looked for them."""
+        if self.has_staged_gametocytes:
+            return True
         counted = [each.gametocytes for each in self.films if each.gametocytes is not None]
         return any(counted) if counted else None
+
+    @property
+    def has_staged_gametocytes(self) -> bool:
+        stages = self.photographed.stages
+        return bool(stages and stages.gametocytes)
 
     @property
     def white_cells_per_ul(self) -> float:

@@ -2,6 +2,7 @@
 
 from gameserver.reports.content.results import Outcome, Species
 from gameserver.slides.models import Film
+from gameserver.stages.models import Stage
 
 Code = tuple[str, str, str]
 
@@ -22,6 +23,11 @@ PARASITEMIA = (_LOINC, "53556-7", "Percent parasitemia")
 SPECIES = (_LOINC, "32206-5", "Species")
 STAGE = (_LOINC, "41451-6", "Gametocytes")
 DENSITY = (_OWN, "parasites-per-ul", "Parasites per µL")
+STAGES_SEEN = (_OWN, "stages-seen", "Stages set by a reviewer")
+STAGE_COUNTS: dict[str, Code] = {name: (_OWN, f"stage-{name}", name) for name in Stage.values}
+UNSTAGED = (_OWN, "stage-not-set", "Not staged")
+ASEXUAL_PARASITEMIA = (_OWN, "asexual-parasitemia", "Percent parasitemia, asexual forms")
+ASEXUAL_DENSITY = (_OWN, "asexual-per-ul", "Asexual parasites per µL")
 INTERVAL = (_OWN, "interval-95", "Confidence interval")
 ON_FILM: dict[str, Code] = {
     Film.THICK: (_LOINC, "637-9", "Plasmodium on the thick film"),

@@ -6,9 +6,10 @@ from django.utils.translation import gettext as _
 
 from gameserver.reports.content import wording
 from gameserver.reports.content.findings import Findings
-from gameserver.reports.content.results import Outcome, Result, Severity
+from gameserver.reports.content.results import Outcome, Result, Severity, Stages
 from gameserver.reports.exports import codes
 from gameserver.reports.models import Gametocytes, Report
+from gameserver.slides.models import Film
 
 Json = dict[str, Any]
 
@@ -27,6 +28,10 @@ def observations_of(findings: Findings, report: Report | None) -> dict[str, Json
         found |= _species(report) | _gametocytes(report)
     if result.per_ul is not None:
         found["density"] = _density(result.lead)
+    if stages := result.photographed.stages:
+        found["stages"] = _stages_seen(stages)
+        if stages.asexual or stages.percent_high is not None:
+            found["asexual"] = _asexual(stages, result.photographed)
     for part in read if result.parts else []:
         on_film = _presence(codes.ON_FILM[part.film], part, wording.method_of(part, findings))
         note = " ".join(filter(None, [wording.totals(part), wording.parasitemia(part)]))
@@ -85,6 +90,38 @@ def _density(part: Result) -> Json:
 
 def _density_code(part: Result) -> Json:
     return concept(codes.DENSITY, f"{_('Parasites per µL')}, {wording.blood_count(part)}")
+
+
+def _stages_seen(stages: Stages) -> Json:
+    counts = {codes.STAGE_COUNTS[stage]: number for stage, number in stages.counts.items()}
+    return {
+        "code": concept(codes.STAGES_SEEN),
+        "valueString": wording.stages_seen(stages),
+        "method": concept(codes.METHODS[Film.THIN]),
+        "component": [
+            {"code": concept(code), "valueInteger": number}
+            for code, number in (counts | {codes.UNSTAGED: stages.unstaged}).items()
+        ],
+    }
+
+
+def _asexual(stages: Stages, part: Result) -> Json:
+    percents = (stages.percent, stages.percent_low, stages.percent_high)
+    percent, low, high = (None if each is None else _percent(each, part) for each in percents)
+    densities = (stages.per_ul, stages.per_ul_low, stages.per_ul_high)
+    per_ul = _value_or_range(*(None if each is None else _per_ul(each) for each in densities))
+    interval = {"code": concept(codes.INTERVAL), "valueRange": {"low": low, "high": high}}
+    return {
+        "code": concept(codes.ASEXUAL_PARASITEMIA),
+        **_value_or_range(percent, low, high),
+        "method": concept(codes.METHODS[Film.THIN]),
+        "note": [{"text": wording.asexual_count(part)}],
+        "component": [{"code": concept(codes.ASEXUAL_DENSITY), **per_ul}, percent and interval],
+    }
+
+
+def _value_or_range(value: Json | None, low: Json | None, high: Json | None) -> Json:
+    return {"valueQuantity": value} if value else {"valueRange": {"low": low, "high": high}}
 
 
 def _species(report: Report) -> dict[str, Json]:

@@ -112,7 +112,7 @@ def differences(recheck: Recheck) -> list[tuple[str, int, bool]]:
     shown = board.cells[: board.shown]
     reviews = dict(Cell.objects.filter(pk__in=shown).values_list("pk", "reference"))
     return [
-        (board.film, place, is_parasite)
+        (board.film, place, bool(is_parasite))
         for place, cell in enumerate(shown)
         if (is_parasite := reviews.get(cell)) is not None and is_parasite != (place in board.marks)
     ]

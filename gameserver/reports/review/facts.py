@@ -41,7 +41,7 @@ def tally_fact(film: str, finding: Result | None) -> Fact:
 
 
 def gametocytes_of(result: Result, chosen: str) -> Gametocytes:
-    """What the signer chose or, if that is nothing, what a tally found."""
+    """What the signer chose or, if that is nothing, what a tally or the stages show."""
     seen = result.gametocytes_seen
     if chosen != Gametocytes.NOT_ASSESSED or seen is None or result.outcome != Outcome.DETECTED:
         return Gametocytes(chosen)
@@ -73,7 +73,7 @@ def _carried_over(latest: Report | None, result: Result) -> list[Fact]:
     comment = latest.comment if latest and keeps_comment(latest, result) else ""
     carried = Gametocytes.SEEN if result.gametocytes_seen else found.gametocytes
     if latest and latest.findings.result.gametocytes_seen and not result.gametocytes_seen:
-        carried = Gametocytes.NOT_ASSESSED  # They came from a tally that has been replaced.
+        carried = Gametocytes.NOT_ASSESSED  # The tally or stage that showed them has changed.
     gametocytes = gametocytes_of(result, carried)
     return [
         Fact("species", _("Species"), found.species, ", ".join(found.species_names)),

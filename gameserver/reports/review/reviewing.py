@@ -19,6 +19,9 @@ from gameserver.saving.versions import Fact
 from gameserver.slides import marking
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import Image, Slide, SlideCell
+from gameserver.stages import twins
+from gameserver.stages.actions import set_stages
+from gameserver.stages.models import Stage
 from vision.extraction import FoundCell
 
 
@@ -40,6 +43,7 @@ def review_cells(
         if _review(actor, part, {cell: labels.pop(cell) for cell in own}, seen):
             news.films_changed(slide)
     if _review(actor, slide, labels, seen):
+        twins.follow(slide)
         news.recheck_report(slide)
 
 
@@ -47,7 +51,8 @@ def _review(
     actor: User, slide: Slide, labels: Mapping[int, bool | None], seen: Mapping[int, str] | None
 ) -> bool:
     """For the cells of one question. Says whether anything changed."""
-    before = dict(slide.diagnoses.filter(cell__in=labels).values_list("cell", "cell__reference"))
+    rows = slide.diagnoses.filter(cell__in=labels).values_list("cell", "cell__reference")
+    before = {cell: None if review is None else bool(review) for cell, review in rows}
     # Taking a mark back removes its cell, so a repeat of that finds the cell gone.
     gone = [cell for cell, label in labels.items() if label is None and cell not in before]
     undone = set(Cell.objects.filter(pk__in=gone, batch=slide.pk).values_list("pk", flat=True))
@@ -76,6 +81,16 @@ def _check_seen(seen: Mapping[int, str], reviews: Mapping[int, bool | None]) -> 
     reviewers = {label.cell_id: label.author for label in labels}
     now = [review_fact(cell, reviews[cell], reviewers.get(cell)) for cell in seen]
     versions.check(".".join(seen.values()), now, {})
+
+
+@transaction.atomic
+def stage_parasites(
+    actor: User, slide: Slide, stages: Mapping[int, Stage | None], seen: Mapping[int, str]
+) -> None:
+    """Record confirmed cells' stages, as `review_cells` records reviews."""
+    slide = lock_live_slide(slide.pk)
+    if set_stages(actor, slide, stages, seen):
+        news.recheck_report(slide)
 
 
 def mark_parasite(actor: User, field: Image, x: float, y: float) -> int:

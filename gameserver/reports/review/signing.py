@@ -84,6 +84,9 @@ def sign(
     if (species or gametocytes == Gametocytes.SEEN) and outcome != Outcome.DETECTED:
         message = _("Confirm a parasite before you report a species or gametocytes.")
         raise Refused(message, "nothing_confirmed")
+    if gametocytes == Gametocytes.NOT_SEEN and result.has_staged_gametocytes:
+        message = _("A parasite is staged as a gametocyte. Correct it, or report them as seen.")
+        raise Refused(message, "gametocytes_staged")
     if gametocytes == Gametocytes.NOT_SEEN and result.gametocytes_seen:
         message = _("The tally counts gametocytes. Correct it, or report them as seen.")
         raise Refused(message, "gametocytes_tallied")

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy
 from gameserver.diagnosis.models import Reading
 from gameserver.reports.content import wording
 from gameserver.reports.content.findings import Specimen
-from gameserver.reports.content.results import Outcome, Result, Severity, Source
+from gameserver.reports.content.results import Outcome, Result, Severity, Source, Stages
 from gameserver.reports.models import Report
 from gameserver.saving.versions import Fact
 from gameserver.slides.models import Film, ReportState, Slide
@@ -96,9 +96,15 @@ def stated(specimen: Specimen | Slide, result: Result) -> list[Fact]:
         Fact("outcome", _("Result"), result.outcome, result.label),
         Fact("confirmed", _("Parasites confirmed"), cells.confirmed),
         Fact("cells_found", _("Cells found"), cells.cells + cells.cells_rejected),
+        _stages_fact(cells.stages),
         *_count_facts(result),
         *([white_cells] if has_thick else []),
     ]
+
+
+def _stages_fact(stages: Stages | None) -> Fact:
+    counts = tuple(stages.counts.values()) if stages else None
+    return Fact("stages", _("Stages"), counts, wording.stages_seen(stages).removesuffix("."))
 
 
 def _count_facts(result: Result) -> list[Fact]:

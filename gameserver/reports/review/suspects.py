@@ -51,6 +51,7 @@ def cells_of(reading: Reading) -> QuerySet[Diagnosis]:
         is_marked=F("cell__place__is_marked"),
         machine_score=F("cell__machine_evidence"),
         review=F("cell__reference"),
+        stage=F("cell__parasite__twin__reference"),
         is_white=Coalesce("cell__spot__is_white", False),
         film=Value(reading.slide.question_id),
         whole_id=Value(reading.slide.whole_id),
@@ -68,7 +69,8 @@ def confirmed_then_ranked(reading: Reading) -> list[tuple[int, bool | None]]:
         is_confirmed=Q(status=Status.REVIEWED, infected=True)
     )
     cells = cells.order_by("-is_confirmed", "-suspicion", "cell")
-    return list(cells.values_list("cell", "cell__reference")[:PAGE])
+    rows = cells.values_list("cell", "cell__reference")[:PAGE]
+    return [(cell, None if review is None else bool(review)) for cell, review in rows]
 
 
 def leading(reading: Reading) -> set[int]:

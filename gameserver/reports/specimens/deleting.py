@@ -9,6 +9,7 @@ from gameserver.reports.review import facts
 from gameserver.saving import versions
 from gameserver.slides.actions import lock_live_slide
 from gameserver.slides.models import ReportState, Slide
+from gameserver.stages import twins
 
 
 @transaction.atomic
@@ -25,3 +26,4 @@ def delete_slide(actor: User, slide: Slide, version: str = "") -> None:
     slide.rechecks.all().delete()
     slide.notices.all().delete()
     diagnosis.delete_slide(actor, slide)
+    twins.follow(slide)

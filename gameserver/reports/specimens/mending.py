@@ -15,6 +15,7 @@ from gameserver.reports.notices import news
 from gameserver.reports.specimens.uploading import add_files
 from gameserver.slides import actions as slides
 from gameserver.slides.models import Image, Kind
+from gameserver.stages import twins
 
 
 @transaction.atomic
@@ -26,6 +27,7 @@ def remove_image(actor: User, image: Image) -> None:
         raise Refused(_("This image has been removed."), "deleted")
     audit.record(actor, "slide.image_removed", whole, image=image.pk)
     removing.remove_image(slide, current)
+    twins.follow(whole)
     judge_slide(slide.pk)
     if slide.part_of_id:
         news.films_changed(whole)

@@ -26,6 +26,7 @@ from gameserver.reports.summaries.waiting import waits_of
 from gameserver.saving.versions import version_of
 from gameserver.slides.models import ReportState, Slide
 from gameserver.slides.queries import failed_images
+from gameserver.stages.queries import stage_counts
 
 _WHOLE = Coalesce("slide__part_of", "slide", output_field=models.BigIntegerField())
 _SLIDE_TASKS = [
@@ -157,10 +158,13 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
     failed = dict(failures.values_list("whole").annotate(Count("pk")))
     species = {slide: report.species for slide, report in reports.items()}
     stuck, counts = {wholes[each] for each in _stuck(list(wholes))}, queries.counts_of(ids, thick)
+    stages = stage_counts(ids)
     return [
         Entry(
             reading=reading,
-            result=slide_result(reading, site, counts[slide]).naming(species.get(slide, ())),
+            result=slide_result(reading, site, counts[slide], stages[slide]).naming(
+                species.get(slide, ())
+            ),
             report=reports.get(slide),
             wait=waits.get(slide),
             failed_files=failed.get(slide, 0),

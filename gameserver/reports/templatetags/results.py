@@ -24,7 +24,7 @@ for _words in (
     *(wording.count, wording.figures, wording.status, wording.headline, wording.statement),
     *(wording.parasitemia, wording.blood_count, wording.severity, wording.guidance),
     *(wording.caveats, wording.method, wording.advice, wording.screening),
-    *(wording.origin, wording.films_read, wording.totals),
+    *(wording.origin, wording.films_read, wording.totals, wording.staging),
 ):
     register.filter(_words)
 register.simple_tag(wording.disclaimer)

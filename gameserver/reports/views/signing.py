@@ -52,6 +52,7 @@ def report(request: HttpRequest, id: int, version: int) -> HttpResponse:
 def _free_text(report: Report) -> int:
     specimen = report.findings.specimen
     names = (specimen.clinic, specimen.accession, specimen.patient_reference, report.signer)
-    notes = (wording.screening(report.findings), *wording.caveats(report.findings))
+    stages = wording.staging(report.findings.result.photographed)
+    notes = (wording.screening(report.findings), stages, *wording.caveats(report.findings))
     further_films = _ROOM_FOR_TEXT // 2 * max(len(report.findings.result.films) - 1, 0)
     return further_films + sum(map(len, (*names, report.comment, report.reason, *notes)))

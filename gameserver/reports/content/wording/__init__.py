@@ -24,9 +24,11 @@ from gameserver.reports.content.wording.outcome import (
     status,
     totals,
 )
+from gameserver.reports.content.wording.stages import asexual_count, stages_seen, staging
 
 __all__ = [
     "advice",
+    "asexual_count",
     "blood_count",
     "caveats",
     "count",
@@ -47,6 +49,8 @@ __all__ = [
     "severe_limits",
     "severity",
     "significant",
+    "stages_seen",
+    "staging",
     "statement",
     "status",
     "totals",

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from gameserver.reports.content.results import Result, Species
+from gameserver.reports.content.results import Result, Species, Stages
 
 
 def count(number: int) -> str:
@@ -48,22 +48,27 @@ def severe_per_ul(result: Result) -> int:
 
 def figures(result: Result) -> dict[str, str]:
     """The result's numbers as printed, by name. 1.96% is not "2.0%" beside a threshold of 2%."""
+    shown = figures_of(result, result)
+    if result.is_thick and result.is_tally and result.per_ul is not None:
+        shown["per_ul"] = count(result.per_ul)  # The microscopist can check it by hand.
+    return shown
+
+
+def figures_of(numbers: Result | Stages, result: Result) -> dict[str, str]:
+    """The percents and densities that `numbers` has, rounded by the result's thresholds."""
     densities = [result.severe_knowlesi_per_ul] if Species.KNOWLESI in result.species else []
     if result.is_thick:
         densities.append(severe_per_ul(result))
     percents = ("percent", "percent_low", "percent_high", "upper_percent")
-    shown = {
+    return {
         name: show(value, limits)
         for show, limits, names in (
             (percent, severe_limits(result), percents),
             (rounded, densities, ("per_ul", "per_ul_low", "per_ul_high", "upper_per_ul")),
         )
         for name in names
-        if (value := getattr(result, name)) is not None
+        if (value := getattr(numbers, name, None)) is not None
     }
-    if result.is_thick and result.is_tally and result.per_ul is not None:
-        shown["per_ul"] = count(result.per_ul)  # The microscopist can check it by hand.
-    return shown
 
 
 def counts(result: Result) -> dict[str, str]:

@@ -7,6 +7,7 @@ from django.utils.translation import ngettext
 from gameserver.diagnosis.models import Status
 from gameserver.reports.content.results import Outcome, Result, Severity, Source, Species
 from gameserver.reports.content.wording.numbers import count, counts, figures, severe_per_ul
+from gameserver.reports.content.wording.stages import staging
 from gameserver.slides.models import Film
 
 
@@ -94,7 +95,8 @@ def statement(result: Result) -> str:
 def finding(part: Result, *, is_named: bool) -> str:
     """All that is said of one film, in a paragraph."""
     name = f"{origin(part)}: {headline(part)}." if is_named else ""
-    return " ".join(filter(None, [name, statement(part), parasitemia(part), severity(part)]))
+    sentences = [name, statement(part), parasitemia(part), severity(part), staging(part)]
+    return " ".join(filter(None, sentences))
 
 
 def _statement_of_count(result: Result) -> str:
@@ -204,6 +206,9 @@ def guidance(result: Result) -> str:
         ) % {"species": ", ".join(Species(each).label for each in result.species)}
     if result.is_tally:
         on_count = _("The count is of asexual forms.")
+    elif result.lead.stages:
+        on_count = _("The parasitemia includes gametocytes. Only the asexual one leaves them out.")
+        on_count += "" if result.species else " " + _("Neither names a species.")
     elif result.species:
         on_count = _("The count does not leave out gametocytes.")
     else:
