@@ -13,8 +13,10 @@ from gameserver.machine.training import train_library
 from gameserver.reports.content.findings import Caveat
 from gameserver.reports.content.results import Species
 from gameserver.slides.models import SlideCell
+from gameserver.stages.models import Stage
 from tests.factories import work
 from tests.reports.lab import Lab, api
+from tests.stages.making import stage
 
 HEALTHY = "IMG_20150614_124212.jpg"
 
@@ -124,6 +126,7 @@ def test_a_report_with_every_text_at_its_longest_prints_on_one_page(open_page, t
     lab.user.save()
     slide = lab.signed(12, 18, accession="M" * 64, patient_reference="M" * 64, stain="M" * 40)
     most = {"species": Species.values, "gametocytes": "seen", "reason": "M" * 200}
+    stage(lab, slide, dict(zip(slide.truth, Stage.values * 2, strict=False)))
     lab.sign(slide, comment="M" * 500, **most)
     lab.sign(slide, reason="Replaces the long one")
     report = slide.reports.get(version=2)
@@ -135,7 +138,9 @@ def test_a_report_with_every_text_at_its_longest_prints_on_one_page(open_page, t
     assert "not a certified medical device" in printed(page, tmp_path)
 
     outdated = lab.signed(12, 18, accession="M" * 64, patient_reference="M" * 64, stain="M" * 40)
+    stage(lab, outdated, dict(zip(outdated.truth, Stage.values * 2, strict=False)))
     lab.sign(outdated, comment="M" * 500, **most)
+    stage(lab, outdated, {min(outdated.truth): "schizont"})
     corrected = {"accession": "W" * 64, "patient_reference": "W" * 64, "stain": "W" * 40}
     lab.owner.patch(api(outdated), corrected | {"collected_at": "2020-01-01", "red_cell_count": 4})
     page.goto(f"/slides/{outdated.pk}/reports/2/")
@@ -144,6 +149,7 @@ def test_a_report_with_every_text_at_its_longest_prints_on_one_page(open_page, t
     lab.clinic.name, lab.user.first_name, lab.user.last_name = "M" * 25, "M" * 25, ""
     lab.clinic.save()
     lab.user.save()
+    stage(lab, slide, dict.fromkeys(list(slide.truth)[:8]))
     lab.sign(slide, **most | {"comment": "M" * 40, "reason": "M" * 40})
     lab.sign(slide, reason="Replaces the longest that is printed at full size")
     page.goto(f"/slides/{slide.pk}/reports/4/")

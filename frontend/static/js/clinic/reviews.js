@@ -1,21 +1,26 @@
-/** Sending reviews of the page's slide. */
+/** Sending reviews and stages of the page's slide. */
 
 import { ApiError, post } from "../api.js";
 import { find } from "../dom.js";
 
 /** @typedef {boolean | null} Label True is infected, and null takes a review back. */
 
-/** @typedef {{ name: string, value: Label, text: string, version: string }} Change */
+/** @typedef {{ name: string, value: any, text: string, version: string }} Change */
 
 /**
- * Each review is sent with the version of its cell that the page shows.
- * @param {Map<HTMLElement, Label>} labels By the element that has the cell's id and version.
+ * Each choice is sent with the version of its cell that the page shows.
+ * @param {string} list The name of the endpoint, and of the list that it takes.
+ * @param {string} field
+ * @param {Map<HTMLElement, unknown>} choices By the element that has the cell's id and version.
  */
-export async function postReviews(labels) {
-  const reviews = [...labels].map(([{ dataset }, infected]) => ({ cell: Number(dataset.cell), version: dataset.version, infected }));
-  const slide = await post(`${find("[data-slide-api]").dataset.slideApi}reviews/`, { reviews });
-  for (const { dataset } of labels.keys()) dataset.version = slide.cell_versions[String(dataset.cell)];
+export async function postChoices(list, field, choices) {
+  const rows = [...choices].map(([{ dataset }, choice]) => ({ cell: Number(dataset.cell), version: dataset.version, [field]: choice }));
+  const slide = await post(`${find("[data-slide-api]").dataset.slideApi}${list}/`, { [list]: rows });
+  for (const { dataset } of choices.keys()) dataset.version = slide.cell_versions[String(dataset.cell)];
 }
+
+/** @param {Map<HTMLElement, Label>} labels */
+export const postReviews = (labels) => postChoices("reviews", "infected", labels);
 
 /**
  * The reviews that someone else made first, if that is why a save was refused.
