@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from fusion._arrays import Bools, Floats, binary, require_columns
+from fusion._arrays import Bools, Floats, Ints, binary, require_columns
 
-__all__ = ["STRATEGIES", "Strategy", "Voter", "draw_signals", "draw_voters"]
+__all__ = ["STRATEGIES", "Strategy", "Voter", "draw_class_signals", "draw_signals", "draw_voters"]
 
 Strategy = Literal["honest", "all_negative", "all_positive", "guess"]
 STRATEGIES: tuple[Strategy, ...] = ("honest", "all_negative", "all_positive", "guess")
@@ -58,6 +58,12 @@ class Voter:
             return rng.random(seen.shape) < 0.5
         return np.full(seen.shape, strategy == "all_positive")
 
+    def choose(self, signals: ArrayLike, rng: np.random.Generator) -> Ints:
+        """For each row of `draw_class_signals`, the class that looks strongest. It has no bias."""
+        seen = np.asarray(signals, dtype=np.float64)
+        chosen: Ints = (self.gain * seen + rng.standard_normal(seen.shape) / np.sqrt(2)).argmax(-1)
+        return chosen
+
 
 def draw_voters(count: int, rng: np.random.Generator) -> list[Voter]:
     """Voters of varied skill, who lean toward answering 0.
@@ -101,3 +107,15 @@ def draw_signals(
             noise[ranked] = shared * quantiles + np.sqrt(1 - shared**2) * noise[ranked]
     mean = _OBVIOUS_SIGNAL if obvious else _SIGNAL
     return np.where(positive, mean, -mean) + _SIGNAL_DEVIATION * noise
+
+
+def draw_class_signals(truth: ArrayLike, classes: int, rng: np.random.Generator) -> Floats:
+    """Shape (tasks, classes). The true class leads each other one by a signal of `draw_signals`.
+
+    >>> draw_class_signals([2, 0], 3, np.random.default_rng(0)).argmax(1).tolist()
+    [2, 0]
+    """
+    is_true = np.eye(classes)[np.asarray(truth, dtype=np.intp)]
+    noise = _SIGNAL_DEVIATION / np.sqrt(2) * rng.standard_normal(is_true.shape)
+    signals: Floats = _SIGNAL * is_true + noise
+    return signals

@@ -62,7 +62,7 @@ def _add_slide(cells: int, chance: random.Random) -> list[int]:
 
 
 def _answered(
-    player: Player, truth: dict[int, bool], known: dict[int, bool | None], chance: random.Random
+    player: Player, truth: dict[int, bool], known: dict[int, int | None], chance: random.Random
 ) -> Frame:
     now = timezone.now()
     player.frames_answered += 1

@@ -13,6 +13,7 @@ ITS_OWNER = {"player"}
 ITS_MEMBERS = {"player", "expert", "admin"}
 ITS_LEADER = {"player", "admin"}
 ADMINS = {"admin"}
+ITS_PROJECT = {"expert", "admin"}
 NOBODY = set()
 
 
@@ -23,6 +24,39 @@ def _rules(who, addresses, under=""):
 
 
 RULES = [
+    *_rules(ANYONE, "/projects/{linked}/join/{project_code}/"),
+    *_rules(
+        SIGNED_IN,
+        """
+        /questions/{project}/  /questions/{project}/0/0.jpg  /gate/{project}/  /play/{project}/
+        /practice/cells/{project}/  /api/v1/questions/  /api/v1/questions/{project}/
+        /api/v1/questions/{project}/leaderboard/  /api/v1/projects/{linked}/join/
+        """,
+    ),
+    *_rules(
+        ITS_PROJECT,  # Nobody has followed the link to the second project.
+        """
+        /projects/  /projects/new/  /api/v1/projects/
+        /questions/{linked}/  /questions/{linked}/0/0.jpg  /gate/{linked}/  /play/{linked}/
+        /practice/cells/{linked}/  /api/v1/questions/{linked}/
+        /api/v1/questions/{linked}/leaderboard/
+        """,
+    ),
+    *_rules(
+        ITS_PROJECT,
+        "/  /examples/  /pictures/  /settings/  /open/  /pause/  /link/  /delete/",
+        under="/projects/{project}",
+    ),
+    *_rules(
+        ITS_PROJECT,
+        """
+        /  /link/  /results/  /export.zip  /examples/  /examples/match/  /problems/  /pictures/
+        /pictures/{picture}/  /pictures/{picture}/tile/
+        """,
+        under="/api/v1/projects/{project}",
+    ),
+    *_rules(NOBODY, "/api/v1/projects/{linked}/pictures/{picture}/tile/"),
+    *_rules(ADMINS, "/allow-projects/  /disallow-projects/", under="/console/players/{player}"),
     *_rules(ITS_CLINIC, STAGE_ROUTES),
     *_rules(
         ANYONE,

@@ -31,7 +31,16 @@ _numbers = itertools.count(1)
 
 def work():
     """Do what the workers owe, short of training the machine."""
-    run_owed("slides.", "game.", "diagnosis.", "reports.", "console.")
+    run_owed(
+        "slides.",
+        "game.",
+        "diagnosis.",
+        "consensus.",
+        "projects.",
+        "stages.",
+        "reports.",
+        "console.",
+    )
 
 
 def configure(**values):

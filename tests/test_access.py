@@ -18,6 +18,7 @@ _BODIES = {
     "api/v1/frames/<uuid:key>/marks/": {"answers": ["healthy"] * 24},
     "api/v1/slides/<int:id>/images/<int:image>/marks/": {"x": 64, "y": 64},
 }
+_TAKE_FILES = ("/files/", "/examples/", "/pictures/")
 
 
 def all_routes(patterns=None, prefix=""):
@@ -58,8 +59,8 @@ def test_each_route_admits_those_that_its_rule_names_and_no_others(role):
         assert taken, f"{address} takes no method"
         for method, response in taken.items():
             expected = role in who
-            # Anyone may read the invitation to a team, but joining needs an account.
-            if (role, method, route) == ("stranger", "POST", "teams/join/<slug:code>/"):
+            # Anyone may read the invitation to a team or project, but joining needs an account.
+            if (role, method) == ("stranger", "POST") and route.endswith("join/<slug:code>/"):
                 expected = False
             if response.status_code >= 500 or is_turned_away(response) == expected:
                 wrong.append(f"{method} {address} answered {response.status_code}")
@@ -69,7 +70,7 @@ def test_each_route_admits_those_that_its_rule_names_and_no_others(role):
 
 
 def _ask(client, method, address, route):
-    takes_json = address.startswith("/api/") and not address.endswith("/files/")
+    takes_json = address.startswith("/api/") and not address.endswith(_TAKE_FILES)
     send = getattr(client, method.lower())
     if method == "GET":
         return send(address)

@@ -24,6 +24,7 @@ from gameserver.reports.review import reviewing, signing
 from gameserver.slides.models import Image, Kind
 from tests import factories
 from tests.console.makers import make_model
+from tests.projects.makers import make_project
 from tests.vision.smears import saved, smear
 
 ROLES = ("stranger", "player", "expert", "colleague", "outsider", "admin")
@@ -34,6 +35,7 @@ PATIENT = "PATIENT-7731"
 class World:
     """The player owns the frame, exam and token, and leads a team that the expert is in.
 
+    The expert owns the projects.
     The colleague works at the slide's clinic, and the outsider is another clinic's clinician.
     """
 
@@ -47,7 +49,7 @@ def make_world():
     users = {
         "stranger": None,
         "player": factories.make_player("player"),
-        "expert": factories.make_player("expert", is_expert=True),
+        "expert": factories.make_player("expert", is_expert=True, may_own_projects=True),
         "colleague": factories.make_clinician(clinic, "colleague"),
         "outsider": factories.make_clinician(username="outsider"),
         "admin": factories.make_admin("admin"),
@@ -55,6 +57,7 @@ def make_world():
     ids = _slide(clinic, users["player"]) | _play(users["player"], users["expert"])
     ids["other_slide"] = factories.make_slide(users["outsider"].clinic, healthy=1).pk
     ids |= _quality(clinic, users["colleague"], users["admin"], ids["signer"])
+    ids |= _projects(users["expert"])
     return World(users, ids | _administration(clinic, users["admin"], ids["slide"]))
 
 
@@ -112,6 +115,18 @@ def _play(player, expert):
         "token": tokens.issue_token(player, "Script")[0].pk,
         "team": team.pk,
         "team_code": team.code,
+    }
+
+
+def _projects(owner):
+    project = make_project(owner, examples=2, pictures=1)
+    linked = make_project(owner, examples=2, pictures=1, access="link")
+    picture = project.pictures.get(is_example=False)
+    return {
+        "project": project.pk,
+        "linked": linked.pk,
+        "project_code": linked.code,
+        "picture": picture.pk,
     }
 
 

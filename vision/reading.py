@@ -43,10 +43,11 @@ _ORIENTATIONS = {
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 
-def read_image(data: bytes) -> Pixels:
+def read_image(data: bytes, *, is_smear: bool = True) -> Pixels:
     """Decode an image file to (height, width, 3) uint8 RGB, upright. Raises `Unusable`.
 
-    The format is told from the content. Wholly transparent pixels become black.
+    The format is told from the content. Wholly transparent pixels become black. Unless it
+    `is_smear`, it may be grey or blank, and what is transparent is laid on a middle grey.
 
     >>> from fixtures.drawing import draw_cell
     >>> cell = draw_cell("ring", seed=1)
@@ -60,9 +61,11 @@ def read_image(data: bytes) -> Pixels:
         raise Unusable(f"The file is larger than the limit of {MAX_IMAGE_BYTES // MEGABYTE} MB.")
     refuse_document(data)
     try:
-        pixels, orientation = _decode(data)
+        pixels, orientation = _decode(data, is_smear)
         pixels = _in_8_bits(pixels)
-        pixels = _upright(_without_alpha(pixels) if pixels.shape[2] == 4 else pixels, orientation)
+        if pixels.shape[2] == 4:
+            pixels = _without_alpha(pixels) if is_smear else _on_grey(pixels)
+        pixels = _upright(pixels, orientation)
     except (Unusable, MemoryError):
         raise
     except UnidentifiedImageError:
@@ -71,7 +74,8 @@ def read_image(data: bytes) -> Pixels:
         raise Unusable(TOO_MANY_PIXELS) from None
     except Exception as error:  # Decoders raise nearly every built-in error on a damaged file.
         raise Unusable(DAMAGED) from error
-    _check_colour(pixels)
+    if is_smear:
+        _check_colour(pixels)
     return pixels
 
 
@@ -96,27 +100,28 @@ def _heic_is_installed() -> bool:
     return True
 
 
-def _check_header(image: Image.Image) -> None:
+def _check_header(image: Image.Image, is_smear: bool) -> None:
     if image.width * image.height > MAX_PIXELS:
         raise Unusable(TOO_MANY_PIXELS)
-    if Image.getmodebase(image.mode) == "L" and image.mode not in ("P", "PA"):
+    if is_smear and Image.getmodebase(image.mode) == "L" and image.mode not in ("P", "PA"):
         raise Unusable(GREY)
     # The further frames of an MPO or HEIC photograph are previews and depth maps.
     if image.format in ("PNG", "WEBP") and getattr(image, "is_animated", False):
         raise Unusable("The image is an animation. Save each frame as a file of its own.")
 
 
-def _decode(data: bytes) -> tuple[NDArray[Any], int]:
+def _decode(data: bytes, is_smear: bool) -> tuple[NDArray[Any], int]:
     """RGB or RGBA at the file's own depth, and its EXIF orientation."""
     if data.startswith(_TIFF_SIGNATURES):
         from vision.tiff import read_tiff  # Its codecs take a while to load.
 
-        return read_tiff(data)
+        return read_tiff(data, may_be_grey=not is_smear)
     with Image.open(io.BytesIO(data), formats=_formats_for(data)) as image:
-        _check_header(image)
+        _check_header(image, is_smear)
         if image.format == "PNG" and data[_PNG_BIT_DEPTH_OFFSET] == 16:
             # Pillow keeps only the high byte, which leaves a 12-bit camera's picture nearly black.
             pixels = _decode_by_opencv(data, cv2.IMREAD_UNCHANGED)
+            pixels = pixels if pixels.ndim == 3 else cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR)
             pixels[..., :3] = pixels[..., 2::-1]
         elif image.format in ("JPEG", "MPO") and image.mode == "RGB":
             # The same pixels as Pillow's in half the time, since they are not copied twice.
@@ -175,6 +180,16 @@ def _without_alpha(rgba: Pixels) -> Pixels:
     rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
     alpha = cv2.extractChannel(rgba, 3)
     return cv2.copyTo(rgb, alpha) if alpha.any() else rgb
+
+
+def _on_grey(rgba: Pixels) -> Pixels:
+    """On which both a black drawing and a white one show."""
+    if not rgba[..., 3].any():
+        return _without_alpha(rgba)
+    drawing = Image.fromarray(rgba)
+    ground = Image.new("RGB", drawing.size, "grey")
+    ground.paste(drawing, mask=drawing)
+    return np.asarray(ground)
 
 
 def _check_colour(pixels: Pixels) -> None:

@@ -27,13 +27,14 @@ _COLOUR_MODES = {
     PHOTOMETRIC.SEPARATED: "CMYK",
     PHOTOMETRIC.CIELAB: "LAB",
 }
+_GREYS = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
 _JPEGS = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 
 _SEVERAL = "The TIFF has several pages. Save each page as a file of its own."
 _UNUSUAL = "This kind of TIFF cannot be read. Save the picture as an RGB TIFF, a PNG or a JPEG."
 
 
-def read_tiff(data: bytes) -> tuple[NDArray[Any], int]:
+def read_tiff(data: bytes, *, may_be_grey: bool = False) -> tuple[NDArray[Any], int]:
     """(height, width, 3 or 4) RGB or RGBA at the file's own depth, and its EXIF orientation.
 
     >>> from tifffile import imwrite
@@ -59,6 +60,8 @@ def read_tiff(data: bytes) -> tuple[NDArray[Any], int]:
         is_stack = main.imagedepth > 1 or (file.is_imagej and file.series[0].size > main.size)
         if is_stack or sum(map(_area, others)) > 0.6 * _area(main):
             raise Unusable(_SEVERAL)
+        if main.photometric in _GREYS and not may_be_grey:
+            raise Unusable(GREY)
         pixels = _decode(main, data)
         if not all(_is_copy(page, pixels, data) for page in others):
             raise Unusable(_SEVERAL)
@@ -91,6 +94,8 @@ def _decode(page: TiffPage, data: bytes) -> NDArray[Any]:
     samples = np.moveaxis(stored, page.axes.index("S"), -1) if "S" in page.axes else stored
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         return np.asarray(page.colormap.T[np.atleast_3d(samples)[..., 0].astype(np.uint16)])
+    if page.photometric in _GREYS:
+        return np.repeat(_lightness(np.atleast_3d(samples)[..., :1], page), 3, axis=2)
     # JPEG's decoder has already turned YCbCr to RGB.
     is_jpeg = page.compression in _JPEGS
     is_decoded = page.photometric == PHOTOMETRIC.YCBCR and is_jpeg
@@ -107,11 +112,9 @@ def _decode(page: TiffPage, data: bytes) -> NDArray[Any]:
 
 
 def _check(page: TiffPage, data: bytes) -> None:
-    """Refuse, from the tags alone, what is too large or could not give a colour picture."""
+    """Refuse, from the tags alone, what is too large or could not give a picture."""
     if max(_area(page), page.tilewidth * page.tilelength * page.tiledepth) > MAX_PIXELS:
         raise Unusable(TOO_MANY_PIXELS)
-    if page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE):
-        raise Unusable(GREY)
     if page.photometric in (PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW):
         raise Unusable("This is a camera's raw file. Export it as a JPEG, PNG or TIFF first.")
     if page.dtype is None or page.compression not in TIFF.DECOMPRESSORS:
@@ -128,6 +131,15 @@ def _check(page: TiffPage, data: bytes) -> None:
         for at, size in pieces:
             if size and np.prod(Image.open(io.BytesIO(data[at : at + size])).size) > 4 * most:
                 raise Unusable(DAMAGED)
+
+
+def _lightness(grey: NDArray[Any], page: TiffPage) -> NDArray[Any]:
+    bits = int(np.min(page.bitspersample))
+    if bits < 8:
+        grey = grey.astype(np.uint8) * np.uint8(255 // (2**bits - 1))
+    if page.photometric == PHOTOMETRIC.MINISBLACK:
+        return grey
+    return np.asarray((1 if grey.dtype.kind == "f" else 2 ** max(bits, 8) - 1) - grey)
 
 
 def _with_plain_alpha(samples: NDArray[Any], page: TiffPage) -> NDArray[Any]:

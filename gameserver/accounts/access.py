@@ -44,6 +44,13 @@ class Heads(SignedIn):
         return user.may_manage
 
 
+class Owners(SignedIn):
+    """Those who may own projects, and admins."""
+
+    def admits(self, user: User) -> bool:
+        return user.may_own_projects or user.is_admin
+
+
 class Admins(SignedIn):
     def admits(self, user: User) -> bool:
         return user.is_admin

@@ -1,5 +1,6 @@
 """The library: cells of known label, in pools."""
 
+import random
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -15,6 +16,9 @@ from gameserver.questions.models import THIN, Question
 from gameserver.sql.bulk import batches, update_rows
 
 _MIN_CONTROLS = 20  # Of each class: enough for a first estimate of a player's two rates.
+# A third of a class's examples teach, up to this many, which is more than a gate draws of one.
+_MOST_TEACHING = 100
+_FEWEST_OF_A_CLASS = 2  # Real controls, before the drawn ones retire. Rare classes stay rare.
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Crop:
     name: str
     digest: str
     donor: str
-    infected: bool
+    infected: int  # Its label.
     tile: bytes
     stain: float
 
@@ -54,6 +58,26 @@ def add_crops(crops: Iterable[Crop], question: str = THIN, *, drawn: bool = Fals
 
 
 @transaction.atomic
+def add_examples(question: str, examples: Iterable[Crop], *, drawn: bool = False) -> list[Cell]:
+    """The same for a question with classes, whose examples no machine vets."""
+    cells = add_crops(examples, question, drawn=drawn)
+    share_out(question, {cell.pk: cell.reference or 0 for cell in cells}, drawn=drawn)
+    return cells
+
+
+def share_out(question: str, labels: Mapping[int, int], *, drawn: bool = False) -> None:
+    """Make teaching cells of some of these examples, picked at random, and controls of the rest."""
+    sizes, pools = pool_sizes(question, drawn=drawn), {}
+    for cell, label in random.sample(list(labels.items()), len(labels)):
+        teaching, controls = sizes[Pool.TEACHING, label], sizes[Pool.CONTROL, label]
+        teaches = 2 * teaching <= controls and teaching < _MOST_TEACHING
+        pools[cell] = Pool.TEACHING if teaches else Pool.CONTROL
+        sizes[pools[cell], label] += 1
+    if pools:
+        assign_pools(pools)
+
+
+@transaction.atomic
 def assign_pools(pools: Mapping[int, Pool]) -> None:
     """Move cells between pools. Drawn cells retire once the real ones can do their job.
 
@@ -71,21 +95,28 @@ def assign_pools(pools: Mapping[int, Pool]) -> None:
     SiteSettings.objects.update_or_create(pk=1, defaults={"library_version": uuid.uuid4()})
 
 
-def pool_sizes(question: str = THIN, *, drawn: bool) -> Counter[tuple[str, bool]]:
-    """The number of drawn, or of real, cells for each (pool, infected)."""
+def pool_sizes(question: str = THIN, *, drawn: bool) -> Counter[tuple[str, int]]:
+    """The number of drawn, or of real, cells for each (pool, label)."""
     cells = Cell.objects.filter(pool__in=[pool for pool in Pool if pool], question=question)
     rows = cells.filter(is_drawn=drawn).values_list("pool", "reference").annotate(Count("pk"))
-    return Counter({(pool, bool(infected)): count for pool, infected, count in rows})
+    return Counter({(pool, label or False): count for pool, label, count in rows})
 
 
 def _retire_drawn_cells(question: Question) -> int:
     """If the real ones fill the pools. Returns how many were retired."""
     sizes = pool_sizes(question.pk, drawn=False)
-    if (
-        sizes[Pool.TEACHING, True] < question.gate_infected
-        or sizes[Pool.TEACHING, False] < question.gate_healthy
-        or min(sizes[Pool.CONTROL, True], sizes[Pool.CONTROL, False]) < _MIN_CONTROLS
-    ):
+    if any(sizes[shelf] < least for shelf, least in _least_sizes(question).items()):
         return 0
     in_use = Cell.objects.filter(question=question, pool__in=[Pool.TEACHING, Pool.CONTROL])
     return in_use.filter(is_drawn=True).update(pool=Pool.RETIRED)
+
+
+def _least_sizes(question: Question) -> dict[tuple[str, int], int]:
+    if classes := range(len(question.classes)):
+        teaching, controls = dict.fromkeys(classes, 1), dict.fromkeys(classes, _FEWEST_OF_A_CLASS)
+    else:
+        teaching = {True: question.gate_infected, False: question.gate_healthy}
+        controls = dict.fromkeys(teaching, _MIN_CONTROLS)
+    return {(Pool.TEACHING, label): least for label, least in teaching.items()} | {
+        (Pool.CONTROL, label): least for label, least in controls.items()
+    }

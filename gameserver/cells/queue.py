@@ -17,6 +17,9 @@ from gameserver.sql.statements import Statement
 
 REQUEST_FIELDS = ("priority", "wanted", "audience", "is_unsure")
 
+CAN_WAIT = 2**55
+"""The priorities below this are those of patients' slides that have no result yet."""
+
 
 def audiences_of(user: User) -> list[Audience]:
     """The narrowest first. Staff means that of their own clinic."""

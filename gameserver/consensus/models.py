@@ -1,3 +1,4 @@
+import numpy as np
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -26,8 +27,12 @@ class Pile(models.Model):
 class Status(models.TextChoices):
     WAITING = "waiting", _("Waiting for votes")
     SURE = "sure", _("Settled by players")
-    DISPUTED = "disputed", _("Disputed")
+    UNSURE = "unsure", _("Unsure")
     DECIDED = "decided", _("Decided by a person")
+
+
+SETTLED = (Status.SURE, Status.DECIDED)
+"""The statuses whose label can be relied on."""
 
 
 class Consensus(models.Model):
@@ -44,3 +49,8 @@ class Consensus(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["pile", "status"], name="pictures_by_status")]
+
+    @property
+    def guess(self) -> int | None:
+        """The crowd's, whatever a person has decided."""
+        return int(np.argmax(self.probabilities)) if self.probabilities else None

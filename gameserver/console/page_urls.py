@@ -20,6 +20,8 @@ urlpatterns = [
     _page("players/<int:id>/", players.player, "player"),
     _page("players/<int:id>/mark-expert/", players.set_expert, "mark", is_expert=True),
     _page("players/<int:id>/unmark-expert/", players.set_expert, "unmark", is_expert=False),
+    _page("players/<int:id>/allow-projects/", players.allow_projects, "allow", may_own=True),
+    _page("players/<int:id>/disallow-projects/", players.allow_projects, "disallow", may_own=False),
     _page("players/<int:id>/suspend/", players.suspend, "suspend"),
     _page("players/<int:id>/reinstate/", players.reinstate, "reinstate"),
     _page("players/<int:id>/withdraw/", players.withdraw, "withdraw"),

@@ -13,7 +13,7 @@ from gameserver.accounts.models import User
 from gameserver.game import gate
 from gameserver.game.dealing import deal_to
 from gameserver.game.kinds import kind_of
-from gameserver.game.models import Answer, Frame, Mode, Part, SetAside, Skill, Stage, Vote
+from gameserver.game.models import Frame, Mode, Part, SetAside, Skill, Stage, Vote
 from gameserver.game.players import locked_player, require_not_suspended, skill_at
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
@@ -85,7 +85,7 @@ def _record(frame: Frame, skill: Skill, answers: Sequence[Any], *, in_time: bool
 
 
 @transaction.atomic
-def keep_marks(user: User, key: UUID, answers: Sequence[Answer]) -> Frame:
+def keep_marks(user: User, key: UUID, answers: Sequence[str]) -> Frame:
     """Keep the marks on an exam's frame, which count if time runs out before it is banked."""
     frame, _skill = _frame_to_answer(user, key)
     if frame.exam is None:
@@ -110,7 +110,7 @@ def _frame_to_answer(user: User, key: UUID) -> tuple[Frame, Skill]:
     return frame, skill_at(player, frame.question_id)
 
 
-def _store_votes(frame: Frame, answers: Sequence[Answer]) -> None:
+def _store_votes(frame: Frame, answers: Sequence[str]) -> None:
     voted = {Part.SLIDE: False, Part.CONTROL: True}
     votes = [
         (frame.pk, frame.player_id, cell, answer, voted[part])

@@ -16,23 +16,28 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
-from gameserver.cells.queries import sheet_of
 from gameserver.game import answering, dealing, gate, grids
+from gameserver.game.access import QuestionSerializer, known_question, question_of
 from gameserver.game.grading import WrongLength
 from gameserver.game.hunt.api import HuntResultSerializer, taps_field
 from gameserver.game.kinds import kind_of
-from gameserver.game.models import Answer, Frame, Mode, Part
+from gameserver.game.models import LABELS, Answer, Frame, Mode, Part
 from gameserver.game.players import skill_at, skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
 from gameserver.game.teaching import MistakeSerializer
-from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_response, validated
 from gameserver.sql.statements import Select
 
 _frame_with_key = Select(
     Frame, "WHERE key = :key AND player_id = :player", "question", "layout", "answered_at"
 )
+
+
+_ANSWER_CHOICES = [
+    *Answer.choices,
+    *((number, f"Class {number}") for number in LABELS if number.isdigit()),
+]
 
 
 class GateSerializer(serializers.Serializer):
@@ -81,13 +86,13 @@ class NextFrameSerializer(FrameSerializer):
 
 class MarksSerializer(serializers.Serializer):
     answers = serializers.ListField(
-        child=serializers.ChoiceField(Answer.choices), max_length=grids.FRAME_SIZE
+        child=serializers.ChoiceField(_ANSWER_CHOICES), max_length=grids.FRAME_SIZE
     )
 
 
 class AnswersSerializer(serializers.Serializer):
     answers = serializers.ListField(
-        child=serializers.ChoiceField(Answer.choices), max_length=grids.FRAME_SIZE, required=False
+        child=serializers.ChoiceField(_ANSWER_CHOICES), max_length=grids.FRAME_SIZE, required=False
     )
     taps = taps_field()
     in_time = serializers.BooleanField(
@@ -112,6 +117,11 @@ class FrameResultSerializer(serializers.Serializer):
     truth = serializers.ListField(
         child=serializers.BooleanField(allow_null=True),
         help_text="Whether each teaching cell is infected. Null for other cells, and in an exam.",
+    )
+    labels = serializers.ListField(
+        child=serializers.IntegerField(allow_null=True),
+        required=False,
+        help_text="At a question with classes, this takes the place of `truth`.",
     )
     hunt = HuntResultSerializer(required=False, help_text="After a frame of the hunt.")
     gate = GateSerializer(required=False, help_text="After a frame of the gate.")
@@ -183,9 +193,9 @@ class FramesView(APIView):
     def post(self, request: Request) -> Response:
         """Get a frame to play. At most two can be open."""
         asked = validated(_DEAL, request.data)
-        frame = dealing.deal(
-            user_of(request), Mode(asked["mode"]), asked["holding"], asked["question"]
-        )
+        user = user_of(request)
+        question = known_question(user, asked["question"])
+        frame = dealing.deal(user, Mode(asked["mode"]), asked["holding"], question)
         return Response(_described(frame))
 
 
@@ -208,7 +218,7 @@ class FrameTileView(FileView):
         slots = frame.slots[place : place + 1]
         if not (frame.answered_at and slots and slots[0].part == Part.TEACHING):
             raise NotFound
-        return image_response(sheet_of([slots[0].cell], [slots[0].turn or 0], columns=1))
+        return image_response(kind_of(frame.question_id).draw_one(frame, slots[0]))
 
 
 @contextmanager

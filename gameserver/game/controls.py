@@ -13,6 +13,7 @@ from gameserver.game.models import Part, Skill, Slot
 from gameserver.sql.statements import Statement
 
 _PANEL_PER_FRAME = 2
+_CURSORS = {1: "panel_infected", 0: "panel_healthy"}  # Further classes look from the start.
 _PANEL_END = 1  # Whoever has reached it stays there until the library changes.
 _NEWCOMER_CONTROLS = 40  # About twenty of each label, which places a rate within ten points or so.
 _NEWCOMER_EXTRA_SHARE = 0.15
@@ -43,14 +44,15 @@ def control_count(skill: Skill, site: SiteSettings, size: int) -> int:
 
 
 def most_controls(shelves: Shelves) -> int:
-    """As many as the library could serve to one frame if all had the same label."""
-    return min(len(shelves[Pool.CONTROL, infected]) for infected in (True, False))
+    """As many as the library could serve to one frame. Yes and no are both owed a fair share."""
+    sizes = [len(shelves[Pool.CONTROL, label]) for label in shelves.labels]
+    return sum(sizes) if shelves.classes else min(sizes)
 
 
 def choose_controls(
     skill: Skill, shelves: Shelves, count: int, looks: Sequence[Look], taken: Collection[int]
 ) -> list[Slot]:
-    """Each control's label is a fair coin, so that no answer given blind scores on average.
+    """Each control's label is drawn evenly, so that no answer given blind scores on average.
 
     They are new to the player, and not `taken`, as long as the library has such. The caller saves
     the skill.
@@ -58,24 +60,32 @@ def choose_controls(
     if skill.panel_library != shelves.version:  # New controls may lie behind their cursors.
         skill.panel_library = shelves.version
         skill.panel_infected = skill.panel_healthy = 0
-    labels = [random.random() < 0.5 for _ in range(count)]
-    panel = [_next_of_panel(skill, infected) for infected in labels[:_PANEL_PER_FRAME]]
+    labels = random_labels(shelves, Pool.CONTROL, count)
+    panel = [_next_of_panel(skill, label) for label in labels[:_PANEL_PER_FRAME]]
     shortlists = [
-        (infected, (panel.pop(0) if panel else []) + _lookalikes(shelves, infected, looks))
-        for infected in labels
+        (label, (panel.pop(0) if panel else []) + _lookalikes(shelves, label, looks))
+        for label in labels
     ]
     candidates = [cell for _, shortlist in shortlists for cell in shortlist]
     seen = {cell for (cell,) in _read_before(player=skill.player_id, cells=candidates)}
-    chosen: dict[int, bool] = {}
-    for infected, shortlist in shortlists:
+    chosen: dict[int, int] = {}
+    for label, shortlist in shortlists:
         free = [cell for cell in shortlist if cell not in chosen] or [
-            cell for cell in some_of(shelves[Pool.CONTROL, infected], count) if cell not in chosen
+            cell for cell in some_of(shelves[Pool.CONTROL, label], count) if cell not in chosen
         ]
-        chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = infected
+        if free:  # A rare class may have run out.
+            chosen[min(free, key=lambda cell: (cell in taken, cell in seen))] = label
     return [
-        Slot(cell, Part.CONTROL, infected, None if cell in seen else resting_turn(cell))
-        for cell, infected in chosen.items()
+        Slot(cell, Part.CONTROL, label, None if cell in seen else resting_turn(cell))
+        for cell, label in chosen.items()
     ]
+
+
+def random_labels(shelves: Shelves, pool: Pool, count: int) -> list[int]:
+    shares = shelves.shares(pool)
+    if not any(shares.values()):
+        return []
+    return random.choices(list(shares), list(shares.values()), k=count)
 
 
 def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list[Slot]:
@@ -116,20 +126,21 @@ _take_from_panel = Statement(f"""
     ) RETURNING id, shuffle""")
 
 
-def _next_of_panel(skill: Skill, infected: bool) -> list[int]:
+def _next_of_panel(skill: Skill, label: int) -> list[int]:
     """The player's next cell of the panel, as a list that is empty when none is left.
 
     All players walk the controls in one order, and a control leaves the panel when it has been
     dealt often enough. So even a handful of players meet on the same cells, which is the only way
     to learn how far their errors go together.
     """
-    cursor = "panel_infected" if infected else "panel_healthy"
-    if (after := getattr(skill, cursor)) == _PANEL_END:
+    cursor = _CURSORS.get(label)
+    if (after := getattr(skill, cursor) if cursor else 0) == _PANEL_END:
         return []
     found = _take_from_panel(
-        player=skill.player_id, question=skill.question_id, label=int(infected), after=after
+        player=skill.player_id, question=skill.question_id, label=int(label), after=after
     )
-    setattr(skill, cursor, found[0][1] if found else _PANEL_END)
+    if cursor:
+        setattr(skill, cursor, found[0][1] if found else _PANEL_END)
     return [cell for cell, _ in found]
 
 
@@ -138,9 +149,9 @@ def some_of(cells: Shelf, count: int) -> list[int]:
     return [int(cells.ids[place]) for place in places]
 
 
-def _lookalikes(shelves: Shelves, infected: bool, looks: Sequence[Look]) -> list[int]:
+def _lookalikes(shelves: Shelves, label: int, looks: Sequence[Look]) -> list[int]:
     """A few controls, the likest first to one of the frame's cells picked at random."""
-    cells = shelves[Pool.CONTROL, infected]
+    cells = shelves[Pool.CONTROL, label]
     if not looks:
         return some_of(cells, _SHORTLIST)
     look, size = random.choice(looks), len(cells)

@@ -17,11 +17,12 @@ from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
 from gameserver.cells.models import Pool
 from gameserver.game import queries
+from gameserver.game.classes import weighing
 from gameserver.game.handover import FRAME_LIFETIME
-from gameserver.game.models import DECIDED, Answer, CrowdFit, Player, Skill, Vote
-from gameserver.game.models.players import CALIBRATION, CROWD, TALLY
+from gameserver.game.models import DECIDED, LABELS, Answer, CrowdFit, Player, Skill, Vote
+from gameserver.game.models.players import CALIBRATION, CLASS_FIT, CROWD, TALLY
 from gameserver.game.reliability import BATCH, WEIGHT_FIELDS, set_weights, weigh_players
-from gameserver.questions.models import THIN, Question
+from gameserver.questions.models import THIN, Question, State, class_count
 from gameserver.sql.bulk import batches, update_rows
 
 _RECENT_VOTES = 60_000  # 3,000 controls at twenty votes each; older ones add little.
@@ -34,7 +35,8 @@ _MIN_GROWTH, _MAX_GROWTH, _MANY_VOTES = 500, 250_000, 10_000
 def refits_due() -> list[str]:
     """The questions whose fit is out of date."""
     rule, last_vote = SiteSettings.current().rule, _last_vote()
-    return [each.pk for each in Question.objects.all() if _is_due(each, rule, last_vote)]
+    played = Question.objects.filter(project__state__in=[State.OPEN, State.PAUSED])
+    return [each.pk for each in played if _is_due(each, rule, last_vote)]
 
 
 def _is_due(question: Question, rule: str, last_vote: int) -> bool:
@@ -57,18 +59,19 @@ def refit(question: str = THIN) -> CrowdFit:
     if queries.current_fit(question).library_version != version:
         for batch in batches(_read_former_controls(question), BATCH):
             weigh_players(batch)
+    fit = CrowdFit(question_id=question, rule=rule, library_version=version, last_vote=last_vote)
+    if classes := class_count(question):  # Its weights are worked out when votes are counted.
+        votes = _recent_votes(question).values_list("cell", "player", "answer", "cell__reference")
+        fitted = weighing.fit_to(list(votes[:_RECENT_VOTES])[::-1], classes, rule)
+        fit.crowd_values = CLASS_FIT.dump(fitted)
+        fit.save()
+        return fit
     skills = Skill.objects.filter(question=question)
     people = skills.filter(controls_read__gt=0).exclude(player__in=_sample_players())
     recent = people.order_by("-last_dealt_at").only("control_counts")[:_RECENT_PLAYERS]
     crowd = fit_crowd(skill.tally for skill in recent)
-    fit = CrowdFit(
-        question_id=question,
-        rule=rule,
-        library_version=version,
-        last_vote=last_vote,
-        crowd_values=CROWD.dump(crowd),
-        calibration_values=CALIBRATION.dump(_calibrate(question, crowd, rule)),
-    )
+    fit.crowd_values = CROWD.dump(crowd)
+    fit.calibration_values = CALIBRATION.dump(_calibrate(question, crowd, rule))
     consensus = _consensus_counts(question) if rule == Rule.DAWID_SKENE else {}
     # The players go first, since a slide recounts its votes when it meets a new fit.
     _apply_to(skills, fit, consensus)
@@ -117,13 +120,14 @@ def _read_former_controls(question: str) -> list[int]:
     return list(votes.values_list("player", flat=True).distinct())
 
 
+def _recent_votes(question: str) -> QuerySet[Vote]:
+    """People's decided votes on controls, newest first."""
+    votes = queries.control_votes(question).filter(answer__in=list(LABELS))
+    return votes.exclude(player__in=_sample_players()).order_by("-pk")
+
+
 def _calibrate(question: str, crowd: Crowd, rule: str) -> Calibration:
-    votes = (
-        queries.control_votes(question)
-        .filter(answer__in=DECIDED)
-        .exclude(player__in=_sample_players())
-    )
-    rows = votes.order_by("-pk").values_list(
+    rows = _recent_votes(question).values_list(
         "cell", "player", "answer", "cell__reference", "cell__machine_evidence", "cell__is_drawn"
     )
     recent = list(rows[:_RECENT_VOTES])[::-1]

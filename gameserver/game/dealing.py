@@ -9,8 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.game import gate
-from gameserver.game.grids import FRAME_SIZE
+from gameserver.game import access, gate
 from gameserver.game.handover import FRAME_LIFETIME
 from gameserver.game.kinds import kind_of, require_mode
 from gameserver.game.models import Frame, Mode, Skill, Stage
@@ -54,7 +53,7 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
     if frame.attempt:
         slots, patches = kind.for_teaching(gate.next_slots(frame.attempt, kind.gate_pictures))
     elif frame.exam:
-        slots, patches = kind.for_teaching(exams.next_slots(frame.exam, FRAME_SIZE))
+        slots, patches = kind.for_teaching(exams.next_slots(frame.exam, kind.gate_pictures))
     elif mode == Mode.PRACTICE:
         shelves = kind.shelves.of(site, skill.question_id)
         slots, patches = kind.for_teaching(drills.next_slots(skill, shelves, taken))
@@ -98,6 +97,7 @@ _insert_frame = Statement("""
 def _blank_frame(skill: Skill, site: SiteSettings, mode: Mode) -> Frame:
     """An unsaved frame without its cells, if the player may have one of this mode."""
     require_mode(skill.question_id, mode)
+    access.require_open(skill.player.user, skill.question_id, mode)
     frame = Frame(
         player=skill.player, question_id=skill.question_id, mode=mode, dealt_at=timezone.now()
     )

@@ -1,5 +1,6 @@
 """The training gate: a draw of teaching cells, to be read with almost no mistake."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings, User
-from gameserver.game import teaching
+from gameserver.game import access, teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.kinds import kind_of
 from gameserver.game.models import Frame, GateAttempt, Mode, Outcome, Skill, Slot
@@ -53,11 +54,13 @@ def gate_state(skill: Skill) -> GateState:
     if attempt is None or attempt.outcome in spent:
         return GateState(passed, False, 0, [], *rules)
     review = [Mistake(*mistake) for mistake in attempt.mistakes]
-    return GateState(passed, attempt.outcome == Outcome.FAILED, attempt.seen, review, *rules)
+    failed = attempt.outcome == Outcome.FAILED
+    return GateState(passed, failed, attempt.seen, review, len(attempt.cells), attempt.allowed)
 
 
 @transaction.atomic
 def restart_gate(user: User, question: str = THIN) -> GateState:
+    access.require_open(user, question, Mode.GATE)
     skill = locked_skill(user, question)
     _require_unqualified(skill)
     skill.attempts.filter(outcome=Outcome.PLAYING).update(outcome=Outcome.ABANDONED)
@@ -88,7 +91,7 @@ def record_frame(skill: Skill, frame: Frame) -> None:
         return
     attempt.seen += kind_of(frame.question_id).measure(frame)[0]
     attempt.mistakes += teaching.mistakes_in(frame)
-    if len(attempt.mistakes) > skill.question.gate_mistakes:
+    if len(attempt.mistakes) > attempt.allowed:
         attempt.outcome = Outcome.FAILED
     elif attempt.seen == len(attempt.cells):
         attempt.outcome = Outcome.PASSED
@@ -108,9 +111,12 @@ def _require_unqualified(skill: Skill) -> None:
 
 
 def _start(skill: Skill, site: SiteSettings) -> GateAttempt:
-    question, shelves = (
-        skill.question,
-        kind_of(skill.question_id).shelves.of(site, skill.question_id),
+    question = skill.question
+    shelves = kind_of(question.pk).shelves.of(site, question.pk)
+    counts: Mapping[int, int] = {True: question.gate_infected, False: question.gate_healthy}
+    if question.classes:
+        counts = teaching.evenly(shelves, question.gate_length)
+    cells = teaching.draw(shelves, counts)
+    return GateAttempt.objects.create(
+        skill=skill, cells=cells, most_mistakes=question.gate_mistakes
     )
-    cells = teaching.draw(shelves, infected=question.gate_infected, healthy=question.gate_healthy)
-    return GateAttempt.objects.create(skill=skill, cells=cells)

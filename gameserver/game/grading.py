@@ -3,16 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gameserver.game.models import Answer, Frame, Mode, Part
+from gameserver.game.models import LABELS, Frame, Mode, Part
 
 POINTS_PER_CELL = 10
 _GOOD_SHARE = 0.75  # Four controls of five: a fair reader makes it in most frames, a coin in few.
-_MARKS: dict[tuple[str, bool | None], int] = {
-    (Answer.INFECTED, True): 1,
-    (Answer.INFECTED, False): -1,
-    (Answer.HEALTHY, False): 1,
-    (Answer.HEALTHY, True): -1,
-}
 
 
 class WrongLength(ValueError):
@@ -23,21 +17,22 @@ class WrongLength(ValueError):
         self.field = field
 
 
-def mark(answer: str, infected: bool | None) -> int:
+def mark(answer: str, label: int | None) -> int:
     """1 if the answer is right, -1 if it is wrong, and 0 if it abstains."""
-    return _MARKS.get((answer, infected), 0)
+    said = LABELS.get(answer)
+    return 0 if said is None or label is None else 1 if said == label else -1
 
 
-def marks_of(frame: Frame, part: Part) -> list[tuple[bool, int]]:
+def marks_of(frame: Frame, part: Part) -> list[tuple[int, int]]:
     """The label and the mark of each of an answered frame's cells that plays this part."""
     return [
-        (bool(label), mark(answer, label))
+        (label or False, mark(answer, label))
         for (_, its_part, label, _), answer in zip(frame.layout, frame.answers or (), strict=True)
         if its_part == part
     ]
 
 
-def marks_on_controls(frame: Frame) -> list[tuple[bool, int]]:
+def marks_on_controls(frame: Frame) -> list[tuple[int, int]]:
     return marks_of(frame, Part.CONTROL)
 
 
@@ -54,7 +49,7 @@ def grade(frame: Frame) -> dict[str, Any]:
     return totals(graded, in_play=in_play) | {"truth": truth}
 
 
-def totals(graded: Sequence[tuple[bool, int]], *, in_play: bool) -> dict[str, Any]:
+def totals(graded: Sequence[tuple[int, int]], *, in_play: bool) -> dict[str, Any]:
     marks = [each for _, each in graded]
     return {
         "scored": len(marks),

@@ -17,6 +17,7 @@ from vision.sheets import TILE
 
 FRAME_SIZE = 24
 _COLUMNS = 6
+_ANSWERS = Answer.values
 
 
 def for_play(skill: Skill, site: SiteSettings, taken: set[int]) -> Spread:
@@ -44,7 +45,11 @@ def draw(frame: Frame) -> bytes:
     return sheet_of([slot[0] for slot in layout], [slot[-1] for slot in layout], _COLUMNS)
 
 
+def draw_one(_frame: Frame, slot: Slot) -> bytes:
+    return sheet_of([slot.cell], [slot.turn or 0], columns=1)
+
+
 def read(frame: Frame, given: Sequence[Any]) -> list[Answer]:
-    if len(given) != len(frame.layout) or not isinstance(given[0], str):
+    if len(given) != len(frame.layout) or any(answer not in _ANSWERS for answer in given):
         raise WrongLength(_("This frame needs %(count)d answers.") % {"count": len(frame.layout)})
     return list(given)

@@ -31,6 +31,11 @@ def slides_owed(*, is_live: bool) -> list[int]:
     return [slide for _, slide in sorted(_handovers(is_live=is_live))]
 
 
+def piles_owed() -> list[int]:
+    """The pile of each handover, by its id."""
+    return [-batch for (batch,) in _piles()]
+
+
 def hand_over(frames: Sequence[Frame], *, is_live: bool) -> None:
     """Owe the frames' cells to their slides' fusion, with their places in the queue."""
     read = [(cell, frame) for frame in frames for cell in frame.slide_cells]
@@ -60,13 +65,13 @@ def hand_over_again(player_ids: Collection[int]) -> None:
 
 
 @contextmanager
-def taking(slide_ids: Collection[int], *, is_live: bool) -> Iterator[dict[int, set[int]]]:
-    """Gives the cells to recount on each slide. The caller must be alone in taking them.
+def taking(batch_ids: Collection[int], *, is_live: bool) -> Iterator[dict[int, set[int]]]:
+    """Gives the cells to recount in each batch. The caller must be alone in taking them.
 
     They stop being owed in the same transaction as they are counted, so a kill loses nothing.
     """
     with transaction.atomic():
-        taken, cells = _handovers_of(slides=slide_ids, is_live=is_live), defaultdict(set)
+        taken, cells = _handovers_of(slides=batch_ids, is_live=is_live), defaultdict(set)
         for each in taken:
             cells[each.batch].update(each.cells)
         cells.pop(0, None)  # These belong to no slide.
@@ -148,6 +153,9 @@ def _move_on(frames: Sequence[Frame], stage: Stage) -> None:
 
 _players_at = Statement("SELECT player_id FROM game_frame WHERE stage = :stage ORDER BY expires_at")
 _batches_of = Statement("SELECT id, batch FROM cells_cell WHERE id IN :cells")
-_handovers = Statement("SELECT id, batch FROM game_handover WHERE is_live = :is_live")
+_handovers = Statement(
+    "SELECT id, batch FROM game_handover WHERE is_live = :is_live AND batch >= 0"
+)
+_piles = Statement("SELECT batch FROM game_handover WHERE is_live IN (TRUE, FALSE) AND batch < 0")
 _handovers_of = Select(Handover, "WHERE is_live = :is_live AND batch IN :slides")
 _delete_handovers = Statement("DELETE FROM game_handover WHERE id IN :ids")

@@ -13,9 +13,10 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.shelves import Shelves
 from gameserver.game import grading, grids
+from gameserver.game.classes import frames
 from gameserver.game.hunt import choosing, reading
-from gameserver.game.models import Answer, Frame, Mode, Skill, Slot, Spread
-from gameserver.questions.models import THICK
+from gameserver.game.models import Frame, Mode, Skill, Slot, Spread
+from gameserver.questions.models import THICK, class_count
 from gameserver.refusal import Refused
 
 
@@ -30,9 +31,11 @@ class Kind:
     for_teaching: Callable[[list[Slot]], Spread]  # One picture for each of those cells.
     measure: Callable[[Frame], tuple[int, int, int]]  # Pictures, columns, and a picture's side.
     draw: Callable[[Frame], bytes]
-    read: Callable[[Frame, Sequence[Any]], list[Answer]]  # From what was sent for each picture.
+    draw_one: Callable[[Frame, Slot], bytes]
+    read: Callable[[Frame, Sequence[Any]], Sequence[str]]  # From what was sent for each picture.
     grade: Callable[[Frame], dict[str, Any]]
-    scored: Callable[[Frame], list[tuple[bool, int]]]  # The labels and marks that earn points.
+    scored: Callable[[Frame], Sequence[tuple[int, int]]]  # The labels and marks that earn points.
+    has_own_leaderboard: bool = False  # An owner's easy project must not win the site's.
 
 
 GRID = Kind(
@@ -43,6 +46,7 @@ GRID = Kind(
     for_teaching=Spread,
     measure=grids.measure,
     draw=grids.draw,
+    draw_one=grids.draw_one,
     read=grids.read,
     grade=grading.grade,
     scored=grading.marks_on_controls,
@@ -55,15 +59,30 @@ HUNT = Kind(
     for_teaching=choosing.for_teaching,
     measure=reading.measure,
     draw=reading.draw,
+    draw_one=grids.draw_one,
     read=reading.take_taps,
     grade=reading.grade,
     scored=reading.scored,
+)
+CLASSES = Kind(
+    modes=(Mode.GATE, Mode.PLAY, Mode.PRACTICE),
+    shelves=Shelves,
+    gate_pictures=frames.FRAME_SIZE,
+    for_play=frames.for_play,
+    for_teaching=Spread,
+    measure=frames.measure,
+    draw=frames.draw,
+    draw_one=frames.draw_one,
+    read=frames.read,
+    grade=frames.grade,
+    scored=grading.marks_on_controls,
+    has_own_leaderboard=True,
 )
 _KINDS = {THICK: HUNT}
 
 
 def kind_of(question: str) -> Kind:
-    return _KINDS.get(question, GRID)
+    return CLASSES if class_count(question) else _KINDS.get(question, GRID)
 
 
 def require_mode(question: str, mode: Mode) -> None:

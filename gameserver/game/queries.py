@@ -4,13 +4,14 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.lookups import IsNull
 from django.utils import timezone
 
+from fusion import live
 from fusion.calibration import DEFAULT_CALIBRATION
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.cells import queue
 from gameserver.cells.models import Pool, QueuedCell
 from gameserver.game.models import CrowdFit, SetAside, Skill, Vote
-from gameserver.game.models.players import CALIBRATION, CROWD
-from gameserver.questions.models import THIN
+from gameserver.game.models.players import CALIBRATION, CLASS_FIT, CROWD
+from gameserver.questions.models import THIN, class_count
 from gameserver.sql.statements import Select
 
 ACTIVE_FOR = timedelta(minutes=10)
@@ -36,6 +37,9 @@ def current_fit(question: str = THIN) -> CrowdFit:
     """The latest fit, or the shipped defaults (unsaved) on a site that has none yet."""
     if latest := _latest_fit(question=question):
         return latest[0]
+    if classes := class_count(question):
+        values = CLASS_FIT.dump(live.Question.new(classes))
+        return CrowdFit(question_id=question, crowd_values=values)
     return CrowdFit(
         question_id=question,
         crowd_values=CROWD.dump(DEFAULT_CROWD),
@@ -49,9 +53,13 @@ _latest_fit = Select(CrowdFit, "WHERE question_id = :question ORDER BY id DESC L
 def active_skills() -> QuerySet[Skill]:
     """Of those who are playing now and whose votes carry weight."""
     now = timezone.now()
+    # A later time than that was written before the clock was set back.
+    return able_skills().filter(last_dealt_at__range=(now - ACTIVE_FOR, now + ACTIVE_FOR))
+
+
+def able_skills() -> QuerySet[Skill]:
+    """Of those who would be dealt cells that want votes."""
     return Skill.objects.select_related("player__user").filter(
-        # A later time than that was written before the clock was set back.
-        last_dealt_at__range=(now - ACTIVE_FOR, now + ACTIVE_FOR),
         qualified_at__isnull=False,
         is_informative=True,
         player__is_rushing=False,

@@ -19,16 +19,18 @@ from fusion.rules import vote_weights
 from gameserver.accounts.models import Rule, SiteSettings
 from gameserver.cells.models import Pool
 from gameserver.game import handover, queries
+from gameserver.game.classes import weighing
 from gameserver.game.fair_play import lapses, pace
-from gameserver.game.grading import mark
-from gameserver.game.models import CrowdFit, Frame, Player, SetAside, Skill, Stage
+from gameserver.game.models import LABELS, CrowdFit, Frame, Player, SetAside, Skill, Stage
 from gameserver.game.models.players import DOUBT, TALLY
 from gameserver.jobs.owed import wake
 from gameserver.sql.bulk import update_rows
 from gameserver.sql.statements import Select, Statement
 
 Reads = NDArray[np.int64]
-"""Answers on controls, newest first, as rows of (vote, cell, frame's number, label, mark)."""
+"""Answers on controls, newest first, as rows of (vote, cell, frame's number, label, answer)."""
+
+_ABSTAINED = -1
 
 BATCH = 50  # Players. They cannot be dealt to while they are weighed, so it is kept short.
 
@@ -93,19 +95,25 @@ def _latest_reads(skill: Skill, known: list[Reads]) -> Reads:
     rows = _votes_on_controls(
         player=skill.player_id, question=skill.question_id, after=int(old[:1, 0].sum())
     )
-    new = [(*ids, bool(infected), mark(answer, infected)) for *ids, infected, answer in rows]
+    new = [(*ids, label, LABELS.get(answer, _ABSTAINED)) for *ids, label, answer in rows]
     known.append(np.vstack([np.array(new, np.int64).reshape(-1, 5), old])[: reliability.MEMORY])
     return known[0]
 
 
 def _weigh(skill: Skill, reads: Reads, fit: CrowdFit, *, is_new: bool) -> None:
-    _, cells, frames, labels, marks = reads.T
-    was_informative = skill.is_informative
-    _count_controls(skill, cells, labels == 1, marks)
-    set_weights(skill, fit)
+    _, cells, frames, labels, answers = reads.T
+    was_informative, of_classes = skill.is_informative, fit.of_classes
+    truth, said = _counted(cells, labels, answers, of_classes.classes if of_classes else 2)
+    skill.controls_read = len(truth)
+    if of_classes:
+        weighing.weigh(skill, truth, said, of_classes)
+    else:
+        skill.control_counts = TALLY.dump(reliability.tally(truth == 1, said == 1))
+        set_weights(skill, fit)
     if was_informative and not skill.is_informative:
         handover.fuse_again(skill)
     if is_new:
+        marks = np.where(answers == labels, 1, np.where(answers == _ABSTAINED, 0, -1))
         lapses.check_controls(skill, marks[frames > skill.returned_after].tolist())
 
 
@@ -129,20 +137,17 @@ def _average_spread(rule: str, crowd: reliability.Crowd) -> float:
     return infected - healthy
 
 
-def _count_controls(
-    skill: Skill, cells: NDArray[np.int64], labels: NDArray[np.bool_], marks: NDArray[np.int64]
-) -> None:
-    """From their answers, newest first."""
+def _counted(cells: Reads, labels: Reads, answers: Reads, classes: int) -> tuple[Reads, Reads]:
+    """From their reads, newest first, to the labels and answers that count, oldest first."""
     # A control met again, as happens with a small library, counts once: by its latest answer.
     oldest_first = np.sort(np.unique(cells, return_index=True)[1])[::-1]
-    truth, marks = labels[oldest_first], marks[oldest_first]
-    right = marks > 0
-    # Abstentions count as wrong and right by turns. So passing over the hard controls earns no more
-    # weight than guessing at them, and abstaining on everything earns none.
-    for infected in (True, False):
-        right[np.flatnonzero((marks == 0) & (truth == infected))[1::2]] = True
-    skill.control_counts = TALLY.dump(reliability.tally(truth, truth == right))
-    skill.controls_read = len(truth)
+    truth, said = labels[oldest_first], answers[oldest_first]
+    # Abstentions count as each answer by turns, the right one last. So passing over the hard
+    # controls earns no more weight than guessing at them, and abstaining on everything earns none.
+    for label in np.unique(truth[said == _ABSTAINED]):
+        places = np.flatnonzero((said == _ABSTAINED) & (truth == label))
+        said[places] = (label + 1 + np.arange(len(places))) % classes
+    return truth, said
 
 
 _locked = Select(Player, "WHERE user_id IN :players ORDER BY user_id FOR NO KEY UPDATE")

@@ -1,6 +1,9 @@
 """What the gate, practice and the exam share: drawing teaching cells, and going over mistakes."""
 
 import random
+from collections import Counter
+from collections.abc import Mapping
+from itertools import cycle, islice
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -17,7 +20,11 @@ from gameserver.refusal import Refused
 class Mistake(NamedTuple):
     frame: str
     place: int
-    infected: bool
+    label: int
+
+    @property
+    def infected(self) -> bool:
+        return bool(self.label)
 
     @property
     def tile(self) -> str:
@@ -27,13 +34,22 @@ class Mistake(NamedTuple):
 class MistakeSerializer(serializers.Serializer):
     tile = serializers.CharField(help_text="The address of its picture.")
     infected = serializers.BooleanField(help_text="What the cell really is.")
+    right_answer = serializers.IntegerField(source="label", help_text="Its class, or 1 for yes.")
 
 
-def draw(shelves: Shelves, *, infected: int, healthy: int) -> list[tuple[int, bool]]:
+def draw(shelves: Shelves, counts: Mapping[int, int]) -> list[tuple[int, int]]:
     """So many of each label, shuffled. They are distinct if the library has enough."""
-    cells = [*_draw(shelves, True, infected), *_draw(shelves, False, healthy)]
+    cells = [each for label, count in counts.items() for each in _draw(shelves, label, count)]
     random.shuffle(cells)
     return cells
+
+
+def evenly(shelves: Shelves, total: int) -> Counter[int]:
+    """How many of each class to draw: in turns, so that a rare class's few are not repeated."""
+    sizes = {label: len(shelves[Pool.TEACHING, label]) for label in shelves.labels}
+    order = random.sample(list(sizes), len(sizes))
+    turns = [label for turn in range(total) for label in order if turn < sizes[label]]
+    return Counter(islice(cycle(turns or order), total))
 
 
 def next_slots(round_: GateAttempt | Exam, count: int) -> list[Slot]:
@@ -41,21 +57,21 @@ def next_slots(round_: GateAttempt | Exam, count: int) -> list[Slot]:
     cells = round_.cells[round_.dealt : round_.dealt + count]
     round_.dealt += len(cells)
     round_.save(update_fields=["dealt"])
-    return [Slot(cell, Part.TEACHING, infected) for cell, infected in cells]
+    return [Slot(cell, Part.TEACHING, label) for cell, label in cells]
 
 
 def mistakes_in(frame: Frame) -> list[Mistake]:
     """Of a frame of teaching cells. These are beyond doubt, so to abstain is a mistake."""
     return [
-        Mistake(str(frame.key), place, infected)
-        for place, (infected, mark) in enumerate(marks_of(frame, Part.TEACHING))
+        Mistake(str(frame.key), place, label)
+        for place, (label, mark) in enumerate(marks_of(frame, Part.TEACHING))
         if mark != 1
     ]
 
 
-def _draw(shelves: Shelves, infected: bool, count: int) -> list[tuple[int, bool]]:
-    ids = shelves[Pool.TEACHING, infected].ids.tolist()
+def _draw(shelves: Shelves, label: int, count: int) -> list[tuple[int, int]]:
+    ids = shelves[Pool.TEACHING, label].ids.tolist()
     if not ids:
         raise Refused(_("The library has no teaching cells yet."), "empty_library")
     rounds, rest = divmod(count, len(ids))
-    return [(cell, infected) for cell in ids * rounds + random.sample(ids, rest)]
+    return [(cell, label) for cell in ids * rounds + random.sample(ids, rest)]

@@ -7,6 +7,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import User
+from gameserver.sql.statements import Select
 
 MALARIA = "malaria"
 """The built-in project."""
@@ -54,6 +55,11 @@ class Project(models.Model):
     code = models.CharField(max_length=16, blank=True, help_text="The secret in its link.")
     guests = models.ManyToManyField(User, related_name="+", help_text="They followed the link.")
 
+    @property
+    def is_sample(self) -> bool:
+        """The drawn project of a first start."""
+        return self.owner_id is None and self.pk != MALARIA
+
 
 class Choice(NamedTuple):
     """One of a question's classes."""
@@ -77,6 +83,7 @@ class Question(models.Model):
     gate_infected = models.PositiveSmallIntegerField(default=0)
     gate_healthy = models.PositiveSmallIntegerField(default=0)
     gate_length = models.PositiveSmallIntegerField(default=0, help_text="If it has classes.")
+    pass_mark = models.PositiveSmallIntegerField(default=80, help_text="An owner's, in percent.")
     gate_mistakes = models.PositiveSmallIntegerField(help_text="The most that still pass.")
     controls_version = models.UUIDField(
         default=uuid.uuid4,
@@ -100,9 +107,18 @@ class Question(models.Model):
         return gettext(text) if self.project_id == MALARIA else text
 
 
-def has_classes(question: str) -> bool:
-    """Needs no query for the two questions that are played most."""
-    return question not in (THIN, THICK) and bool(Question.objects.get(pk=question).classes)
+def class_count(question: str) -> int:
+    """0 for a question of yes or no. Needs no query for the two that are played most."""
+    return 0 if question in (THIN, THICK) else len(question_named(question).classes)
+
+
+def question_named(slug: str) -> Question:
+    if not (found := _question(slug=slug)):
+        raise Question.DoesNotExist
+    return found[0]
+
+
+_question = Select(Question, "WHERE slug = :slug")
 
 
 def question_field() -> "models.ForeignKey[Question, Question]":

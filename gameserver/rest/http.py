@@ -1,14 +1,16 @@
 """What every API endpoint shares: checking input, the shape of errors, and serving files."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any
 
 from django.contrib.auth.models import Permission
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.forms import BaseForm
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers, status
@@ -26,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 MAX_ID = 2**63 - 1
 JPEG = {(200, "image/jpeg"): OpenApiTypes.BINARY}
+ZIP = {(200, "application/zip"): OpenApiTypes.BINARY}
 """For `extend_schema(responses=...)`."""
 
 
@@ -88,6 +91,14 @@ class FileView(APIView):
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return super().perform_content_negotiation(request, force=True)
+
+
+def download(name: str, kind: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
+    """Written to disk first: memory stays flat, and a failure is an error, not a short file."""
+    file = TemporaryFile()  # noqa: SIM115  The response closes it.
+    write(file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=name, content_type=kind)
 
 
 def image_response(jpeg: bytes) -> HttpResponse:

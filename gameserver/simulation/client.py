@@ -40,6 +40,9 @@ class Client:
     def post(self, path: str, **request: Any) -> Any:
         return self._send("POST", path, **request).json()
 
+    def patch(self, path: str, **request: Any) -> Any:
+        return self._send("PATCH", path, **request).json()
+
     def _send(self, method: str, path: str, **request: Any) -> requests.Response:
         url = self._address + path
         response = self._session.request(method, url, timeout=_TIMEOUT_SECONDS, **request)

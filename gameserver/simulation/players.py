@@ -1,14 +1,20 @@
+from collections.abc import Sequence
 from dataclasses import dataclass
 from http import HTTPStatus
-from typing import Any
+from typing import Any, Protocol
 
 import requests
 
 from fusion.simulated import Strategy, Voter
 from gameserver.accounts.models import User
 from gameserver.accounts.tokens import issue_token
+from gameserver.questions.models import THIN
 from gameserver.simulation.client import Client
-from gameserver.simulation.eyes import Eyes
+
+
+class Reader(Protocol):
+    def read(self, voter: Voter, key: str, strategy: Strategy) -> Sequence[str]:
+        """How this voter answers the frame."""
 
 
 @dataclass
@@ -18,28 +24,35 @@ class SimulatedPlayer:
     user: User
     client: Client
     voter: Voter
-    eyes: Eyes
+    eyes: Reader
     strategy: Strategy = "honest"
+    question: str = THIN
 
     @classmethod
-    def join(cls, address: str, number: int, voter: Voter, eyes: Eyes) -> "SimulatedPlayer":
+    def join(cls, address: str, number: int, voter: Voter, eyes: Reader) -> "SimulatedPlayer":
         # With no password, nobody can sign in as them on a site that is kept.
         user = User.objects.create_user(f"simulated-{number:02}", is_simulated=True)
         return cls(user, Client(address, issue_token(user, "Simulation")[1]), voter, eyes)
 
     def pass_gate(self) -> None:
         while True:
-            frame = self.client.post("/api/v1/frames/", json={"mode": "gate"})
+            frame = self.client.post(
+                "/api/v1/frames/", json={"mode": "gate", "question": self.question}
+            )
             gate = self._answer(frame, "honest")["gate"]
             if gate["passed"]:
                 return
             if gate["failed"]:
-                self.client.post("/api/v1/gate/")
+                self.client.post(f"/api/v1/gate/?question={self.question}")
 
     def take_frame(self) -> dict[str, Any] | None:
         """None if the server deals them none, as when they have been sent back to practice."""
         try:
-            return dict(self.client.post("/api/v1/frames/", json={"mode": "play"}))
+            return dict(
+                self.client.post(
+                    "/api/v1/frames/", json={"mode": "play", "question": self.question}
+                )
+            )
         except requests.HTTPError as error:
             if error.response is not None and error.response.status_code == HTTPStatus.CONFLICT:
                 return None

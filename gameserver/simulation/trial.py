@@ -62,7 +62,7 @@ def simulate(library: Path, cells: Path, players: int, seed: int, machine: bool)
     prepare_database()
     random.seed(seed)
     for notice in load_library([library], progress=True).notices:
-        _say(notice)
+        say(notice)
     with serving() as address:
         trial = Trial(address, seed, Hybrid.CLEARING if machine else Hybrid.OFF)
         uploaded = trial.upload(crops)
@@ -78,7 +78,7 @@ def labelled_crops(path: Path) -> list[LabelledCrop]:
         try:
             data = source.read()
         except Unusable as error:
-            _say(f"{source.name}: {error}")
+            say(f"{source.name}: {error}")
             continue
         if label := label_and_donor(source.name):
             crops.append(LabelledCrop(source.name, label[0], data))
@@ -124,9 +124,7 @@ class Trial:
         self._settings_before.save(update_fields=["hybrid", "min_seconds_per_frame"])
 
     def work(self) -> None:
-        run_owed(*(() if self.machine_learns else ALL_BUT_TRAINING))
-        if failure := Failure.objects.first():
-            raise Refused(f"The task {failure.task} failed: {failure.error}")
+        work(() if self.machine_learns else ALL_BUT_TRAINING)
 
     def recruit(self, count: int) -> None:
         for voter in tqdm(draw_voters(count, self._rng), "Passing the gate", unit=" players"):
@@ -150,7 +148,7 @@ class Trial:
         failed = Image.objects.filter(slide=slide).exclude(problem="")
         for name, problem in failed.values_list("name", "problem"):
             crop = named.get(PurePosixPath(name).name)
-            _say(f"{crop.name if crop else name}: {problem}")
+            say(f"{crop.name if crop else name}: {problem}")
         places = SlideCell.objects.filter(slide=slide).order_by("cell")
         names = places.values_list("cell", "image__name")
         uploaded = UploadedSlide(slide, {cell: named[PurePosixPath(n).name] for cell, n in names})
@@ -160,11 +158,7 @@ class Trial:
         return uploaded
 
     def play_round(self) -> None:
-        """Every player takes a frame before any answers, as when they play side by side."""
-        order = [self.players[place] for place in self._rng.permutation(len(self.players))]
-        for player, frame in [(player, player.take_frame()) for player in order]:
-            if frame:
-                player.answer(frame)
+        play_round(self.players, self._rng)
         self.work()
 
     def play_out(self, slide: Slide) -> None:
@@ -179,6 +173,20 @@ class Trial:
                     self.play_round()
 
 
+def work(prefixes: Sequence[str]) -> None:
+    run_owed(*prefixes)
+    if failure := Failure.objects.first():
+        raise Refused(f"The task {failure.task} failed: {failure.error}")
+
+
+def play_round(players: Sequence[SimulatedPlayer], rng: np.random.Generator) -> None:
+    """Every player takes a frame before any answers, as when they play side by side."""
+    order = [players[place] for place in rng.permutation(len(players))]
+    for player, frame in [(player, player.take_frame()) for player in order]:
+        if frame:
+            player.answer(frame)
+
+
 def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as writer:
@@ -187,5 +195,5 @@ def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     return archive.getvalue()
 
 
-def _say(notice: str) -> None:
+def say(notice: str) -> None:
     tqdm.write(notice, file=sys.stderr)

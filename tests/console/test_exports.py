@@ -90,12 +90,31 @@ def test_only_a_consenting_clinics_reviewed_tiles_leave_and_nothing_names_them(a
     assert not any(each in text for each in ("Riverside", "ACC-9", "PAT-9", "slide", "cell-0.png"))
 
 
+def test_with_consent_the_cells_that_the_crowd_settled_come_with_their_probabilities(admin):
+    make_controls()
+    shared, private = (make_slide(make_clinic(shares_cells=each), 5, 4) for each in (True, False))
+    for _ in range(7):
+        play(make_player(), shared.truth | private.truth, frames=2)
+    reviewed, *others = shared.truth
+    review_cells(make_admin(), shared, {reviewed: True})
+
+    archive, _ = tiles(admin)
+
+    rows = list(csv.DictReader(io.StringIO(archive.read("crowd.csv").decode())))
+    assert {row["task"]: (row["label"], round(float(row["p_infected"]))) for row in rows} == {
+        pseudonym("cell", cell): (str(int(shared.truth[cell])), shared.truth[cell])
+        for cell in others
+    }
+    assert all(archive.read(row["file"]).startswith(b"\xff\xd8") for row in rows)
+    assert {(row["origin"], row["calibrated"]) for row in rows} == {("crowd", "0")}
+
+
 def test_withdrawn_consent_and_deleted_slides_leave_the_export(admin):
     (kept, _), (deleted, _) = reviewed_slide(shares_cells=True), reviewed_slide(shares_cells=True)
     delete_slide(make_admin(), deleted)
     assert len(tiles(admin)[1]) == 2
     update_clinic(make_admin(), kept.clinic, shares_cells=False)
-    assert tiles(admin)[0].namelist() == ["labels.csv"]
+    assert tiles(admin)[0].namelist() == ["labels.csv", "crowd.csv"]
 
 
 def test_the_library_leaves_only_when_asked_for_and_without_its_doubtful_labels(admin):

@@ -41,7 +41,8 @@ def grow(world):
     Failure.objects.create(task="slides.cut", key=slide.pk, error="Broken")
     notice = Notice.objects.create(slide=slide, event="result.ready")
     Delivery.objects.create(notice=notice, recipient=make_clinician(first_clinic), error="No mail")
-    Cell.objects.filter(pk=Cell.objects.filter(pool=Pool.CONTROL)[0].pk).update(pool=Pool.DOUBTFUL)
+    control = Cell.objects.filter(pool=Pool.CONTROL, question="thin")[0]
+    Cell.objects.filter(pk=control.pk).update(pool=Pool.DOUBTFUL)
 
 
 def measure(client, addresses):

@@ -65,6 +65,7 @@ def test_practice_needs_no_gate_and_gives_feedback_at_once(api):
     assert result["truth"] == [slot.label for slot in slots]
     assert result["practice"] == {
         "cells": 12,
+        "accuracy": 0.75,
         "sensitivity": 0,
         "specificity": 1,
         "to_revisit": sum(result["truth"]),

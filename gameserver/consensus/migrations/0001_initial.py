@@ -7,8 +7,8 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("cells", "0006_classes"),
-        ("game", "0009_teams_projects"),
-        ("questions", "0002_classes"),
+        ("game", "0009_classes"),
+        ("questions", "0003_stages"),
     ]
 
     operations = [
@@ -71,7 +71,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("waiting", "Waiting for votes"),
                             ("sure", "Settled by players"),
-                            ("disputed", "Disputed"),
+                            ("unsure", "Unsure"),
                             ("decided", "Decided by a person"),
                         ],
                         default="waiting",

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import date
 from functools import partial
 from itertools import chain
-from tempfile import TemporaryFile
 from typing import IO
 
 from django.http import FileResponse, HttpResponse
@@ -22,8 +21,8 @@ from gameserver.accounts.models import SiteSettings
 from gameserver.console.api.base import AdminList, AdminView
 from gameserver.console.crowd import experts, players
 from gameserver.console.research import exports, surveillance
-from gameserver.reports.exports.spreadsheet import csv_response
-from gameserver.rest.http import FileView, validated
+from gameserver.rest.http import ZIP, FileView, download, validated
+from gameserver.rest.spreadsheet import csv_response
 
 _CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -70,12 +69,9 @@ class PositivitySerializer(serializers.Serializer):
 def _download(
     request: Request, name: str, kind: str, write: Callable[[IO[bytes]], None]
 ) -> FileResponse:
-    """Written to disk first: memory stays flat, and a failure is an error, not a short file."""
-    file = TemporaryFile()  # noqa: SIM115  The response closes it.
-    write(file)
-    file.seek(0)
+    response = download(name, kind, write)
     audit.record(user_of(request), "export.made", SiteSettings.current(), file=name)
-    return FileResponse(file, as_attachment=True, filename=name, content_type=kind)
+    return response
 
 
 class VotesView(AdminView, FileView):
@@ -93,11 +89,9 @@ class GoldView(AdminView, FileView):
 
 
 class TilesView(AdminView, FileView):
-    @extend_schema(
-        parameters=[TilesQuerySerializer], responses={(200, "application/zip"): OpenApiTypes.BINARY}
-    )
+    @extend_schema(parameters=[TilesQuerySerializer], responses=ZIP)
     def get(self, request: Request) -> FileResponse:
-        """Consenting clinics' reviewed tiles, de-identified, with each label and its origin."""
+        """Consenting clinics' reviewed and crowd-settled tiles, de-identified, with labels."""
         wanted = validated(TilesQuerySerializer, request.query_params)
         write = partial(exports.write_tiles, **wanted)
         return _download(request, "tiles.zip", "application/zip", write)

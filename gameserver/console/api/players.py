@@ -15,6 +15,7 @@ from gameserver.console.api.base import (
     TextSearchSerializer,
 )
 from gameserver.console.crowd import experts, players
+from gameserver.console.running import people
 from gameserver.game.fair_play import sanctions
 from gameserver.game.models import Sanction
 from gameserver.game.rewards.api import ControlRecordSerializer
@@ -29,6 +30,7 @@ class PlayerRecordSerializer(serializers.Serializer):
     id = serializers.IntegerField(source="user.pk")
     nickname = serializers.CharField(source="user.nickname")
     is_expert = serializers.BooleanField(source="user.is_expert")
+    may_own_projects = serializers.BooleanField(source="user.may_own_projects")
     is_simulated = serializers.BooleanField(source="user.is_simulated")
     state = serializers.ChoiceField(players.State.choices)
     points = serializers.IntegerField()
@@ -60,7 +62,8 @@ class PlayerSearchSerializer(TextSearchSerializer):
 
 
 class ExpertMarkSerializer(serializers.Serializer):
-    is_expert = serializers.BooleanField()
+    is_expert = serializers.BooleanField(required=False)
+    may_own_projects = serializers.BooleanField(required=False)
 
 
 class ReasonSerializer(serializers.Serializer):
@@ -107,9 +110,12 @@ class PlayerView(AdminView):
 
     @extend_schema(request=ExpertMarkSerializer, responses=PlayerRecordSerializer)
     def patch(self, request: Request, id: int) -> Response:
-        """Mark them as a verified expert, or take the mark off."""
-        if change := validated(ExpertMarkSerializer, request.data, partial=True):
-            experts.set_expert(user_of(request), _user(id), **change)
+        """Mark them as a verified expert, or let them own projects; or take either back."""
+        change = validated(ExpertMarkSerializer, request.data, partial=True)
+        if "is_expert" in change:
+            experts.set_expert(user_of(request), _user(id), change["is_expert"])
+        if "may_own_projects" in change:
+            people.allow_projects(user_of(request), _user(id), change["may_own_projects"])
         return _record(id)
 
 

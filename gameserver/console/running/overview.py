@@ -91,7 +91,7 @@ def _queue() -> Queue:
         urgent=Count("pk", Q(slide__is_urgent=True)),
         oldest=Min("slide__created_at"),
     )
-    cells = QueuedCell.objects.filter(clinic__is_sample=False).aggregate(
+    cells = QueuedCell.objects.filter(clinic__is_sample=False, question__classes=[]).aggregate(
         cells=Count("pk"),
         votes_wanted=Coalesce(Sum("wanted"), 0),
         for_experts=Count("pk", Q(audience=Audience.EXPERTS)),

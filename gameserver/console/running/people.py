@@ -19,6 +19,15 @@ def find_people(text: str) -> QuerySet[User]:
 
 
 @transaction.atomic
+def allow_projects(actor: User, user: User, may_own: bool) -> None:
+    """Taking it back leaves their projects running, for admins to manage."""
+    if User.objects.filter(pk=user.pk, may_own_projects=not may_own).update(
+        may_own_projects=may_own
+    ):
+        audit.record(actor, "projects.allowed" if may_own else "projects.disallowed", user)
+
+
+@transaction.atomic
 def open_reset(actor: User, user: User) -> ResetRequest:
     """List a reset link for someone who cannot ask for one themselves."""
     audit.record(actor, "reset.opened", user)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.access import user_of
 from gameserver.console import forms
 from gameserver.console.crowd import experts, players, plots
+from gameserver.console.running import people
 from gameserver.console.views.base import (
     admin_action,
     admin_page,
@@ -59,6 +60,16 @@ def set_expert(request: HttpRequest, id: int, is_expert: bool) -> HttpResponse:
     with reporting(request, done):
         user = get_object_or_404(players.accounts(), pk=id)
         experts.set_expert(user_of(request), user, is_expert)
+    return redirect("console-player", id)
+
+
+@admin_action
+def allow_projects(request: HttpRequest, id: int, may_own: bool) -> HttpResponse:
+    done = _("They can now own projects.") if may_own else _("They can no longer own projects.")
+    with reporting(request, done):
+        people.allow_projects(
+            user_of(request), get_object_or_404(players.accounts(), pk=id), may_own
+        )
     return redirect("console-player", id)
 
 

@@ -42,7 +42,7 @@ class FieldShelves(Shelves):
     A clinic's cell is never among them: its patch would show cells that nobody has reviewed.
     """
 
-    def __getitem__(self, pool_and_label: tuple[Pool, bool]) -> Shelf:
+    def __getitem__(self, pool_and_label: tuple[Pool, int]) -> Shelf:
         return _load(self, *pool_and_label)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 Tap = tuple[int, int]
-Marks = list[tuple[bool, int]]
+Marks = list[tuple[int, int]]
 """Each candidate's label, and 1 if it was answered rightly, -1 if wrongly, or 0."""
 
 REACH = 30
@@ -23,7 +23,7 @@ class Target(NamedTuple):
     cell: int  # 0 if nothing is asked of it. It still takes the taps that are meant for it.
     x: int
     y: int
-    label: bool | None = None  # On a library's patch.
+    label: int | None = None  # On a library's patch.
 
 
 def aim(taps: Sequence[Tap], targets: Sequence[Target]) -> list[Target | None]:

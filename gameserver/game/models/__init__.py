@@ -1,5 +1,6 @@
 from gameserver.game.models.frames import (
     DECIDED,
+    LABELS,
     Answer,
     Frame,
     Handover,
@@ -28,6 +29,7 @@ from gameserver.game.models.training import Exam, GateAttempt, MissedCell, Outco
 __all__ = [
     "COUNTS",
     "DECIDED",
+    "LABELS",
     "Answer",
     "Counts",
     "CrowdFit",

@@ -8,7 +8,7 @@ from django.db.models import Q
 from gameserver.cells.models import Cell
 from gameserver.game.models.players import Player
 from gameserver.game.models.training import Exam, GateAttempt
-from gameserver.questions.models import question_field
+from gameserver.questions.models import MOST_CLASSES, question_field
 
 
 class Mode(models.TextChoices):
@@ -95,9 +95,9 @@ class Frame(models.Model):
 
 
 class Handover(models.Model):
-    """Cells of one slide whose votes fusion has yet to count. Deleted when it has."""
+    """Cells of one slide or pile whose votes fusion has yet to count. Deleted when it has."""
 
-    batch = models.BigIntegerField(help_text="The cells' `batch`, which is their slide.")
+    batch = models.BigIntegerField(help_text="The cells' `batch`.")
     is_live = models.BooleanField(help_text="The votes are new, and go ahead of the others.")
     cells = models.JSONField()
     held = models.JSONField(help_text="A cell for each place in the queue's `dealt`.")
@@ -118,6 +118,11 @@ class Answer(models.TextChoices):
 DECIDED = (Answer.HEALTHY, Answer.INFECTED)
 """The other answers abstain."""
 
+LABELS = {Answer.HEALTHY.value: 0, Answer.INFECTED.value: 1} | {
+    str(number): number for number in range(MOST_CLASSES)
+}
+"""The label that each decided answer gives. At a question with classes, an answer is its number."""
+
 
 class Vote(models.Model):
     """One answer on a slide's cell or a control. Only appended.
@@ -129,7 +134,7 @@ class Vote(models.Model):
     frame = models.ForeignKey(Frame, models.PROTECT, related_name="votes", db_constraint=False)
     player = models.ForeignKey(Player, models.PROTECT, "votes", db_index=False, db_constraint=False)
     cell = models.ForeignKey(Cell, models.PROTECT, "votes", db_index=False, db_constraint=False)
-    answer = models.CharField(max_length=12, choices=Answer)
+    answer = models.CharField(max_length=12, help_text="An `Answer`, or a class's number.")
     is_control = models.BooleanField()
 
     class Meta:

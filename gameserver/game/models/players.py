@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from fusion import live
 from fusion.calibration import Calibration
 from fusion.reliability import Crowd, Tally
 from gameserver.accounts.models import Rule, User
@@ -17,6 +18,9 @@ TALLY = StoredForm(Tally)
 DOUBT = StoredForm(Doubt)
 CROWD = StoredForm(Crowd)
 CALIBRATION = StoredForm(Calibration)
+# At a question with classes, these take the place of the tally, and of the crowd and calibration.
+RECORD = StoredForm(live.Record)
+CLASS_FIT = StoredForm(live.Question)
 
 
 class Player(models.Model):
@@ -107,7 +111,7 @@ class CrowdFit(models.Model):
     library_version = models.UUIDField()  # The question's `controls_version`.
     last_vote = models.BigIntegerField()
     crowd_values = models.JSONField()
-    calibration_values = models.JSONField()
+    calibration_values = models.JSONField(null=True, help_text="Empty if it has classes.")
 
     @property
     def crowd(self) -> Crowd:
@@ -115,4 +119,8 @@ class CrowdFit(models.Model):
 
     @property
     def calibration(self) -> Calibration:
-        return CALIBRATION.load(self.calibration_values)
+        return CALIBRATION.load(self.calibration_values or {})
+
+    @property
+    def of_classes(self) -> live.Question | None:
+        return None if self.calibration_values else CLASS_FIT.load(self.crowd_values)

@@ -72,9 +72,17 @@ class FrameScore(Counts):
     question = question_field()
     number = models.PositiveIntegerField()
     date = models.DateField()
+    own_points = models.IntegerField(
+        null=True, help_text="On its question's own leaderboard. Empty if it pays to the site's."
+    )
 
     class Meta:
         indexes = [
+            models.Index(
+                fields=["question", "player"],
+                condition=models.Q(own_points__isnull=False),
+                name="own_leaderboards",
+            ),
             models.Index(fields=["player", "number"], name="scores_in_order"),
             models.Index(fields=["player", "date"], name="scores_by_date"),
         ]

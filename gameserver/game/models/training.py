@@ -22,6 +22,9 @@ class GateAttempt(models.Model):
     seen = models.PositiveSmallIntegerField(default=0)
     mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
     outcome = models.CharField(max_length=9, choices=Outcome, default=Outcome.PLAYING)
+    most_mistakes = models.PositiveSmallIntegerField(
+        null=True, help_text="The gate's rule as it began, since an owner can change it."
+    )
 
     class Meta:
         constraints = [
@@ -30,9 +33,15 @@ class GateAttempt(models.Model):
             )
         ]
 
+    @property
+    def allowed(self) -> int:
+        return (
+            self.skill.question.gate_mistakes if self.most_mistakes is None else self.most_mistakes
+        )
+
 
 class PracticeRecord(models.Model):
-    """All of a player's practice at a question, added up."""
+    """All of a player's practice at a question, added up. "Healthy" is label 0."""
 
     skill = models.OneToOneField(Skill, models.CASCADE, primary_key=True, related_name="practice")
     frames = models.PositiveIntegerField(default=0)
@@ -44,6 +53,10 @@ class PracticeRecord(models.Model):
     @property
     def cells(self) -> int:
         return self.infected + self.healthy
+
+    @property
+    def accuracy(self) -> float | None:
+        return (self.found + self.cleared) / self.cells if self.cells else None
 
     @property
     def sensitivity(self) -> float | None:

@@ -19,6 +19,7 @@ from gameserver.game import handover
 from gameserver.game.models import MissedCell, PracticeRecord
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
+from gameserver.questions.models import Project, State
 from gameserver.refusal import Refused
 from gameserver.sql.erasing import erase_on_commit
 
@@ -53,7 +54,10 @@ def delete_account(user: User) -> None:
             "so this account cannot be deleted."
         )
         raise Refused(message, "staff_account")
+    if user.projects.exclude(state=State.DELETED).exists():
+        raise Refused(_("Delete your projects first, or ask an admin to."), "owns_projects")
     player = locked_player(user)
+    Project.guests.through.objects.filter(user=user).delete()
     handover.release_open_frames(player)
     player.teams_led.all().delete()
     teams = teams_with([player.pk])

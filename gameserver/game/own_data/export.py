@@ -25,6 +25,7 @@ class ExportedAccountSerializer(serializers.ModelSerializer):
             "last_name",
             "role",
             "is_expert",
+            "may_own_projects",
             "date_joined",
             "last_login",
         ]

@@ -8,10 +8,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
+from gameserver.game.access import QuestionSerializer, question_of
 from gameserver.game.players import skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.teaching import MistakeSerializer
-from gameserver.questions.api import QuestionSerializer, question_of
 from gameserver.rest.http import RefusalSerializer
 
 _EXAMS_LISTED = 20
@@ -19,7 +19,8 @@ _EXAMS_LISTED = 20
 
 class PracticeSerializer(serializers.Serializer):
     cells = serializers.IntegerField(help_text="Read in practice so far.")
-    sensitivity = serializers.FloatField(allow_null=True)
+    accuracy = serializers.FloatField(allow_null=True)
+    sensitivity = serializers.FloatField(allow_null=True, help_text="Null if it has classes.")
     specificity = serializers.FloatField(allow_null=True)
     to_revisit = serializers.IntegerField(help_text="Missed cells that will come round again.")
     exam_required = serializers.BooleanField(help_text="Play is closed until an exam is passed.")

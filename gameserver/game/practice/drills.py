@@ -1,7 +1,7 @@
 """Endless practice, in which missed cells come round again."""
 
 import random
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -11,6 +11,7 @@ from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
 from gameserver.game.grading import marks_of
 from gameserver.game.models import Frame, MissedCell, Part, PracticeRecord, Skill, Slot
+from gameserver.questions.models import class_count
 
 FRAME_SIZE = 12  # Half the game's, so that cells are larger and feedback comes sooner.
 _PREVALENCE = 0.3
@@ -22,6 +23,7 @@ _RESTS = (0, 4)
 @dataclass(frozen=True)
 class PracticeState:
     cells: int
+    accuracy: float | None
     sensitivity: float | None
     specificity: float | None
     to_revisit: int
@@ -30,10 +32,12 @@ class PracticeState:
 
 def practice_state(skill: Skill) -> PracticeState:
     record = _record_of(skill)
+    has_classes = class_count(skill.question_id)
     return PracticeState(
         cells=record.cells,
-        sensitivity=record.sensitivity,
-        specificity=record.specificity,
+        accuracy=record.accuracy,
+        sensitivity=None if has_classes else record.sensitivity,
+        specificity=None if has_classes else record.specificity,
         to_revisit=_to_revisit(skill).count(),
         exam_required=skill.needs_practice,
     )
@@ -44,17 +48,23 @@ def next_slots(skill: Skill, shelves: Shelves, taken: Collection[int]) -> list[S
     again = due.order_by("due", "pk").values_list("cell", "cell__reference")
     cells = dict(again[:_MOST_MISSED_PER_FRAME])
     # Twice as many as could be needed, so that there are others for those already on the table.
-    infected = sum(random.random() < _PREVALENCE for _ in range(2 * FRAME_SIZE))
-    fresh = teaching.draw(shelves, infected=infected, healthy=2 * FRAME_SIZE - infected)
+    fresh = teaching.draw(shelves, _mix(shelves, 2 * FRAME_SIZE))
     for cell, label in sorted(fresh, key=lambda drawn: drawn[0] in taken):
         if len(cells) < FRAME_SIZE:
             cells[cell] = label
     return [Slot(cell, Part.TEACHING, label) for cell, label in cells.items()]
 
 
+def _mix(shelves: Shelves, total: int) -> Mapping[int, int]:
+    if shelves.classes:
+        return teaching.evenly(shelves, total)
+    infected = sum(random.random() < _PREVALENCE for _ in range(total))
+    return {True: infected, False: total - infected}
+
+
 def record_frame(skill: Skill, frame: Frame) -> None:
     record = _record_of(skill)
-    graded = marks_of(frame, Part.TEACHING)
+    graded = [(bool(label), mark) for label, mark in marks_of(frame, Part.TEACHING)]
     infected = sum(label for label, _ in graded)
     record.frames += 1
     record.infected += infected

@@ -86,7 +86,7 @@ def start_exam(user: User, question: str = THIN) -> Exam:
     if latest and not is_over(latest):
         return latest
     shelves = Shelves.of(SiteSettings.current(), question)
-    cells = teaching.draw(shelves, infected=INFECTED, healthy=HEALTHY)
+    cells = teaching.draw(shelves, {True: INFECTED, False: HEALTHY})
     now = timezone.now()
     return Exam.objects.create(skill=skill, cells=cells, started_at=now, ends_at=now + DURATION)
 

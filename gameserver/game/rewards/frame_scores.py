@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from operator import attrgetter
+from typing import Any
 
 from django.db import transaction
 from django.db.models import F, Q
@@ -10,8 +11,8 @@ from django.utils import timezone
 
 from gameserver.game import reliability
 from gameserver.game.fair_play import care, lapses
-from gameserver.game.grading import is_good, mark
-from gameserver.game.kinds import kind_of
+from gameserver.game.grading import POINTS_PER_CELL, is_good, mark
+from gameserver.game.kinds import Kind, kind_of
 from gameserver.game.models import (
     COUNTS,
     Answer,
@@ -30,8 +31,8 @@ from gameserver.game.rewards.totals import teams_with, update_teams, update_tota
 from gameserver.sql.bulk import batches, insert_rows
 from gameserver.sql.statements import Select, Statement
 
-Score = dict[str, int]
-"""A frame's `COUNTS`, in that order."""
+Score = dict[str, Any]
+"""A frame's `COUNTS`, in that order, and its `own_points`."""
 
 _BATCH = 200  # Frames in one transaction.
 _RECOUNTS, _GATHERED = 500, 20_000  # The most rows, and ids in them, that are taken at once.
@@ -93,7 +94,8 @@ def score_afresh(player_id: int) -> None:
 def _score_frames(frame_ids: Collection[int]) -> set[int]:
     """Returns the frames' players."""
     frames = _answered(frames=frame_ids)
-    scores = {frame.pk: _score_controls(frame) for frame in frames}
+    kinds = {question: kind_of(question) for question in {each.question_id for each in frames}}
+    scores = {frame.pk: _score_controls(frame, kinds[frame.question_id]) for frame in frames}
     standing = [frame.pk for frame in frames if frame.set_aside == SetAside.NO]
     for frame_id, *alike in _alike_votes(frames=standing):
         _add_slide_cells(scores[frame_id], *alike)
@@ -102,19 +104,24 @@ def _score_frames(frame_ids: Collection[int]) -> set[int]:
         (timezone.localdate(frame.answered_at), *keys(frame), *scores[frame.pk].values())
         for frame in frames
     ]
-    fields = ["date", "player", "frame", "question", "number", *COUNTS]
+    fields = ["date", "player", "frame", "question", "number", *COUNTS, "own_points"]
     insert_rows(FrameScore, fields, rows, replacing=["frame"])
     update_totals({(each.player_id, timezone.localdate(each.answered_at)) for each in frames})
     return {frame.player_id for frame in frames}
 
 
-def _score_controls(frame: Frame) -> Score:
+def _score_controls(frame: Frame, kind: Kind) -> Score:
+    nothing: Score = dict.fromkeys(COUNTS, 0) | {"own_points": None}
     if frame.set_aside > SetAside.LAPSE:
-        return dict.fromkeys(COUNTS, 0)
-    graded = kind_of(frame.question_id).scored(frame)
+        return nothing
+    graded = kind.scored(frame)
+    if kind.has_own_leaderboard:  # It still counts toward the daily goal.
+        marks = [each for _, each in graded]
+        points = POINTS_PER_CELL * sum(marks)
+        return nothing | {"frames": 1, "good_frames": int(is_good(marks)), "own_points": points}
     infected = [each for label, each in graded if label]
     healthy = [each for label, each in graded if not label]
-    return dict.fromkeys(COUNTS, 0) | {
+    return nothing | {
         "frames": 1,
         "good_frames": int(is_good(infected + healthy)),
         # With controls of one label only, a frame could be perfect unseen.

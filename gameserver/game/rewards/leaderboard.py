@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import BigIntegerField, OuterRef, Subquery
+from django.db.models import BigIntegerField, OuterRef, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from gameserver.game.models import Period, Player, TeamStanding
+from gameserver.game.models import FrameScore, Period, Player, SetAside, Skill, TeamStanding
 from gameserver.game.rewards.totals import listed_standings, period_start, running_standings
 
 PLACES = 50
@@ -38,6 +38,26 @@ def top_teams(period: Period, limit: int = PLACES) -> list[Place]:
         "team", "team__name", "points", "frames", "members"
     )
     return _places(rows[:limit])
+
+
+def players_at(question: str) -> list[Place]:
+    """The whole of a question's own leaderboard."""
+    scores = FrameScore.objects.filter(
+        question=question,
+        own_points__isnull=False,
+        player__is_suspended=False,
+        player__user__is_active=True,
+    )
+    totals = scores.values_list("player", "player__user__username").annotate(
+        total=Sum("own_points"), played=Sum("frames")
+    )
+    return _places(totals.filter(total__gt=0).order_by("-total", "player"))
+
+
+def own_points(skill: Skill) -> int:
+    """On its question's own leaderboard, with the frames that are not yet scored."""
+    frames = skill.frames.filter(number__isnull=False, set_aside__lte=SetAside.LAPSE)
+    return sum(frames.values_list("result__points", flat=True))
 
 
 def place_of(player: Player, period: Period) -> Place | None:

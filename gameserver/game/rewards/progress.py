@@ -8,6 +8,7 @@ from datetime import date, timedelta
 
 from django.utils import timezone
 
+from gameserver.game.kinds import kind_of
 from gameserver.game.models import Day, Frame, Player, SetAside
 from gameserver.game.rewards.badges import Badge, badges_for
 from gameserver.sql.statements import Select, Statement
@@ -58,7 +59,7 @@ def progress_of(player: Player) -> Progress:
     scored = max((day.last_frame for day in days), default=0)
     for frame in _frames_after(player=player.pk, number=scored):
         result = frame.result or {}
-        points += result["points"]
+        points += 0 if kind_of(frame.question_id).has_own_leaderboard else result["points"]
         good_frames[timezone.localdate(frame.answered_at)] += result["good"]
 
     today = timezone.localdate()
@@ -80,6 +81,7 @@ _days = Select(Day, "WHERE player_id = :player")
 _frames_after = Select(
     Frame,
     f"WHERE player_id = :player AND number > :number AND set_aside <= {SetAside.LAPSE}",
+    "question",
     "answered_at",
     "result",
 )

@@ -74,6 +74,11 @@ class Migration(migrations.Migration):
                 default=True, help_text="Pictures may be turned and mirrored."
             ),
         ),
+        migrations.AddField(
+            model_name="question",
+            name="pass_mark",
+            field=models.PositiveSmallIntegerField(default=80, help_text="An owner's, in percent."),
+        ),
         migrations.AlterField(
             model_name="question",
             name="gate_healthy",

@@ -1,7 +1,7 @@
 /** A grid of cells that answers to touch, mouse and arrow keys. It knows no rules. */
 
 import { element, icon } from "../dom.js";
-import { ANSWERS } from "./answers.js";
+import { ANSWERS, BLANK, CLASSES } from "./answers.js";
 
 /** @import { Answer, Verdict } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
@@ -50,12 +50,14 @@ export class Board {
    */
   mark(index, answer) {
     const cell = this.cells[index];
-    const marked = answer !== "healthy";
+    const marked = answer !== BLANK;
     cell.dataset.answer = answer;
     cell.setAttribute("aria-pressed", String(marked));
     cell.setAttribute("aria-label", cellName(index, marked ? ANSWERS[answer].label : ""));
     cell.querySelector(".cell-mark")?.remove();
-    if (marked) cell.append(element("span", "cell-mark", icon(ANSWERS[answer].icon)));
+    if (!marked) return;
+    const { label, icon: symbol } = ANSWERS[answer];
+    cell.append(symbol ? element("span", "cell-mark", icon(symbol)) : element("span", "cell-mark named", label));
   }
 
   /**
@@ -67,7 +69,7 @@ export class Board {
     cell.classList.add("revealed", tone);
     cell.setAttribute("aria-label", cellName(index, label));
     cell.querySelector(".cell-mark, .cell-verdict")?.remove();
-    cell.append(element("span", "cell-verdict", icon(symbol), label));
+    cell.append(element("span", "cell-verdict", icon(symbol), element("span", "", label)));
   }
 
   /**
@@ -115,7 +117,7 @@ export class Board {
  * @param {string} remark
  */
 export function cellName(index, remark) {
-  const name = interpolate(gettext("Cell %(number)s"), { number: index + 1 }, true);
+  const name = interpolate(CLASSES.length ? gettext("Picture %(number)s") : gettext("Cell %(number)s"), { number: index + 1 }, true);
   return remark ? `${name}, ${remark}` : name;
 }
 

@@ -1,6 +1,7 @@
 /** The table's buttons and keys, and the dialogs that open over it. */
 
 import { find, icon } from "../dom.js";
+import { classOf } from "./answers.js";
 import { soundIsOn, toggleSound } from "./sound.js";
 
 /** @import { Tool } from "./table.js" */
@@ -10,6 +11,7 @@ import { soundIsOn, toggleSound } from "./sound.js";
  * @param {object} table
  * @param {(tool: Tool) => void} [table.choose] Pick a tool up for the next tap.
  * @param {Record<string, () => void>} table.keys Those that only this table has.
+ * @param {(answer: string) => void} [table.paint] A class's key was pressed.
  * @param {() => void} table.undo
  * @param {() => void} table.bank
  * @param {() => void} table.focus Move the focus to the board.
@@ -35,10 +37,14 @@ export function wireControls(root, table) {
     if (!root.offsetParent || document.querySelector("dialog[open], .menu[open]")) return;
     root.dataset.keyboard = "true";
     const key = event.key.toLowerCase();
+    const chosen = classOf(event);
     if (event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
     if (key.startsWith("arrow") && !event.defaultPrevented) {
       event.preventDefault();
       table.focus();
+    } else if (chosen && !event.repeat) {
+      event.preventDefault();
+      table.paint?.(chosen);
     } else if (key in shortcuts && !event.repeat) {
       event.preventDefault();
       shortcuts[key]();

@@ -2,13 +2,14 @@
 
 import { ApiError } from "../api.js";
 import { find } from "../dom.js";
+import { QUESTION } from "./answers.js";
 import { Session } from "./session.js";
 import { Table } from "./table.js";
 import { goOver } from "./teaching.js";
 
-/** @typedef {{sensitivity: number | null, specificity: number | null, to_revisit: number}} Practice */
+/** @typedef {{accuracy: number | null, sensitivity: number | null, specificity: number | null, to_revisit: number}} Practice */
 
-const session = new Session("practice", new Table(find(".game")));
+const session = new Session("practice", new Table(find(".game")), QUESTION);
 const { table } = session;
 const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent" });
 
@@ -16,10 +17,11 @@ const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "p
 const inWords = (rate) => (rate === null ? "–" : percent.format(rate < 1 ? Math.min(rate, 0.99) : 1));
 
 /** @param {Practice} practice */
-function renderHud({ sensitivity, specificity, to_revisit: toRevisit }) {
-  find(".drill-sensitivity").textContent = inWords(sensitivity);
-  find(".drill-specificity").textContent = inWords(specificity);
-  find(".drill-revisit").textContent = String(toRevisit);
+function renderHud(practice) {
+  for (const rate of /** @type {const} */ (["accuracy", "sensitivity", "specificity"])) {
+    document.querySelector(`.drill-${rate}`)?.replaceChildren(inWords(practice[rate]));
+  }
+  find(".drill-revisit").textContent = String(practice.to_revisit);
 }
 
 try {
@@ -29,7 +31,7 @@ try {
     const result = await banked.result;
     if (result instanceof ApiError) throw result;
     renderHud(result.practice);
-    if (await goOver(table, banked.answers, result.truth)) {
+    if (await goOver(table, banked.answers, result)) {
       table.say("info", "undo", gettext("The cells that you missed will come round again."));
     }
     table.sweep();

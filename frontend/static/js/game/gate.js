@@ -2,6 +2,7 @@
 
 import { ApiError, get, post } from "../api.js";
 import { element, find, icon, pageData } from "../dom.js";
+import { CLASSES, judge, QUESTION } from "./answers.js";
 import { celebrate, shake } from "./effects.js";
 import { pressed, showScreen } from "./screens.js";
 import { Session } from "./session.js";
@@ -18,11 +19,12 @@ import { goOver } from "./teaching.js";
  * @property {number} mistakes
  * @property {number} mistakes_left
  * @property {number | null} accuracy
- * @property {{tile: string, infected: boolean}[]} review
+ * @property {{tile: string, infected: boolean, right_answer: number}[]} review
  */
 
-const GATE = "/api/v1/gate/";
-const session = new Session("gate", new Table(find(".game")));
+const GATE = `/api/v1/gate/${QUESTION ? `?question=${QUESTION}` : ""}`;
+const MOST_HEARTS = 5;
+const session = new Session("gate", new Table(find(".game")), QUESTION);
 const { table, courier } = session;
 const percent = new Intl.NumberFormat(document.documentElement.lang, { style: "percent", maximumFractionDigits: 1 });
 
@@ -34,7 +36,7 @@ function renderHud({ seen, accuracy, mistakes_left: count }) {
   find(".gate-seen").textContent = String(seen);
   find(".gate-progress").setAttribute("value", String(seen));
   find(".gate-accuracy").textContent = accuracy === null ? "" : percent.format(accuracy);
-  const hearts = Array.from({ length: pageData("mistakes-allowed") }, () => icon("heart"));
+  const hearts = Array.from({ length: Math.min(pageData("mistakes-allowed"), MOST_HEARTS) }, () => icon("heart"));
   hearts.slice(count).forEach((heart) => heart.classList.add("lost"));
   const words = ngettext("%(count)s mistake left", "%(count)s mistakes left", count);
   find(".lives").replaceChildren(...hearts, element("span", "", interpolate(words, { count }, true)));
@@ -43,7 +45,7 @@ function renderHud({ seen, accuracy, mistakes_left: count }) {
 /** @param {Gate} gate */
 function showOutcome({ passed, seen, mistakes, review }) {
   const screen = showScreen(passed ? "#passed" : "#failed");
-  const summary = gettext("You read %(right)s of %(seen)s cells correctly.");
+  const summary = CLASSES.length ? gettext("You got %(right)s of %(seen)s right.") : gettext("You read %(right)s of %(seen)s cells correctly.");
   find(".gate-summary", screen).textContent = seen ? interpolate(summary, { right: seen - mistakes, seen }, true) : "";
   find(".card", screen).hidden = !review.length;
   find(".mistakes", screen).replaceChildren(...review.map(mistakeItem));
@@ -51,8 +53,9 @@ function showOutcome({ passed, seen, mistakes, review }) {
 }
 
 /** @param {Gate["review"][number]} mistake */
-function mistakeItem({ tile, infected }) {
+function mistakeItem({ tile, infected, right_answer: label }) {
   const picture = Object.assign(element("img", "tile"), { src: tile, alt: "" });
+  if (CLASSES.length) return element("li", "", picture, element("b", "", judge("", label)?.label ?? ""));
   const caption = infected
     ? element("span", "badge bad", icon("alert"), gettext("Missed parasite"))
     : element("span", "badge warn", icon("cross"), gettext("Was healthy"));
@@ -77,7 +80,7 @@ async function playFrame(before) {
     return gate;
   }
   if (gate.mistakes > before.mistakes) shake(find(".lives"));
-  if (await goOver(table, banked.answers, result.truth)) {
+  if (await goOver(table, banked.answers, result)) {
     table.say("info", "eye", gate.mistakes_left ? gettext("One slip is fine. Keep going.") : gettext("No mistakes to spare. Take your time."));
   }
   table.sweep();
@@ -87,7 +90,7 @@ async function playFrame(before) {
 /** @returns {Promise<Gate>} */
 async function restart() {
   session.forgetUpcoming();
-  table.say("info", "syringe", gettext("New cells, and a clean slate."));
+  table.say("info", "undo", gettext("A new draw, and a clean slate."));
   showScreen(".game");
   return courier.ask(() => post(GATE));
 }

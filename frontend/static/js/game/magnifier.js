@@ -1,7 +1,7 @@
 /** One cell, large, with every answer that a player can give. */
 
 import { element, find, icon } from "../dom.js";
-import { ANSWERS } from "./answers.js";
+import { ANSWERS, classOf } from "./answers.js";
 import { cellName } from "./board.js";
 import { enlarge } from "./pictures.js";
 
@@ -46,7 +46,7 @@ function show(index) {
 }
 
 for (const [answer, { label, icon: symbol }] of Object.entries(ANSWERS)) {
-  const button = element("button", "button", icon(symbol), label);
+  const button = element("button", "button", symbol ? icon(symbol) : "", element("span", "", label));
   button.dataset.answer = answer;
   button.addEventListener("click", () => {
     dialog.close();
@@ -62,5 +62,8 @@ dialog.addEventListener("keydown", (event) => {
   if (event.key === "ArrowLeft") show(shown - 1);
   else if (event.key === "ArrowRight") show(shown + 1);
   else if (event.key.toLowerCase() === "m" && !event.repeat) dialog.close();
+  else if (!choices.hidden && !(event.ctrlKey || event.metaKey || event.altKey)) {
+    /** @type {HTMLElement | null} */ (choices.querySelector(`[data-answer="${classOf(event)}"]`))?.click();
+  }
   event.stopPropagation();
 });

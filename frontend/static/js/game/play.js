@@ -2,10 +2,11 @@
 
 import { ApiError } from "../api.js";
 import { element, find } from "../dom.js";
-import { judge } from "./answers.js";
+import { CLASSES, judge, QUESTION, truthsOf } from "./answers.js";
 import { magnify } from "./magnifier.js";
 import { Scoreboard } from "./scoreboard.js";
 import { Session } from "./session.js";
+import { Standing } from "./standing.js";
 import { Table } from "./table.js";
 
 /** @import { Truth } from "./answers.js" */
@@ -13,11 +14,11 @@ import { Table } from "./table.js";
 /** @typedef {{scored: number, right: number, wrong: number, points: number, good: boolean, truth: Truth[]}} Result */
 
 /** Refusals for which the server has a whole page at this address. */
-const EXPLAINED = ["gate_required", "practice_required", "suspended"];
+const EXPLAINED = ["gate_required", "practice_required", "suspended", "project_closed", "slides_first", "nothing_to_read"];
 
-const session = new Session("play", new Table(find(".game")));
+const session = new Session("play", new Table(find(".game")), QUESTION);
 const { table } = session;
-const scoreboard = new Scoreboard(session.courier);
+const scoreboard = new (CLASSES.length ? Standing : Scoreboard)(session.courier);
 const signed = new Intl.NumberFormat(document.documentElement.lang, { signDisplay: "exceptZero" });
 
 /** @param {unknown} error */
@@ -36,8 +37,8 @@ async function report(banked) {
   scoreboard.add(result);
   const { scored, right, wrong, points } = result;
   const score = interpolate(gettext("Controls: %(right)s of %(scored)s"), { right, scored }, true);
-  const words = [element("b", "num", signed.format(points)), score, ...reviewButton(banked, result.truth)];
-  if (!scored) table.say("info", "check", gettext("Frame banked."), ...reviewButton(banked, result.truth));
+  const words = [element("b", "num", signed.format(points)), score, ...reviewButton(banked, truthsOf(result))];
+  if (!scored) table.say("info", "check", gettext("Frame banked."), ...reviewButton(banked, truthsOf(result)));
   else if (right === scored) table.say("good", "star", ...words);
   else if (wrong < right) table.say("info", "check", ...words);
   else table.say("warn", "eye", ...words);
@@ -69,6 +70,7 @@ try {
     if (banked) void report(banked);
   }
 } catch (error) {
-  if (isExplained(error)) location.reload();
-  else session.stop(error);
+  if (!isExplained(error)) session.stop(error);
+  else if (CLASSES.length) location.assign(`/questions/${QUESTION}/?stopped=${/** @type {ApiError} */ (error).body.code}`);
+  else location.reload();
 }

@@ -2,7 +2,7 @@
  *  It drives game/table_page.html and knows nothing of the network. */
 
 import { element, find, icon } from "../dom.js";
-import { ANSWERS, judge } from "./answers.js";
+import { ANSWERS, BLANK, CLASSES, judge } from "./answers.js";
 import { Board } from "./board.js";
 import { wireControls } from "./controls.js";
 import { collect, inject } from "./effects.js";
@@ -13,8 +13,8 @@ import { View } from "./view.js";
 
 /** @import { Answer, Truth, Verdict } from "./answers.js" */
 /** @import { Picture } from "./pictures.js" */
-/** @typedef {"syringe" | "unsure" | "magnifier"} Tool */
-/** @typedef {{index: number, before: Answer}} Step */
+/** @typedef {string} Tool "syringe", "unsure", "magnifier", or a class's number, which is its brush. */
+/** @typedef {{index: number, before: Answer, isJoined?: boolean}} Step A joined one is undone with the one before it. */
 /**
  * @typedef {object} Marks The work done on a frame that is not yet banked.
  * @property {Answer[]} answers
@@ -33,8 +33,10 @@ const LOUPE_DELAY_MS = 30;
 export class Table {
   /** @type {"waiting" | "playing" | "banked" | "review"} */
   #phase = "waiting";
+  /** @type {Tool} The one that stays in the hand. */
+  #brush = CLASSES.length ? "0" : "syringe";
   /** @type {Tool} */
-  #tool = "syringe";
+  #tool = this.#brush;
   /** @type {Picture[]} */
   #pictures = [];
   /** @type {Answer[]} */
@@ -66,11 +68,17 @@ export class Table {
     });
     wireControls(root, {
       choose: (tool) => this.#choose(tool),
-      keys: { c: () => this.#use("unsure", this.#board.cursor), m: () => this.#use("magnifier", this.#board.cursor) },
+      keys: {
+        c: () => this.#use("unsure", this.#board.cursor),
+        m: () => this.#use("magnifier", this.#board.cursor),
+        r: () => this.#paintRest(),
+      },
+      paint: (answer) => this.#paintAndMoveOn(answer),
       undo: () => this.#undo(),
       bank: () => this.#press(),
       focus: () => this.#board.focus(),
     });
+    root.querySelector(".rest")?.addEventListener("click", () => this.#paintRest());
     this.#view = new View(find(".field", root), () => {
       root.toggleAttribute("data-more", this.#view.unseen.size > 0);
     });
@@ -85,7 +93,7 @@ export class Table {
   play(pictures, { marks, onChange = () => {} } = {}) {
     this.#deal(pictures);
     this.#onChange = onChange;
-    this.restore(marks ?? { answers: pictures.map(() => "healthy") });
+    this.restore(marks ?? { answers: pictures.map(() => BLANK) });
     return this.#waitForPress("playing");
   }
 
@@ -147,11 +155,11 @@ export class Table {
     closeMagnifier();
     this.#pictures = pictures;
     // Measured before the board changes, the field needs no extra layout.
-    this.#view.fit(pictures.length);
+    this.#view.fit(pictures.length, CLASSES.length ? pictures[0]?.width : 0);
     // Focus is nowhere when a game begins, and after a deal has removed the focused cell.
     const isAdrift = !(/** @type {HTMLElement | null} */ (document.activeElement)?.offsetParent);
     this.#verdicts = [];
-    this.#tool = "syringe";
+    this.#tool = this.#brush;
     this.#board.deal(pictures);
     this.#view.watch(this.#board.cells);
     if (isAdrift) this.#board.focus();
@@ -184,7 +192,7 @@ export class Table {
   /** A cell that was never on the screen is not called healthy. */
   get #standing() {
     this.#view.look();
-    return this.#answers.map((answer, index) => (answer === "healthy" && this.#view.unseen.has(index) ? "unsure" : answer));
+    return this.#answers.map((answer, index) => (!answer || (answer === BLANK && this.#view.unseen.has(index)) ? "unsure" : answer));
   }
 
   get #canPress() {
@@ -199,6 +207,10 @@ export class Table {
       this.#hold(SECOND_TAP_MS);
       return this.#render();
     }
+    if (this.#phase === "playing" && this.#answers.includes("")) {
+      this.say("warn", "alert", gettext("Give each picture a class, or choose “Can’t tell”."));
+      return this.#board.focus(this.#answers.indexOf(""));
+    }
     playSound(this.#phase === "playing" ? "bank" : "tick");
     this.#enter("banked");
     this.#finish(this.#answers);
@@ -207,7 +219,8 @@ export class Table {
   /** @param {Tool} tool */
   #choose(tool) {
     if (this.#phase !== "playing") return;
-    this.#tool = tool === this.#tool ? "syringe" : tool;
+    if (tool in CLASSES) this.#brush = tool;
+    this.#tool = tool === this.#tool ? this.#brush : tool;
     this.#render();
   }
 
@@ -219,10 +232,27 @@ export class Table {
     if (this.#phase === "review") this.#magnify(index);
     if (this.#phase !== "playing") return;
     // The other tools are for one cell, so that a player never taps on with the wrong one.
-    this.#choose("syringe");
+    this.#choose(this.#brush);
     if (tool === "magnifier") return this.#magnify(index);
-    const answer = tool === "syringe" ? "infected" : "unsure";
-    this.#answer(index, this.#answers[index] === answer ? "healthy" : answer);
+    const answer = tool === "syringe" ? "infected" : tool;
+    this.#answer(index, this.#answers[index] === answer ? BLANK : answer);
+  }
+
+  /** @param {Answer} answer A class. */
+  #paintAndMoveOn(answer) {
+    if (this.#phase !== "playing") return;
+    this.#choose(answer);
+    this.#answer(this.#board.cursor, answer);
+    const next = this.#answers.indexOf("", this.#board.cursor);
+    this.#board.focus(next < 0 ? this.#answers.indexOf("") : next);
+  }
+
+  /** Give the brush's class to each picture that has none, and that has been on the screen. */
+  #paintRest() {
+    if (this.#phase !== "playing" || this.#isJustDealt) return;
+    this.#view.look();
+    const rest = [...this.#answers.keys()].filter((index) => !this.#answers[index] && !this.#view.unseen.has(index));
+    rest.forEach((index, place) => this.#answer(index, this.#brush, place > 0));
   }
 
   /**
@@ -245,7 +275,7 @@ export class Table {
         pictures: this.#pictures,
         remark: (index) => {
           const answer = this.#answers[index];
-          return this.#verdicts[index]?.label ?? (answer === "healthy" ? "" : ANSWERS[answer].label);
+          return this.#verdicts[index]?.label ?? (answer === BLANK ? "" : ANSWERS[answer].label);
         },
         answer: this.#phase === "playing" ? (index, answer) => this.#answer(index, answer) : null,
         leave: (index) => this.#board.focus(index),
@@ -257,20 +287,22 @@ export class Table {
   /**
    * @param {number} index
    * @param {Answer} answer
+   * @param {boolean} [isJoined]
    */
-  #answer(index, answer) {
+  #answer(index, answer, isJoined = false) {
     if (answer === this.#answers[index]) return;
-    this.#history.push({ index, before: this.#answers[index] });
+    this.#history.push({ index, before: this.#answers[index], isJoined });
     if (answer === "infected") inject(this.#board.cells[index]);
-    playSound(answer === "infected" ? "syringe" : "tick");
+    if (!isJoined) playSound(answer === "infected" ? "syringe" : "tick");
     this.#set(index, answer);
   }
 
   #undo() {
     const last = this.#phase === "playing" && this.#history.pop();
     if (!last) return;
-    playSound("tick");
     this.#set(last.index, last.before);
+    if (last.isJoined) this.#undo();
+    else playSound("tick");
   }
 
   /**
@@ -293,14 +325,16 @@ export class Table {
   #render() {
     const playing = this.#phase === "playing";
     this.#root.dataset.phase = this.#phase;
-    this.#root.dataset.holding = this.#tool;
+    this.#root.dataset.holding = this.#tool === this.#brush ? "brush" : this.#tool;
     for (const tool of this.#root.querySelectorAll("[data-tool]")) {
       tool.setAttribute("aria-pressed", String(tool.getAttribute("data-tool") === this.#tool));
       tool.setAttribute("aria-disabled", String(!playing));
     }
     find(".undo", this.#root).setAttribute("aria-disabled", String(!playing || !this.#history.length));
     this.#bank.setAttribute("aria-disabled", String(!this.#canPress));
-    const healthy = this.#answers.filter((answer) => answer === "healthy").length;
-    find(".bank-count", this.#root).textContent = String(healthy);
+    const blank = this.#answers.filter((answer) => answer === BLANK).length;
+    this.#root.querySelector(".rest")?.setAttribute("aria-disabled", String(!playing || !blank || this.#isJustDealt));
+    const count = CLASSES.length ? `${this.#answers.length - blank}/${this.#answers.length}` : blank;
+    find(".bank-count", this.#root).textContent = String(count);
   }
 }

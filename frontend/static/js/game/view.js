@@ -1,7 +1,7 @@
 /** The window on the board: how large its cells are, and which of them have been on the screen. */
 
 const COLUMN_CHOICES = [3, 4, 5, 6, 8, 12];
-const LARGEST_CELL = 184;
+const LARGEST_CELL = 184; // For a tile of 128 pixels. A larger picture is shown up to its own size.
 // A tile has 128 pixels, and a phone shows two or three for each of these. Below this the board scrolls.
 const SMALLEST_CELL = 56;
 // A tile's rim is black, so a cell is in view though this share of each side is not.
@@ -12,6 +12,7 @@ export class View {
   #cells = [];
   /** @type {Set<number>} The cells that have not been on the screen yet. */
   unseen = new Set();
+  #pixels = 0;
   #field;
   #onLook;
 
@@ -34,12 +35,14 @@ export class View {
   /**
    * Choose the grid that gives the largest cells on this screen.
    * @param {number} count
+   * @param {number} [pixels] A picture's side.
    */
-  fit(count) {
+  fit(count, pixels = this.#pixels) {
+    this.#pixels = pixels;
     if (!count) return;
     const { offsetWidth: width, offsetHeight: height } = this.#field;
     /** @param {number} columns */
-    const side = (columns) => Math.min(width / columns, height / Math.ceil(count / columns), LARGEST_CELL);
+    const side = (columns) => Math.min(width / columns, height / Math.ceil(count / columns), Math.max(LARGEST_CELL, pixels));
     let columns = COLUMN_CHOICES.reduce((a, b) => (side(b) > side(a) ? b : a));
     let cell = side(columns);
     if (cell < SMALLEST_CELL) {

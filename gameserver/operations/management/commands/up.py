@@ -17,6 +17,7 @@ from waitress.server import create_server
 from gameserver.jobs.child_process import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
+from gameserver.projects.sample import create_sample_project
 from gameserver.simulation.drawn_fields import load_drawn_fields
 from gameserver.simulation.sample import create_sample, lacks_sample
 
@@ -77,7 +78,8 @@ def _finish_starting(has_sample: threading.Event) -> None:
         has_sample.set()
         start_workers()
     with closing(connection):
-        load_drawn_fields()  # Last, since a hunter begins with the tutorial.
+        load_drawn_fields()  # This late, since a hunter begins with the tutorial.
+        create_sample_project()
 
 
 def _listen(host: str, port: int) -> socket.socket:

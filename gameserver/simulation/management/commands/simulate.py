@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -9,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from gameserver.refusal import Refused
 from gameserver.simulation.accuracy import Scores
+from gameserver.simulation.project_trial import simulate_project
 from gameserver.simulation.scratch import run_on_scratch_site
 from gameserver.simulation.trial import simulate
 
@@ -30,7 +32,11 @@ class Command(BaseCommand):
         add("--players", type=int, default=20, metavar="N", help="how many play (default 20)")
         add("--seed", type=int, default=0, metavar="N", help="one seed gives one result")
         add("--keep", type=Path, metavar="DIR", help="leave the site here, for `up` to open")
-        add("--machine", action="store_true", help="train the machine and let it take part")
+        either = parser.add_mutually_exclusive_group().add_argument
+        either("--machine", action="store_true", help="train the machine and let it take part")
+        either(
+            "--project", action="store_true", help="run a project: both paths hold class folders"
+        )
         add("--json", action="store_true", help="print JSON instead of a table")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -45,10 +51,15 @@ class Command(BaseCommand):
         if keep and keep.exists() and (keep.is_file() or any(keep.iterdir())):
             raise CommandError(f"{keep} is not empty. A simulation needs a folder of its own.")
 
-        arguments = (library, cells, options["players"], options["seed"], options["machine"])
+        arguments = (library, cells, options["players"], options["seed"])
+        run = (
+            simulate_project
+            if options["project"]
+            else partial(simulate, machine=options["machine"])
+        )
         with TemporaryDirectory(prefix="ringhunt-") as scratch:
             try:
-                scores = run_on_scratch_site(keep or Path(scratch), simulate, *arguments)
+                scores = run_on_scratch_site(keep or Path(scratch), run, *arguments)
             except Refused as refusal:
                 raise CommandError(refusal) from refusal
         self.stderr.write(_NOTICE, style_func=str)

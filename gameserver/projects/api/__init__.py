@@ -1,0 +1,1 @@
+"""All that an owner's pages can do."""
