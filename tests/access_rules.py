@@ -2,8 +2,6 @@
 
 from django.urls import resolve
 
-from tests.stages.routes import ROUTES as STAGE_ROUTES
-
 ANYONE = {"stranger", "player", "expert", "colleague", "outsider", "admin"}
 SIGNED_IN = ANYONE - {"stranger"}
 CLINICIANS = {"colleague", "outsider", "admin"}
@@ -13,7 +11,7 @@ ITS_OWNER = {"player"}
 ITS_MEMBERS = {"player", "expert", "admin"}
 ITS_LEADER = {"player", "admin"}
 ADMINS = {"admin"}
-ITS_PROJECT = {"expert", "admin"}
+ITS_PROJECT = EXPERTS = {"expert", "admin"}
 NOBODY = set()
 
 
@@ -24,6 +22,50 @@ def _rules(who, addresses, under=""):
 
 
 RULES = [
+    *_rules(
+        ANYONE,
+        """
+        /daily/  /daily/thin/  /api/v1/daily/  /api/v1/puzzles/{puzzle}/image/
+        /api/v1/puzzles/{puzzle}/answer/
+        """,
+    ),
+    *_rules(
+        SIGNED_IN,
+        """
+        /summary/  /summary/{project}/  /practice/{project}/  /practice/{project}/exams/
+        /api/v1/practice/ratings/
+        """,
+    ),
+    *_rules(
+        ITS_OWNER,  # Only the player has made their attempt at the puzzle.
+        """
+        /api/v1/puzzles/{puzzle}/tiles/0/  /api/v1/puzzles/{puzzle}/tiles/0/explanation/
+        /api/v1/frames/{frame}/tiles/0/explanation/
+        """,
+    ),
+    *_rules(
+        EXPERTS,
+        """
+        /lessons/thin/  /lessons/{teaching}/  /api/v1/lessons/{teaching}/
+        /api/v1/lessons/{teaching}/explanation/
+        """,
+    ),
+    *_rules(
+        ITS_MEMBERS,
+        """
+        /teams/{team}/name/  /assignments/{race}/  /assignments/{race}/sit/
+        /assignments/{race}/board/
+        """,
+    ),
+    *_rules(
+        ITS_LEADER,
+        """
+        /teams/{team}/assignments/  /teams/{team}/gradebook.csv  /assignments/{race}/start/
+        /assignments/{race}/delete/  /api/v1/assignments/{race}/tiles/0/
+        /api/v1/assignments/{race}/tiles/0/explanation/
+        """,
+    ),
+    *_rules(NOBODY, "/lessons/{doubtful}/  /api/v1/lessons/{doubtful}/  /daily/unknown/"),
     *_rules(ANYONE, "/projects/{linked}/join/{project_code}/"),
     *_rules(
         SIGNED_IN,
@@ -38,7 +80,8 @@ RULES = [
         """
         /projects/  /projects/new/  /api/v1/projects/
         /questions/{linked}/  /questions/{linked}/0/0.jpg  /gate/{linked}/  /play/{linked}/
-        /practice/cells/{linked}/  /api/v1/questions/{linked}/
+        /practice/cells/{linked}/  /practice/{linked}/  /daily/{linked}/  /summary/{linked}/
+         /api/v1/questions/{linked}/
         /api/v1/questions/{linked}/leaderboard/
         """,
     ),
@@ -57,7 +100,7 @@ RULES = [
     ),
     *_rules(NOBODY, "/api/v1/projects/{linked}/pictures/{picture}/tile/"),
     *_rules(ADMINS, "/allow-projects/  /disallow-projects/", under="/console/players/{player}"),
-    *_rules(ITS_CLINIC, STAGE_ROUTES),
+    *_rules(ITS_CLINIC, "/slides/{slide}/stages/  /api/v1/slides/{slide}/stages/"),
     *_rules(
         ANYONE,
         """

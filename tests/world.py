@@ -11,6 +11,8 @@ from gameserver.accounts import invitations, resets, tokens
 from gameserver.accounts.models import ResetRequest, User
 from gameserver.cells.models import Cell, Pool
 from gameserver.game.answering import answer_frame
+from gameserver.game.courses.actions import assign
+from gameserver.game.daily.puzzles import todays_puzzle
 from gameserver.game.dealing import deal
 from gameserver.game.models import Mode
 from gameserver.game.practice.exams import start_exam
@@ -107,7 +109,12 @@ def _play(player, expert):
     answer_frame(player, frame.key, factories.right_answers(frame))
     team = create_team(player, "Class 4")
     join_team(expert, team)
+    puzzle = todays_puzzle("thin")
+    puzzle.solutions.create(player=player.player, answers=["healthy"] * len(puzzle.layout))
     return {
+        "puzzle": puzzle.pk,
+        "teaching": frame.slots[0].cell,
+        "race": assign(player, team, question="thin", task="race", target=3, due_at=None).pk,
         "player": player.pk,
         "expert": expert.pk,
         "frame": frame.key,

@@ -141,6 +141,11 @@ class User(Keyed, AbstractUser):
         return self.role == Role.ADMIN
 
     @property
+    def has_work(self) -> bool:
+        """They come for slides, projects or the console, more than for the game."""
+        return self.role != Role.PLAYER or self.may_own_projects
+
+    @property
     def may_sign(self) -> bool:
         return self.is_admin or (self.is_clinician and self.duty != Duty.MICROSCOPIST)
 

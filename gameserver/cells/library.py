@@ -18,6 +18,7 @@ from gameserver.sql.bulk import batches, update_rows
 _MIN_CONTROLS = 20  # Of each class: enough for a first estimate of a player's two rates.
 # A third of a class's examples teach, up to this many, which is more than a gate draws of one.
 _MOST_TEACHING = 100
+HARD_CELLS = 24  # Of each label, for an advanced exam.
 _FEWEST_OF_A_CLASS = 2  # Real controls, before the drawn ones retire. Rare classes stay rare.
 
 
@@ -26,7 +27,7 @@ class Crop:
     name: str
     digest: str
     donor: str
-    infected: int  # Its label.
+    label: int
     tile: bytes
     stain: float
 
@@ -47,7 +48,7 @@ def add_crops(crops: Iterable[Crop], question: str = THIN, *, drawn: bool = Fals
             stain=crop.stain,
             is_drawn=drawn,
             pool=Pool.UNVETTED,
-            reference=crop.infected,
+            reference=crop.label,
         )
         for crop in new.values()
     ]
@@ -83,15 +84,22 @@ def assign_pools(pools: Mapping[int, Pool]) -> None:
 
     Never move a teaching cell to the controls: players have seen its label.
     """
-    came_from = defaultdict(set)
+    votes_stand: dict[str, bool] = defaultdict(lambda: True)
     for batch in batches(pools, 500):
-        for slug, pool in Cell.objects.filter(pk__in=batch).values_list("question", "pool"):
-            came_from[slug].add(pool)
+        for cell, slug, pool in Cell.objects.filter(pk__in=batch).values_list(
+            "pk", "question", "pool"
+        ):
+            votes_stand[slug] &= pool == Pool.NONE or pools[cell] == Pool.HARD
     update_rows(Cell, ["pool"], pools.items())
-    for question in Question.objects.filter(pk__in=came_from).order_by("pk"):
-        if _retire_drawn_cells(question) or came_from[question.pk] != {Pool.NONE}:
+    for question in Question.objects.filter(pk__in=votes_stand).order_by("pk"):
+        if _retire_drawn_cells(question) or not votes_stand[question.pk]:
             question.controls_version = uuid.uuid4()
             question.save(update_fields=["controls_version"])
+    announce_change()
+
+
+def announce_change() -> None:
+    """Have every process read its shelves again."""
     SiteSettings.objects.update_or_create(pk=1, defaults={"library_version": uuid.uuid4()})
 
 
@@ -105,6 +113,10 @@ def pool_sizes(question: str = THIN, *, drawn: bool) -> Counter[tuple[str, int]]
 def _retire_drawn_cells(question: Question) -> int:
     """If the real ones fill the pools. Returns how many were retired."""
     sizes = pool_sizes(question.pk, drawn=False)
+    if min(sizes[Pool.HARD, True], sizes[Pool.HARD, False]) >= HARD_CELLS:
+        Cell.objects.filter(question=question, pool=Pool.HARD, is_drawn=True).update(
+            pool=Pool.RETIRED
+        )
     if any(sizes[shelf] < least for shelf, least in _least_sizes(question).items()):
         return 0
     in_use = Cell.objects.filter(question=question, pool__in=[Pool.TEACHING, Pool.CONTROL])

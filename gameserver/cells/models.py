@@ -15,8 +15,16 @@ class Pool(models.TextChoices):
     UNVETTED = "unvetted", "Waiting to be vetted"
     TEACHING = "teaching", "Teaching cell: beyond doubt, and its label is revealed"
     CONTROL = "control", "Control: secret, and as hard as real cells"
+    HARD = "hard", "Hard teaching cell: its label is revealed, and more than its source backs it"
     DOUBTFUL = "doubtful", "Doubtful label"
     RETIRED = "retired", "Retired"
+
+
+REVEALED = (Pool.TEACHING, Pool.HARD)
+"""The pools whose labels players are shown."""
+
+MEASURING = (Pool.CONTROL, Pool.HARD)
+"""Votes on controls count while the cell is in one of these. A hard cell was a control once."""
 
 
 class LabelField(models.IntegerField):

@@ -64,7 +64,7 @@ class Shelves:
         return any(self[Pool.CONTROL, label].is_drawn.any() for label in self.labels)
 
 
-@lru_cache(maxsize=512)  # Two for each class of each question that is being played.
+@lru_cache(maxsize=512)  # Three for each class of each question that is being played.
 def _load(shelves: Shelves, pool: Pool, label: int) -> Shelf:
     cells = Cell.objects.filter(question=shelves.question, pool=pool, reference=label)
     rows = list(cells.order_by("shuffle").values_list(*_COLUMNS))

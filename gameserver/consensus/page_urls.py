@@ -7,5 +7,4 @@ urlpatterns = [
     path("questions/<slug:slug>/<int:label>/<int:number>.jpg", views.example, name="class-example"),
     path("gate/<slug:slug>/", views.gate_page, name="question-gate"),
     path("play/<slug:slug>/", views.play, name="question-play"),
-    path("practice/cells/<slug:slug>/", views.drill, name="question-drill"),
 ]

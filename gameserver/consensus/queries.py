@@ -2,13 +2,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from django.contrib.auth.models import AnonymousUser
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from gameserver.accounts.models import User
-from gameserver.cells.models import Cell, Pool
 from gameserver.consensus.models import Consensus, Status
-from gameserver.game.access import offered_to
-from gameserver.questions.models import Access, Question, State
+from gameserver.game.access import practised_by
+from gameserver.questions.models import MALARIA, Access, Project, Question, State
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,9 @@ def progress_of(question: str) -> Progress:
 
 def open_questions(user: User | AnonymousUser) -> QuerySet[Question]:
     """Those with classes that can be played now. A stranger sees those that are open to all."""
-    is_offered = Q(project__access=Access.SITE)
     if isinstance(user, User):
-        is_offered = Q(project__in=offered_to(user))
-    examples = Cell.objects.filter(pool=Pool.TEACHING, question=OuterRef("pk"))
-    questions = Question.objects.filter(is_offered, Exists(examples), project__state=State.OPEN)
-    return questions.exclude(classes=[]).select_related("project").order_by("project__title")
+        return practised_by(user).exclude(classes=[])
+    projects = Project.objects.filter(access=Access.SITE, state=State.OPEN).exclude(pk=MALARIA)
+    return (
+        Question.objects.filter(project__in=projects).exclude(classes=[]).select_related("project")
+    )

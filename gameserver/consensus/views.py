@@ -13,7 +13,6 @@ from gameserver.cells.shelves import Shelves
 from gameserver.consensus.queries import progress_of
 from gameserver.game import access, gate
 from gameserver.game.players import skill_of
-from gameserver.game.practice import drills
 from gameserver.game.rewards.leaderboard import PLACES, own_points, players_at
 from gameserver.questions.models import THICK, Question, State
 from gameserver.rest.http import image_response
@@ -73,19 +72,6 @@ def play(request: HttpRequest, slug: str) -> HttpResponse:
         return redirect("question-gate", slug)
     context = {"question": question, "progress": progress_of(slug), "points": own_points(skill)}
     return render(request, "game/play.html", context)
-
-
-@open_to(SignedIn)
-@require_safe
-def drill(request: HttpRequest, slug: str) -> HttpResponse:
-    question = question_or_404(request, slug)
-    is_preview = question.project.state == State.DRAFT
-    context = {
-        "question": question,
-        "practice": drills.practice_state(skill_of(user_of(request), slug)),
-        "way_back": reverse("project" if is_preview else "question", args=[slug]),
-    }
-    return render(request, "game/drill.html", context)
 
 
 @open_to(SignedIn)

@@ -1,6 +1,7 @@
 """Who may play which question."""
 
-from django.db.models import F, Q, QuerySet
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, When
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -8,9 +9,19 @@ from rest_framework.request import Request
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import User
 from gameserver.cells import queue
+from gameserver.cells.models import Cell, Pool
 from gameserver.game.models import Mode
 from gameserver.game.queries import able_skills, unread_by
-from gameserver.questions.models import MALARIA, THICK, THIN, Access, Project, Question, State
+from gameserver.questions.models import (
+    MALARIA,
+    STAGE,
+    THICK,
+    THIN,
+    Access,
+    Project,
+    Question,
+    State,
+)
 from gameserver.refusal import Refused
 from gameserver.rest.http import validated
 
@@ -37,6 +48,22 @@ def questions_for(user: User) -> QuerySet[Question]:
     """All that they may know of."""
     is_known = Q(project__in=offered_to(user)) | Q(project__in=projects_of(user))
     return Question.objects.select_related("project").filter(is_known)
+
+
+def practised_by(user: User | AnonymousUser) -> QuerySet[Question]:
+    """Those that are open to them and have teaching cells, malaria's first.
+
+    A stranger gets only malaria's, since an owner opens a project to accounts alone.
+    """
+    is_offered = Q(project__in=offered_to(user)) if isinstance(user, User) else Q(project=MALARIA)
+    examples = Cell.objects.filter(pool=Pool.TEACHING, question=OuterRef("pk"))
+    questions = Question.objects.filter(
+        is_offered, Exists(examples) | Q(pk=THIN), project__state=State.OPEN
+    )
+    built_in = Case(
+        *(When(pk=slug, then=n) for n, slug in enumerate((THIN, THICK, STAGE))), default=3
+    )
+    return questions.select_related("project").order_by(built_in, "project__title")
 
 
 def known_question(user: User, slug: str) -> str:

@@ -13,7 +13,7 @@ from gameserver.accounts.models import User
 from gameserver.game import gate
 from gameserver.game.dealing import deal_to
 from gameserver.game.kinds import kind_of
-from gameserver.game.models import Frame, Mode, Part, SetAside, Skill, Stage, Vote
+from gameserver.game.models import Frame, Mode, Opinion, Part, SetAside, Skill, Stage, Vote
 from gameserver.game.players import locked_player, require_not_suspended, skill_at
 from gameserver.game.practice import drills, exams
 from gameserver.jobs.owed import wake
@@ -61,11 +61,12 @@ def answer_and_deal(
 
 
 def _record(frame: Frame, skill: Skill, answers: Sequence[Any], *, in_time: bool) -> None:
-    player, kept, kind = frame.player, frame.answers, kind_of(frame.question_id)
+    player, kept, kind = frame.player, frame.answers, kind_of(frame.question_id, frame.mode)
     frame.answers, frame.answered_at = kind.read(frame, answers), timezone.now()
     frame.result = kind.grade(frame)
     if frame.mode == Mode.PLAY:
         require_not_suspended(player)
+        frame.result["had_slide"] = bool(frame.slide_cells)
         player.frames_answered += 1
         frame.number, frame.stage = player.frames_answered, Stage.ANSWERED
         frame.set_aside = SetAside.LAPSE if skill.needs_practice else SetAside.NO
@@ -94,7 +95,7 @@ def keep_marks(user: User, key: UUID, answers: Sequence[str]) -> Frame:
         return frame
     if exams.is_over(frame.exam):
         return answer_frame(user, key, answers, in_time=True)
-    frame.answers = kind_of(frame.question_id).read(frame, answers)
+    frame.answers = kind_of(frame.question_id, frame.mode).read(frame, answers)
     frame.save(update_fields=["answers"])
     exams.add_up(frame.exam, frame)
     return frame
@@ -119,3 +120,9 @@ def _store_votes(frame: Frame, answers: Sequence[str]) -> None:
     ]
     # An expired frame's cell may have been dealt to the same player again; the first vote stands.
     insert_rows(Vote, ["frame", "player", "cell", "answer", "is_control"], votes)
+    opinions = [
+        (frame.pk, frame.player_id, cell, answer)
+        for (cell, part, *_), answer in zip(frame.layout, answers, strict=True)
+        if part == Part.NOMINEE
+    ]
+    insert_rows(Opinion, ["frame", "player", "cell", "answer"], opinions)

@@ -21,7 +21,7 @@ from gameserver.game.access import QuestionSerializer, known_question, question_
 from gameserver.game.grading import WrongLength
 from gameserver.game.hunt.api import HuntResultSerializer, taps_field
 from gameserver.game.kinds import kind_of
-from gameserver.game.models import LABELS, Answer, Frame, Mode, Part
+from gameserver.game.models import LABELS, Answer, Frame, Mode
 from gameserver.game.players import skill_at, skill_of
 from gameserver.game.practice import drills, exams
 from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
@@ -30,7 +30,7 @@ from gameserver.rest.http import JPEG, FileView, RefusalSerializer, image_respon
 from gameserver.sql.statements import Select
 
 _frame_with_key = Select(
-    Frame, "WHERE key = :key AND player_id = :player", "question", "layout", "answered_at"
+    Frame, "WHERE key = :key AND player_id = :player", "question", "mode", "layout"
 )
 
 
@@ -114,6 +114,9 @@ class FrameResultSerializer(serializers.Serializer):
     wrong = serializers.IntegerField()
     points = serializers.IntegerField()
     good = serializers.BooleanField(help_text="It counts toward the daily goal.")
+    had_slide = serializers.BooleanField(
+        required=False, help_text="In play. False if no slide's cells were waiting for you."
+    )
     truth = serializers.ListField(
         child=serializers.BooleanField(allow_null=True),
         help_text="Whether each teaching cell is infected. Null for other cells, and in an exam.",
@@ -143,11 +146,11 @@ def _own_frame(request: Request, key: UUID) -> Frame:
 
 
 def _sheet(frame: Frame) -> bytes:
-    return kind_of(frame.question_id).draw(frame)
+    return kind_of(frame.question_id, frame.mode).draw(frame)
 
 
 def _described(frame: Frame) -> dict[str, Any]:
-    size, columns, tile = kind_of(frame.question_id).measure(frame)
+    size, columns, tile = kind_of(frame.question_id, frame.mode).measure(frame)
     return {
         "id": frame.key,
         "mode": frame.mode,
@@ -208,21 +211,8 @@ class FrameImageView(FileView):
         return image_response(_sheet(_own_frame(request, key)))
 
 
-class FrameTileView(FileView):
-    permission_classes = [SignedIn]
-
-    @extend_schema(responses=JPEG)
-    def get(self, request: Request, key: UUID, place: int) -> HttpResponse:
-        """One teaching cell of an answered frame, for going over a mistake."""
-        frame = _own_frame(request, key)
-        slots = frame.slots[place : place + 1]
-        if not (frame.answered_at and slots and slots[0].part == Part.TEACHING):
-            raise NotFound
-        return image_response(kind_of(frame.question_id).draw_one(frame, slots[0]))
-
-
 @contextmanager
-def _explaining_faults() -> Iterator[None]:
+def explaining_faults() -> Iterator[None]:
     try:
         yield
     except Frame.DoesNotExist:
@@ -239,7 +229,7 @@ class MarksView(APIView):
     )
     def put(self, request: Request, key: UUID) -> Response:
         """Keep the marks on an exam's frame. They count if time runs out before you answer it."""
-        with _explaining_faults():
+        with explaining_faults():
             given = validated(MarksSerializer, request.data)
             frame = answering.keep_marks(user_of(request), key, **given)
         return Response({"banked": frame.answered_at is not None})
@@ -255,7 +245,7 @@ class AnswerView(APIView):
         """Answer a frame by its cells or patches. Answering again returns the first result."""
         user, given, dealt = user_of(request), validated(_ANSWERS, request.data), None
         given["answers"] = given.pop("taps", None) or given.get("answers", [])
-        with _explaining_faults():
+        with explaining_faults():
             if asked := given.pop("next", None):
                 given["holding"] = asked["holding"]
                 frame, dealt = answering.answer_and_deal(user, key, **given)

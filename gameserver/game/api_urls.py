@@ -6,11 +6,10 @@ urlpatterns = [
     path("gate/", api.GateView.as_view()),
     path("frames/", api.FramesView.as_view()),
     path("frames/<uuid:key>/image/", api.FrameImageView.as_view()),
-    path("frames/<uuid:key>/tiles/<int:place>/", api.FrameTileView.as_view(), name="frame-tile"),
     path("frames/<uuid:key>/answer/", api.AnswerView.as_view()),
     path("frames/<uuid:key>/marks/", api.MarksView.as_view()),
     *(
         path("", include(f"gameserver.game.{subject}.api"))
-        for subject in ("rewards", "practice", "teams", "own_data")
+        for subject in ("rewards", "practice", "lessons", "daily", "teams", "own_data")
     ),
 ]

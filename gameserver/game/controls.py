@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import PANEL_READS, Pool, resting_turn
 from gameserver.cells.shelves import Shelf, Shelves
-from gameserver.game.models import Part, Skill, Slot
+from gameserver.game.models import Nominee, Part, Skill, Slot
 from gameserver.sql.statements import Statement
 
 _PANEL_PER_FRAME = 2
@@ -19,7 +20,7 @@ _NEWCOMER_CONTROLS = 40  # About twenty of each label, which places a rate withi
 _NEWCOMER_EXTRA_SHARE = 0.15
 _SPREAD = 2  # A frame has the average number of controls, give or take this many.
 _FILLER_PREVALENCE = 0.1
-_TEACHING_PER_FRAME = 2
+_TEACHING_PER_FRAME, _NOMINEES_PER_FRAME = 2, 5
 # A control is the likest of a random handful, so that no few cells serve every frame of a slide.
 _HANDFUL = 40
 _SHORTLIST = 6
@@ -94,9 +95,9 @@ def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list
     Only a couple are teaching cells: were they all, the cells whose labels stay hidden would be
     known for controls.
     """
-    slots: list[Slot] = []
-    used = set(taken)
-    for place in range(count):
+    slots = _some_nominees(shelves, min(count // 3, _NOMINEES_PER_FRAME), taken)
+    used = {*taken, *(slot.cell for slot in slots)}
+    for place in range(count - len(slots)):
         infected = random.random() < _FILLER_PREVALENCE
         pools = [Pool.TEACHING] if place < _TEACHING_PER_FRAME else []
         for pool in (*pools, Pool.CONTROL, Pool.TEACHING):
@@ -107,6 +108,22 @@ def choose_fillers(shelves: Shelves, count: int, taken: Collection[int]) -> list
                 used.add(free[0])
                 break
     return slots
+
+
+def _some_nominees(shelves: Shelves, count: int, taken: Collection[int]) -> list[Slot]:
+    free = [slot for slot in _nominees(shelves) if slot.cell not in taken] if count else []
+    return random.sample(free, min(count, len(free)))
+
+
+@lru_cache(maxsize=8)
+def _nominees(shelves: Shelves) -> list[Slot]:
+    rows = Nominee.objects.filter(
+        is_open=True, cell__pool=Pool.CONTROL, cell__question=shelves.question
+    )
+    return [
+        Slot(cell, Part.NOMINEE, label)
+        for cell, label in rows.order_by("pk").values_list("cell", "cell__reference")
+    ]
 
 
 _read_before = Statement(

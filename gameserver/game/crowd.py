@@ -15,7 +15,7 @@ from fusion.calibration import Calibration, fit_calibration
 from fusion.reliability import Crowd, fit_crowd
 from fusion.rules import Votes, expected_tallies
 from gameserver.accounts.models import Rule, SiteSettings, User
-from gameserver.cells.models import Pool
+from gameserver.cells.models import MEASURING
 from gameserver.game import queries
 from gameserver.game.classes import weighing
 from gameserver.game.handover import FRAME_LIFETIME
@@ -115,7 +115,7 @@ def _sample_players() -> QuerySet[User, int]:
 
 def _read_former_controls(question: str) -> list[int]:
     votes = Vote.objects.filter(is_control=True, cell__question=question).exclude(
-        cell__pool=Pool.CONTROL
+        cell__pool__in=MEASURING
     )
     return list(votes.values_list("player", flat=True).distinct())
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from gameserver.accounts.models import SiteSettings, User
 from gameserver.game import access, gate
 from gameserver.game.handover import FRAME_LIFETIME
-from gameserver.game.kinds import kind_of, require_mode
+from gameserver.game.kinds import kind_of
 from gameserver.game.models import Frame, Mode, Skill, Stage
 from gameserver.game.players import locked_skill, require_not_suspended
 from gameserver.game.practice import drills, exams
@@ -49,7 +49,7 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
         raise Refused(_("Answer one of your open frames first."), "too_many_frames")
 
     taken = {cell for earlier in still_open for cell, *_ in earlier.layout}
-    kind = kind_of(skill.question_id)
+    kind = kind_of(skill.question_id, mode)
     if frame.attempt:
         slots, patches = kind.for_teaching(gate.next_slots(frame.attempt, kind.gate_pictures))
     elif frame.exam:
@@ -96,7 +96,6 @@ _insert_frame = Statement("""
 
 def _blank_frame(skill: Skill, site: SiteSettings, mode: Mode) -> Frame:
     """An unsaved frame without its cells, if the player may have one of this mode."""
-    require_mode(skill.question_id, mode)
     access.require_open(skill.player.user, skill.question_id, mode)
     frame = Frame(
         player=skill.player, question_id=skill.question_id, mode=mode, dealt_at=timezone.now()

@@ -41,9 +41,9 @@ class GateState:
 
 
 def is_open_to(skill: Skill) -> bool:
-    """It is also the way back from a lapse, at a question that has no exam."""
-    has_exam = Mode.EXAM in kind_of(skill.question_id).modes
-    return skill.qualified_at is None or (skill.needs_practice and not has_exam)
+    """At some questions it is also the way back from a lapse."""
+    is_way_back = kind_of(skill.question_id).way_back == Mode.GATE
+    return skill.qualified_at is None or (skill.needs_practice and is_way_back)
 
 
 def gate_state(skill: Skill) -> GateState:

@@ -45,7 +45,7 @@ def draw(frame: Frame) -> bytes:
     return sheet_of([slot[0] for slot in layout], [slot[-1] for slot in layout], _COLUMNS)
 
 
-def draw_one(_frame: Frame, slot: Slot) -> bytes:
+def draw_one(_question: str, slot: Slot) -> bytes:
     return sheet_of([slot.cell], [slot.turn or 0], columns=1)
 
 

@@ -4,11 +4,9 @@ Every frame is a list of cells and gets an answer for each, so votes, skills, th
 are the same for all kinds.
 """
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
-
-from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.shelves import Shelves
@@ -17,21 +15,20 @@ from gameserver.game.classes import frames
 from gameserver.game.hunt import choosing, reading
 from gameserver.game.models import Frame, Mode, Skill, Slot, Spread
 from gameserver.questions.models import THICK, class_count
-from gameserver.refusal import Refused
 
 
 @dataclass(frozen=True)
 class Kind:
     """One way of playing. A frame's *pictures* are the squares of its image."""
 
-    modes: Collection[Mode]  # With no exam, a player who is sent back takes the gate again.
+    way_back: Mode  # What a player who is sent back to practice must pass.
     shelves: type[Shelves]
     gate_pictures: int  # In one frame.
     for_play: Callable[[Skill, SiteSettings, set[int]], Spread]  # Leaving out those cells.
     for_teaching: Callable[[list[Slot]], Spread]  # One picture for each of those cells.
     measure: Callable[[Frame], tuple[int, int, int]]  # Pictures, columns, and a picture's side.
     draw: Callable[[Frame], bytes]
-    draw_one: Callable[[Frame, Slot], bytes]
+    draw_one: Callable[[str, Slot], bytes]  # One cell of that question, alone.
     read: Callable[[Frame, Sequence[Any]], Sequence[str]]  # From what was sent for each picture.
     grade: Callable[[Frame], dict[str, Any]]
     scored: Callable[[Frame], Sequence[tuple[int, int]]]  # The labels and marks that earn points.
@@ -39,7 +36,7 @@ class Kind:
 
 
 GRID = Kind(
-    modes=tuple(Mode),
+    way_back=Mode.EXAM,
     shelves=Shelves,
     gate_pictures=grids.FRAME_SIZE,
     for_play=grids.for_play,
@@ -52,7 +49,7 @@ GRID = Kind(
     scored=grading.marks_on_controls,
 )
 HUNT = Kind(
-    modes=(Mode.GATE, Mode.PLAY),
+    way_back=Mode.GATE,
     shelves=choosing.FieldShelves,
     gate_pictures=1,
     for_play=choosing.for_play,
@@ -65,7 +62,7 @@ HUNT = Kind(
     scored=reading.scored,
 )
 CLASSES = Kind(
-    modes=(Mode.GATE, Mode.PLAY, Mode.PRACTICE),
+    way_back=Mode.GATE,
     shelves=Shelves,
     gate_pictures=frames.FRAME_SIZE,
     for_play=frames.for_play,
@@ -78,13 +75,15 @@ CLASSES = Kind(
     scored=grading.marks_on_controls,
     has_own_leaderboard=True,
 )
-_KINDS = {THICK: HUNT}
+# Practice and exams are about telling one spot from another, so they show spots and not patches.
+SPOTS = replace(GRID, shelves=choosing.FieldShelves, way_back=Mode.GATE)
 
 
-def kind_of(question: str) -> Kind:
-    return CLASSES if class_count(question) else _KINDS.get(question, GRID)
+def kind_of(question: str, mode: str = Mode.PLAY) -> Kind:
+    if question == THICK:
+        return HUNT if mode in (Mode.GATE, Mode.PLAY) else SPOTS
+    return CLASSES if class_count(question) else GRID
 
 
-def require_mode(question: str, mode: Mode) -> None:
-    if mode not in kind_of(question).modes:
-        raise Refused(_("This question has no practice frames and no exam."), "no_such_mode")
+def teaching_shelves(question: str) -> Shelves:
+    return kind_of(question, Mode.PRACTICE).shelves.of(SiteSettings.current(), question)

@@ -1,7 +1,10 @@
 from django.urls import path
 
 from gameserver.game import views, web_app
+from gameserver.game.courses import views as courses
+from gameserver.game.daily import views as daily
 from gameserver.game.hunt import views as hunt
+from gameserver.game.lessons import views as lessons
 from gameserver.game.own_data import views as own_data
 from gameserver.game.practice import views as practice
 from gameserver.game.rewards import views as rewards
@@ -23,6 +26,15 @@ urlpatterns = [
     path("practice/cells/", practice.drill, name="drill"),
     path("practice/exams/", practice.start_exam, name="start-exam"),
     path("practice/exams/<int:pk>/", practice.exam_page, name="exam"),
+    path("practice/cells/<slug:slug>/", practice.drill, name="drill"),
+    path("practice/<slug:slug>/", practice.practice, name="practice"),
+    path("practice/<slug:slug>/exams/", practice.start_exam, name="start-exam"),
+    path("daily/", daily.daily, name="daily"),
+    path("daily/<slug:slug>/", daily.daily, name="daily"),
+    path("summary/", rewards.summary_page, name="summary"),
+    path("summary/<slug:slug>/", rewards.summary_page, name="summary"),
+    path("lessons/<int:id>/", lessons.lesson, name="lesson"),
+    path("lessons/<slug:slug>/", lessons.lessons, name="lessons"),
     path("teams/", teams.teams, name="teams"),
     path("teams/join/<slug:code>/", teams.join, name="team-join"),
     path("teams/<int:pk>/", teams.team_page, name="team"),
@@ -30,6 +42,14 @@ urlpatterns = [
     path("teams/<int:pk>/members/<int:member>/remove/", teams.remove_member, name="team-remove"),
     path("teams/<int:pk>/removed/<int:member>/allow/", teams.allow_back, name="team-allow"),
     path("teams/<int:pk>/close/", teams.close, name="team-close"),
+    path("teams/<int:pk>/name/", teams.give_name, name="team-name"),
+    path("teams/<int:pk>/assignments/", courses.new_assignment, name="new-assignment"),
+    path("teams/<int:pk>/gradebook.csv", courses.gradebook, name="gradebook"),
+    path("assignments/<int:pk>/", courses.assignment_page, name="assignment"),
+    path("assignments/<int:pk>/sit/", courses.sit, name="assignment-sit"),
+    path("assignments/<int:pk>/start/", courses.start_race, name="race-start"),
+    path("assignments/<int:pk>/board/", courses.board, name="race-board"),
+    path("assignments/<int:pk>/delete/", courses.delete, name="assignment-delete"),
     path("accounts/delete/", own_data.deletion, name="delete-account"),
     path("manifest.webmanifest", web_app.manifest, name="manifest"),
     path("service-worker.js", web_app.service_worker, name="service-worker"),

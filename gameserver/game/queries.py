@@ -8,7 +8,7 @@ from fusion import live
 from fusion.calibration import DEFAULT_CALIBRATION
 from fusion.reliability import DEFAULT_CROWD
 from gameserver.cells import queue
-from gameserver.cells.models import Pool, QueuedCell
+from gameserver.cells.models import MEASURING, QueuedCell
 from gameserver.game.models import CrowdFit, SetAside, Skill, Vote
 from gameserver.game.models.players import CALIBRATION, CLASS_FIT, CROWD
 from gameserver.questions.models import THIN, class_count
@@ -29,8 +29,10 @@ def slide_votes() -> QuerySet[Vote]:
 
 
 def control_votes(question: str = THIN) -> QuerySet[Vote]:
-    """Votes on cells that are controls still: what a retired one taught goes with it."""
-    return counted_votes().filter(is_control=True, cell__pool=Pool.CONTROL, cell__question=question)
+    """What a control taught goes with it if it leaves the library, or comes to be doubted."""
+    return counted_votes().filter(
+        is_control=True, cell__pool__in=MEASURING, cell__question=question
+    )
 
 
 def current_fit(question: str = THIN) -> CrowdFit:

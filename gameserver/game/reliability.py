@@ -165,7 +165,8 @@ _votes_on_controls = Statement(f"""
             SELECT number FROM game_frame WHERE id = frame_id AND set_aside <= {SetAside.LAPSE}
         ) AS number, (
             SELECT reference FROM cells_cell
-            WHERE id = cell_id AND pool = '{Pool.CONTROL}' AND question_id = :question
+            WHERE id = cell_id AND pool IN ('{Pool.CONTROL}', '{Pool.HARD}')
+            AND question_id = :question
         ) AS label, answer
         FROM game_vote WHERE player_id = :player AND id > :after AND is_control
     ) AS reads WHERE number IS NOT NULL AND label IS NOT NULL

@@ -1,10 +1,11 @@
 from functools import partial
 
 from gameserver.game import crowd, handover, reliability
+from gameserver.game.lessons import hard_cells
 from gameserver.game.models import Recount, Stage
 from gameserver.game.practice import exams
 from gameserver.game.rewards import frame_scores
-from gameserver.jobs.owed import SITE, owed_in_turns, owed_task, wake
+from gameserver.jobs.owed import SITE, chore, owed_in_turns, owed_task, wake
 
 
 @owed_in_turns(
@@ -62,3 +63,8 @@ def refit(_: int) -> None:
 def score(_: int) -> None:
     if frame_scores.score_batch():
         wake("game.score")
+
+
+@chore("game.find_hard_cells", queue="vision", every_seconds=600)
+def find_hard_cells(_: int) -> None:
+    hard_cells.find_hard_cells()

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from gameserver.cells.models import Pool
-from gameserver.cells.shelves import Shelves
+from gameserver.cells.shelves import Shelf, Shelves
 from gameserver.game.grading import marks_of
 from gameserver.game.models import Exam, Frame, GateAttempt, Part, Slot
 from gameserver.refusal import Refused
@@ -32,21 +32,29 @@ class Mistake(NamedTuple):
 
 
 class MistakeSerializer(serializers.Serializer):
-    tile = serializers.CharField(help_text="The address of its picture.")
+    tile = serializers.CharField(
+        help_text="Its picture's address. Add `explanation/` to learn why."
+    )
     infected = serializers.BooleanField(help_text="What the cell really is.")
     right_answer = serializers.IntegerField(source="label", help_text="Its class, or 1 for yes.")
 
 
-def draw(shelves: Shelves, counts: Mapping[int, int]) -> list[tuple[int, int]]:
+def draw(
+    shelves: Shelves, counts: Mapping[int, int], pool: Pool = Pool.TEACHING
+) -> list[tuple[int, int]]:
     """So many of each label, shuffled. They are distinct if the library has enough."""
-    cells = [each for label, count in counts.items() for each in _draw(shelves, label, count)]
+    cells = [
+        each
+        for label, count in counts.items()
+        for each in _draw(shelves[pool, label], label, count)
+    ]
     random.shuffle(cells)
     return cells
 
 
-def evenly(shelves: Shelves, total: int) -> Counter[int]:
+def evenly(shelves: Shelves, total: int, pool: Pool = Pool.TEACHING) -> Counter[int]:
     """How many of each class to draw: in turns, so that a rare class's few are not repeated."""
-    sizes = {label: len(shelves[Pool.TEACHING, label]) for label in shelves.labels}
+    sizes = {label: len(shelves[pool, label]) for label in shelves.labels}
     order = random.sample(list(sizes), len(sizes))
     turns = [label for turn in range(total) for label in order if turn < sizes[label]]
     return Counter(islice(cycle(turns or order), total))
@@ -69,8 +77,8 @@ def mistakes_in(frame: Frame) -> list[Mistake]:
     ]
 
 
-def _draw(shelves: Shelves, label: int, count: int) -> list[tuple[int, int]]:
-    ids = shelves[Pool.TEACHING, label].ids.tolist()
+def _draw(shelf: Shelf, label: int, count: int) -> list[tuple[int, int]]:
+    ids = shelf.ids.tolist()
     if not ids:
         raise Refused(_("The library has no teaching cells yet."), "empty_library")
     rounds, rest = divmod(count, len(ids))

@@ -11,6 +11,8 @@ from fixtures.drawing import KINDS
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
 from gameserver.game import field_guide, tutorial
 from gameserver.game.players import skill_of
+from gameserver.game.queries import unread_by
+from gameserver.questions.models import THIN
 
 _DAY = 24 * 60 * 60
 
@@ -66,4 +68,5 @@ def play(request: HttpRequest) -> HttpResponse:
         return redirect("gate")
     if skill.needs_practice:
         return render(request, "game/sent_back.html")
-    return render(request, "game/play.html")
+    has_slide = unread_by(skill).filter(question=THIN).exists()
+    return render(request, "game/play.html", {"is_idle": not has_slide})

@@ -62,6 +62,8 @@ def _vet(question: str, drawn: bool) -> list[str]:
 
 
 def _pool(current: Pool, verdict: Pool, is_certain: bool) -> Pool:
+    if current == Pool.HARD:
+        return current  # People have vouched for it, however it looks to the machine.
     if current == Pool.TEACHING and verdict != Pool.TEACHING:
         return Pool.RETIRED  # Players have seen its label, so it can never be a control.
     return Pool.CONTROL if is_certain and verdict == Pool.DOUBTFUL else verdict

@@ -9,7 +9,7 @@ from gameserver.machine.child import Lessons
 from gameserver.machine.models import Scope
 from gameserver.questions.models import THIN
 
-_LIBRARY_POOLS = [Pool.UNVETTED, Pool.TEACHING, Pool.CONTROL, Pool.DOUBTFUL]
+_VETTED_POOLS = [Pool.TEACHING, Pool.HARD, Pool.CONTROL, Pool.DOUBTFUL]
 # Of each class. The first takes all of NLM's set; a clinic retrains often, and must do so quickly.
 _MOST_FOR_THE_SITE = 15_000
 _MOST_FOR_A_CLINIC = 5_000
@@ -19,7 +19,7 @@ _LABEL = Coalesce(Cast("reference", BooleanField()), "settled")
 
 def library(question: str = THIN, *, drawn: bool) -> QuerySet[Cell]:
     return Cell.objects.filter(
-        pool__in=_LIBRARY_POOLS,
+        pool__in=[Pool.UNVETTED, *_VETTED_POOLS],
         question=question,
         clinic=None,
         is_drawn=drawn,
@@ -37,7 +37,7 @@ def material(scope: Scope) -> QuerySet[Cell]:
     )
     if clinic := scope.clinic:
         return cells.filter(Q(reference__isnull=False) | Q(settled__isnull=False), clinic=clinic)
-    vetted = Q(clinic=None, pool__in=[Pool.TEACHING, Pool.CONTROL, Pool.DOUBTFUL])
+    vetted = Q(clinic=None, pool__in=_VETTED_POOLS)
     shared = Q(clinic__shares_cells=True, clinic__is_sample=False, is_drawn=False)
     return cells.filter(vetted | shared, reference__isnull=False)
 

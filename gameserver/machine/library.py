@@ -196,7 +196,7 @@ def _one_of_each(
     groups: Iterable[list[tuple[Crop, Features]]], summary: Summary
 ) -> Iterable[tuple[Crop, Features]]:
     for copies in groups:
-        if len({crop.infected for crop, _ in copies}) == 1:
+        if len({crop.label for crop, _ in copies}) == 1:
             summary.known += len(copies) - 1
             yield copies[0]
         else:

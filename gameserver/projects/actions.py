@@ -157,7 +157,7 @@ def decide(actor: User, picture: Picture, label: int | None, version: str = "") 
 def remove_picture(actor: User, picture: Picture) -> None:
     """With its copies."""
     project, cell = lock(picture.project), Cell.objects.get(pk=picture.cell_id)
-    if cell.pool in (Pool.TEACHING, Pool.CONTROL):
+    if cell.pool:
         _retire_example(project, cell)
     _remove(project, project.pictures.filter(cell=cell))
     audit.record(actor, "project.picture_removed", project)
@@ -174,7 +174,7 @@ def _remove(project: Project, pictures: QuerySet[Picture]) -> None:
 
 def _retire_example(project: Project, cell: Cell) -> None:
     left = pool_sizes(project.pk, drawn=cell.is_drawn)[cell.pool, cell.reference or 0]
-    if left == 1 and project.state != State.DRAFT:
+    if left == 1 and cell.pool != Pool.HARD and project.state != State.DRAFT:
         message = _("The game needs this example. Upload more of its class before you remove it.")
         raise Refused(message, "last_example")
     assign_pools({cell.pk: Pool.RETIRED})

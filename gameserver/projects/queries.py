@@ -61,7 +61,11 @@ def question_of(project: Project) -> Question:
 def stocks_of(project: Project) -> list[Stock]:
     sizes = pool_sizes(project.pk, drawn=project.is_sample)
     return [
-        Stock(choice.name, sizes[Pool.TEACHING, label], sizes[Pool.CONTROL, label])
+        Stock(
+            choice.name,
+            sizes[Pool.TEACHING, label] + sizes[Pool.HARD, label],
+            sizes[Pool.CONTROL, label],
+        )
         for label, choice in enumerate(question_of(project).choices)
     ]
 

@@ -3,7 +3,7 @@ import uuid
 from typing import NamedTuple
 
 from django.db import models
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts.models import User
@@ -22,6 +22,10 @@ STAGE = "stage"
 """The built-in question on a confirmed parasite's stage."""
 
 MOST_CLASSES = 12
+
+# The built-in questions' titles are stored in English. This has them translated.
+gettext_noop("Is this red cell infected?")
+gettext_noop("Is this spot on a thick film a parasite?")
 
 
 class State(models.TextChoices):
@@ -101,6 +105,20 @@ class Question(models.Model):
     @property
     def choices(self) -> list[Choice]:
         return [Choice(*map(self._in_readers_language, each)) for each in self.classes]
+
+    @property
+    def label_names(self) -> list[str]:
+        """For each label, from 0."""
+        if self.classes:
+            return [choice.name for choice in self.choices]
+        if self.pk == THICK:
+            return [gettext("Not a parasite"), gettext("Parasite")]
+        return [gettext("Healthy"), gettext("Infected")]
+
+    @property
+    def short_title(self) -> str:
+        built_in = {THIN: _("Thin films"), THICK: _("Thick films"), STAGE: _("Stages")}
+        return str(built_in.get(self.pk) or self.project.title)
 
     def _in_readers_language(self, text: str) -> str:
         """An owner's words are shown as they wrote them."""

@@ -18,6 +18,13 @@ def library() -> list[tuple[str, bool, Extraction]]:
     ]
 
 
+def hard_cells() -> list[tuple[str, bool, Extraction]]:
+    """The same for the hard ones, with each one's kind in place of its name."""
+    from vision.intake import extract
+
+    return [(kind, each.infected, extract(each.png, "crop")) for kind, each in sample.hard_crops()]
+
+
 def slides() -> tuple[list[sample.DrawnCrop], list[sample.DrawnCrop]]:
     return list(sample.finished_slide_crops()), list(sample.small_slide_crops())
 

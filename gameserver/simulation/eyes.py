@@ -20,7 +20,7 @@ class Eyes:
     def __init__(self, rng: np.random.Generator, *, like_machine: bool = False) -> None:
         self._rng, self._like_machine = rng, like_machine
         self._signals: dict[int, float] = {}
-        for pool in (Pool.TEACHING, Pool.CONTROL):
+        for pool in (Pool.TEACHING, Pool.CONTROL, Pool.HARD):
             labels = Cell.objects.filter(pool=pool).order_by("pk").values_list("pk", "reference")
             self.tell({cell: bool(label) for cell, label in labels}, obvious=pool == Pool.TEACHING)
 

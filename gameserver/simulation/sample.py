@@ -19,7 +19,7 @@ from gameserver.diagnosis.actions import add_files, open_slide, stop_reading
 from gameserver.diagnosis.models import Phase, Reading
 from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
-from gameserver.game.models import Mode, Player, Skill
+from gameserver.game.models import Lesson, Mode, Player, Skill
 from gameserver.jobs.child_process import run_apart, start_apart
 from gameserver.jobs.owed import run_owed
 from gameserver.questions.models import STAGE
@@ -69,9 +69,29 @@ def load_drawn_library() -> None:
         for name, infected, found in _drawn(drawings.library)
         for cell in found.cells
     ]
-    cells = library.add_crops(sorted(crops, key=lambda crop: crop.infected), drawn=True)
+    cells = library.add_crops(sorted(crops, key=lambda crop: crop.label), drawn=True)
     pools = (Pool.TEACHING, Pool.CONTROL)
     library.assign_pools({cell.pk: pools[place % 2] for place, cell in enumerate(cells)})
+
+
+def load_drawn_hard_cells() -> None:
+    """So that there is an advanced exam before players have vouched for any real cell."""
+    if Lesson.objects.filter(cell__is_drawn=True, noted_by=None).exclude(look_alike="").exists():
+        return
+    drawn = run_apart(drawings.hard_cells, seconds=300)
+    kinds = {found.digest: kind for kind, _, found in drawn}
+    crops = [
+        library.Crop("", found.digest, "", infected, cell.tile, cell.stain)
+        for _, infected, found in drawn
+        for cell in found.cells
+    ]
+    with transaction.atomic():
+        cells = library.add_crops(crops, drawn=True)
+        Lesson.objects.bulk_create(
+            Lesson(cell=cell, look_alike=kinds[cell.digest]) for cell in cells
+        )
+        if cells:
+            library.assign_pools({cell.pk: Pool.HARD for cell in cells})
 
 
 def load_drawn_stages(each: int = _OF_EACH_STAGE) -> None:

@@ -132,7 +132,6 @@ def test_bad_taps_are_refused_and_leave_the_frame_open():
     for taps_ in ([[]], [[[0, SIDE]]] * 8, [[[1]]] * 8, [[[1, 1]] * 81] * 8, []):
         assert list(post({"taps": taps_}).json()) == ["taps"]
     assert post({"answers": ["healthy"] * 8}).status_code == 400
-    assert deal(user, "practice") == "no_such_mode"
 
     assert answer(user, frame) == answer(user, frame, nowhere)
 

@@ -30,7 +30,7 @@ SOURCES = {
     ],
     "djangojs": ["frontend/static/js/**/*.js"],
 }
-FOR_ADMINS = ["accounts/models.py", "game/models/*.py", "fair_play/sanctions.py"]
+FOR_ADMINS = ["accounts/models.py", "game/models/players.py", "fair_play/sanctions.py"]
 KEYWORDS = DEFAULT_KEYWORDS | {"gettext_lazy": None, "gettext_noop": None, "ngettext_lazy": (1, 2)}
 SAME_IN_FRENCH = {"English", "Français", "Menu", "Points", "Badges", "Date", "Minutes"}
 SAME_IN_A_CLINIC = re.compile(

@@ -1,6 +1,11 @@
 """Every page that a player can meet, with something on it."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from gameserver.game.answering import answer_frame
+from gameserver.game.courses.actions import assign, sit
 from gameserver.game.dealing import deal
 from gameserver.game.models import Answer, Mode, Player, Skill
 from gameserver.game.practice import exams
@@ -32,12 +37,20 @@ def make_tour():
     actions.join_team(sent_back, team)
     play(leader, frames=10)
     exam = sit_exam(leader, missed=5)
+    for _ in range(2):
+        frame = deal(leader, Mode.PRACTICE)
+        answer_frame(leader, frame.key, right_answers(frame))
+    task = {"question": "thin", "target": 3, "due_at": timezone.now() + timedelta(days=1)}
+    paper, race = (assign(leader, team, task=each, **task) for each in ("exam", "race"))
+    sit(sent_back, paper)
+    sit_exam(sent_back, missed=5)
     Player.objects.filter(user=suspended).update(is_suspended=True)
     Skill.objects.filter(player=sent_back.pk).update(needs_practice=True)
     return {
         None: [
             "/",
             "/guide/",
+            "/daily/",
             "/hunt/",
             "/offline/",
             "/nowhere/",
@@ -53,6 +66,10 @@ def make_tour():
             "/profile/",
             "/practice/",
             f"/practice/exams/{exam.pk}/",
+            "/summary/",
+            f"/teams/{team.pk}/assignments/",
+            f"/assignments/{paper.pk}/",
+            f"/assignments/{race.pk}/board/",
             "/teams/",
             f"/teams/{team.pk}/",
             "/accounts/",
@@ -60,5 +77,5 @@ def make_tour():
             "/accounts/delete/",
         ],
         suspended: ["/play/"],
-        sent_back: ["/play/"],
+        sent_back: ["/play/", f"/assignments/{paper.pk}/"],
     }

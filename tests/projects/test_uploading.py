@@ -47,8 +47,7 @@ def test_a_folder_for_each_class_gives_teaching_pictures_and_controls(project, a
     "table",
     [
         "file,label\na.png,red\nb.png,green\nc.png,blue\n",
-        "Mine\n\nFilename;Class;Note\r\n"
-        "images\\A.PNG;Red;\r\n\r\n./b.png; GREEN ;x\r\nc;blue;\r\n",
+        "Mine\n\nFilename;Class;Note\r\nimages\\A.PNG;Red;\r\n\r\n./b.png; GREEN ;x\r\nc;blue;\r\n",
         "\ufefflabel\timage\nred\timages/a.png\ngreen\tb.png\nblue\tc.png\nblue\tc.png",
     ],
 )

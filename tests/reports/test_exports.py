@@ -4,7 +4,7 @@ import io
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from gameserver.reports.exports.spreadsheet import as_text
+from gameserver.rest.spreadsheet import as_text
 from tests.reports.lab import POSITIVE, api, cells_of, crowd_reads
 
 

@@ -18,6 +18,7 @@ from gameserver.refusal import Refused
 
 _POOL_NAMES = {
     Pool.TEACHING: gettext_lazy("Teaching cells"),
+    Pool.HARD: gettext_lazy("Hard teaching cells"),
     Pool.CONTROL: gettext_lazy("Controls"),
     Pool.DOUBTFUL: gettext_lazy("Doubtful labels"),
     Pool.UNVETTED: gettext_lazy("Waiting to be vetted"),

@@ -21,7 +21,7 @@ from gameserver.questions.models import THIN
 from gameserver.rest.spreadsheet import write_table
 
 _SHARED = Q(clinic__shares_cells=True) & ~Q(pool__in=[Pool.DOUBTFUL, Pool.RETIRED])
-_LIBRARY = Q(clinic=None, pool__in=[Pool.TEACHING, Pool.CONTROL])
+_LIBRARY = Q(clinic=None, pool__in=[Pool.TEACHING, Pool.HARD, Pool.CONTROL])
 
 
 @lru_cache(maxsize=2**16)

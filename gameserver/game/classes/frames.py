@@ -39,16 +39,16 @@ def measure(frame: Frame) -> tuple[int, int, int]:
 
 
 def draw(frame: Frame) -> bytes:
-    return _sheet(frame, frame.slots, _COLUMNS)
+    return _sheet(frame.question_id, frame.slots, _COLUMNS)
 
 
-def draw_one(frame: Frame, slot: Slot) -> bytes:
-    return _sheet(frame, [slot], columns=1)
+def draw_one(question: str, slot: Slot) -> bytes:
+    return _sheet(question, [slot], columns=1)
 
 
-def _sheet(frame: Frame, slots: Sequence[Slot], columns: int) -> bytes:
+def _sheet(question: str, slots: Sequence[Slot], columns: int) -> bytes:
     tiles = tiles_of([slot.cell for slot in slots])
-    may_turn = question_named(frame.question_id).may_turn
+    may_turn = question_named(question).may_turn
     turns = [(slot.turn or 0) * may_turn for slot in slots]
     return picture_sheet([tiles.get(slot.cell) for slot in slots], turns, columns)
 

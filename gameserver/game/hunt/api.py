@@ -31,6 +31,11 @@ class HuntResultSerializer(serializers.Serializer):
     parasites = serializers.IntegerField(help_text="On the controls in play, or else on the patch.")
     found = serializers.IntegerField()
     false_alarms = serializers.IntegerField(help_text="In play, the first is not counted.")
+    mistakes = serializers.ListField(
+        child=serializers.CharField(),
+        required=False,
+        help_text="The misread teaching spots' pictures.",
+    )
     revealed = serializers.ListField(
         child=serializers.ListField(child=RevealedSerializer(), allow_null=True),
         help_text="For each patch. Null unless it is a teaching patch.",

@@ -46,9 +46,11 @@ class FieldShelves(Shelves):
         return _load(self, *pool_and_label)
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=24)
 def _load(shelves: FieldShelves, pool: Pool, infected: bool) -> Shelf:
     whole = Shelves(shelves.question, shelves.version)
+    if pool == Pool.HARD:  # They are shown alone, and count for nothing on their patches.
+        return whole[pool, infected]
     spots = Spot.objects.filter(cell__question=shelves.question, field__clinic=None)
     # Drawn fields stand in for a real library that has too few fields to fill both pools.
     for shelf in (whole[pool, infected], whole[Pool.RETIRED, infected]):

@@ -11,6 +11,7 @@ from gameserver.game.grading import WrongLength, mark, marks_of
 from gameserver.game.hunt import taps
 from gameserver.game.hunt.taps import Marks, Tap
 from gameserver.game.models import Answer, Frame, Mode, Part, Patch
+from gameserver.game.teaching import Mistake
 from vision.patches import SIDE, compose_patches
 
 _COLUMNS = 4
@@ -89,6 +90,13 @@ def grade(frame: Frame) -> dict[str, Any]:
             "parasites": sum(label for label, _mark in marks),
             "found": marks.count((True, 1)),
             "false_alarms": taps.false_alarms(marks) if in_play else marks.count((False, -1)),
+            "mistakes": [
+                Mistake(str(frame.key), place, slot.label or 0).tile
+                for place, (slot, answer) in enumerate(
+                    zip(frame.slots, frame.answers or (), strict=True)
+                )
+                if slot.part == Part.TEACHING and mark(answer, slot.label) == -1
+            ],
             "revealed": [
                 _reveal(patch) if patch.part == Part.TEACHING else None
                 for patch in frame.patches.all()

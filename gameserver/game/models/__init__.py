@@ -11,6 +11,7 @@ from gameserver.game.models.frames import (
     Stage,
     Vote,
 )
+from gameserver.game.models.lessons import Lesson, Nominee, Opinion, Puzzle, RatingStep, Solution
 from gameserver.game.models.patches import Patch, Spread
 from gameserver.game.models.players import CrowdFit, Measure, Player, Sanction, Skill
 from gameserver.game.models.scores import (
@@ -23,14 +24,22 @@ from gameserver.game.models.scores import (
     Standing,
     TeamStanding,
 )
-from gameserver.game.models.teams import Team
-from gameserver.game.models.training import Exam, GateAttempt, MissedCell, Outcome, PracticeRecord
+from gameserver.game.models.teams import Assignment, RealName, Task, Team
+from gameserver.game.models.training import (
+    Exam,
+    GateAttempt,
+    Level,
+    MissedCell,
+    Outcome,
+    PracticeRecord,
+)
 
 __all__ = [
     "COUNTS",
     "DECIDED",
     "LABELS",
     "Answer",
+    "Assignment",
     "Counts",
     "CrowdFit",
     "Day",
@@ -39,23 +48,32 @@ __all__ = [
     "FrameScore",
     "GateAttempt",
     "Handover",
+    "Lesson",
+    "Level",
     "Measure",
     "MissedCell",
     "Mode",
+    "Nominee",
+    "Opinion",
     "Outcome",
     "Part",
     "Patch",
     "Period",
     "Player",
     "PracticeRecord",
+    "Puzzle",
+    "RatingStep",
+    "RealName",
     "Recount",
     "Sanction",
     "SetAside",
     "Skill",
     "Slot",
+    "Solution",
     "Spread",
     "Stage",
     "Standing",
+    "Task",
     "Team",
     "TeamStanding",
     "Vote",

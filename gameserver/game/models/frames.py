@@ -25,6 +25,7 @@ class Part(IntEnum):
     CONTROL = 1
     TEACHING = 2  # Its label is revealed with the frame's result.
     FILLER = 3  # Stands in when no slide is waiting, and counts for nothing.
+    NOMINEE = 4  # A filler whose answer is kept as an `Opinion`.
 
 
 _PARTS = tuple(Part)

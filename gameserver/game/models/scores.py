@@ -38,6 +38,7 @@ class Counts(models.Model):
     missed = models.PositiveIntegerField(default=0)
     cleared = models.PositiveIntegerField(default=0)
     false_alarms = models.PositiveIntegerField(default=0)
+    confirmed = models.PositiveIntegerField(default=0, help_text="Found, by a clinician's review.")
 
     class Meta:
         abstract = True

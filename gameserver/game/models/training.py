@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from gameserver.cells.models import Cell
 from gameserver.game.models.players import Skill
+from gameserver.game.models.teams import Assignment
 
 
 class Outcome(models.TextChoices):
@@ -17,10 +18,10 @@ class Outcome(models.TextChoices):
 class GateAttempt(models.Model):
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="attempts")
     started_at = models.DateTimeField(auto_now_add=True)
-    cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
+    cells = models.JSONField(help_text="The draw, as [cell id, label] in the order dealt.")
     dealt = models.PositiveSmallIntegerField(default=0)
     seen = models.PositiveSmallIntegerField(default=0)
-    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
+    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, label].")
     outcome = models.CharField(max_length=9, choices=Outcome, default=Outcome.PLAYING)
     most_mistakes = models.PositiveSmallIntegerField(
         null=True, help_text="The gate's rule as it began, since an owner can change it."
@@ -79,20 +80,29 @@ class MissedCell(models.Model):
         constraints = [models.UniqueConstraint(fields=["skill", "cell"], name="missed_once")]
 
 
+class Level(models.TextChoices):
+    BASIC = "basic"
+    ADVANCED = "advanced"
+    RACE = "race"
+
+
 class Exam(models.Model):
     skill = models.ForeignKey(Skill, models.CASCADE, related_name="exams")
+    level = models.CharField(max_length=8, choices=Level, default=Level.BASIC)
+    assignment = models.ForeignKey(Assignment, models.SET_NULL, null=True, related_name="exams")
     started_at = models.DateTimeField()
     ends_at = models.DateTimeField()
     finished_at = models.DateTimeField(null=True, help_text="Empty until every frame is banked.")
     heard_at = models.DateTimeField(null=True, help_text="The server's clock at its last request.")
-    cells = models.JSONField(help_text="The draw, as [cell id, infected] in the order dealt.")
+    cells = models.JSONField(help_text="The draw, as [cell id, label] in the order dealt.")
     dealt = models.PositiveSmallIntegerField(default=0)
     seen = models.PositiveSmallIntegerField(default=0)
-    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, infected].")
+    mistakes = models.JSONField(default=list, help_text="Each as [frame key, place, label].")
     late = models.PositiveSmallIntegerField(
         default=0, help_text="Cells that count on the device's word that they were read in time."
     )
     # Out of all its cells, so that one left unread counts as misread.
     sensitivity = models.FloatField(default=0)
     specificity = models.FloatField(default=0)
+    score = models.FloatField(default=0, help_text="Their mean or, with classes, the share right.")
     passed = models.BooleanField(default=False)

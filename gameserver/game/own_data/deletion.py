@@ -16,7 +16,7 @@ from gameserver.accounts.access import user_of
 from gameserver.accounts.models import Invitation, ResetRequest, User
 from gameserver.accounts.personal import is_on_record
 from gameserver.game import handover
-from gameserver.game.models import MissedCell, PracticeRecord
+from gameserver.game.models import MissedCell, PracticeRecord, RatingStep
 from gameserver.game.players import locked_player
 from gameserver.game.rewards.totals import teams_with, update_teams
 from gameserver.questions.models import Project, State
@@ -65,6 +65,9 @@ def delete_account(user: User) -> None:
     update_teams(teams)
     MissedCell.objects.filter(skill__player=player).delete()
     PracticeRecord.objects.filter(skill__player=player).delete()
+    RatingStep.objects.filter(skill__player=player).delete()
+    player.real_names.all().delete()
+    player.solutions.all().delete()
     player.sanctions.update(reason="")
     user.tokens.all().delete()
     ResetRequest.objects.filter(user=user).delete()

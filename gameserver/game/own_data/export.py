@@ -5,10 +5,10 @@ from typing import Any
 from rest_framework import serializers
 
 from gameserver.accounts.models import User
-from gameserver.game.models import Day, Exam, Frame, GateAttempt, Sanction
+from gameserver.game.models import Day, Exam, Frame, GateAttempt, RatingStep, Sanction
 from gameserver.game.players import skill_of
 from gameserver.game.practice import drills, exams
-from gameserver.game.practice.api import ExamSerializer, PracticeSerializer
+from gameserver.game.practice.api import ExamSerializer, PracticeSerializer, RatingStepSerializer
 from gameserver.game.rewards.api import ProfileSerializer
 from gameserver.game.rewards.profile import profile_of
 from gameserver.game.teams.api import TeamSerializer
@@ -62,6 +62,21 @@ class ExportedFrameSerializer(serializers.ModelSerializer):
         return [patch.tap_values for patch in frame.patches.all()]
 
 
+class ExportedRatingSerializer(RatingStepSerializer):
+    question = serializers.CharField(source="skill.question_id")
+
+
+class ExportedSolutionSerializer(serializers.Serializer):
+    question = serializers.CharField(source="puzzle.question_id")
+    date = serializers.DateField(source="puzzle.date")
+    answers = serializers.ListField(child=serializers.CharField())
+
+
+class ExportedNameSerializer(serializers.Serializer):
+    team = serializers.IntegerField(source="team_id")
+    name = serializers.CharField()
+
+
 class AccountExportSerializer(serializers.Serializer):
     account = ExportedAccountSerializer()
     profile = ProfileSerializer()
@@ -69,7 +84,10 @@ class AccountExportSerializer(serializers.Serializer):
     gate_attempts = ExportedAttemptSerializer(many=True)
     practice = PracticeSerializer()
     exams = ExamSerializer(many=True)
+    ratings = ExportedRatingSerializer(many=True)
+    puzzles = ExportedSolutionSerializer(many=True)
     teams = TeamSerializer(many=True)
+    real_names = ExportedNameSerializer(many=True)
     sanctions = ExportedSanctionSerializer(many=True)
     frames = ExportedFrameSerializer(many=True)
 
@@ -86,7 +104,12 @@ def export_account(user: User) -> Any:
         "gate_attempts": GateAttempt.objects.filter(skill__player=player).order_by("pk"),
         "practice": drills.practice_state(skill),
         "exams": map(exams.exam_state, Exam.objects.filter(skill__player=player).order_by("pk")),
+        "ratings": RatingStep.objects.filter(skill__player=player)
+        .select_related("skill")
+        .order_by("pk"),
+        "puzzles": player.solutions.select_related("puzzle").order_by("pk"),
         "teams": teams_of(user),
+        "real_names": player.real_names.order_by("pk"),
         "sanctions": player.sanctions.order_by("pk"),
         "frames": frames.iterator(chunk_size=500),
     }

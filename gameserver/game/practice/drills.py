@@ -1,20 +1,24 @@
-"""Endless practice, in which missed cells come round again."""
+"""Endless practice, near the player's level, in which missed cells come round again."""
 
 import random
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 
-from gameserver.cells.models import Pool
+from gameserver.cells.models import REVEALED
 from gameserver.cells.shelves import Shelves
 from gameserver.game import teaching
 from gameserver.game.grading import marks_of
-from gameserver.game.models import Frame, MissedCell, Part, PracticeRecord, Skill, Slot
+from gameserver.game.kinds import kind_of
+from gameserver.game.models import Frame, MissedCell, Mode, Part, PracticeRecord, Skill, Slot
+from gameserver.game.practice import ratings
 from gameserver.questions.models import class_count
+from gameserver.refusal import Refused
 
 FRAME_SIZE = 12  # Half the game's, so that cells are larger and feedback comes sooner.
-_PREVALENCE = 0.3
+_PREVALENCE = 0.5  # So that leaning either way earns no rating.
 _MOST_MISSED_PER_FRAME = 4
 # Frames until a cell returns after the miss, and after one right answer. A second ends it.
 _RESTS = (0, 4)
@@ -28,18 +32,24 @@ class PracticeState:
     specificity: float | None
     to_revisit: int
     exam_required: bool
+    rating: int
+    rating_margin: int  # Of its 95% interval.
+    is_provisional: bool
 
 
 def practice_state(skill: Skill) -> PracticeState:
     record = _record_of(skill)
-    has_classes = class_count(skill.question_id)
+    has_classes, rating = class_count(skill.question_id), ratings.rating_of(skill)
     return PracticeState(
         cells=record.cells,
         accuracy=record.accuracy,
         sensitivity=None if has_classes else record.sensitivity,
         specificity=None if has_classes else record.specificity,
         to_revisit=_to_revisit(skill).count(),
-        exam_required=skill.needs_practice,
+        exam_required=skill.needs_practice and kind_of(skill.question_id).way_back == Mode.EXAM,
+        rating=round(rating.value),
+        rating_margin=round(2 * rating.deviation),
+        is_provisional=rating.deviation > ratings.SETTLED_DEVIATION,
     )
 
 
@@ -48,7 +58,10 @@ def next_slots(skill: Skill, shelves: Shelves, taken: Collection[int]) -> list[S
     again = due.order_by("due", "pk").values_list("cell", "cell__reference")
     cells = dict(again[:_MOST_MISSED_PER_FRAME])
     # Twice as many as could be needed, so that there are others for those already on the table.
-    fresh = teaching.draw(shelves, _mix(shelves, 2 * FRAME_SIZE))
+    fresh = ratings.cells_near(skill, shelves, _mix(shelves, 2 * FRAME_SIZE))
+    if not fresh:
+        raise Refused(_("The library has no teaching cells yet."), "empty_library")
+    random.shuffle(fresh)
     for cell, label in sorted(fresh, key=lambda drawn: drawn[0] in taken):
         if len(cells) < FRAME_SIZE:
             cells[cell] = label
@@ -76,6 +89,8 @@ def record_frame(skill: Skill, frame: Frame) -> None:
     is_right = {slot.cell: mark == 1 for slot, (_, mark) in zip(frame.slots, graded, strict=True)}
     known = skill.missed.filter(cell__in=is_right)
     passes = {cell: count + 1 for cell, count in known.values_list("cell", "passes")}
+    # A cell that comes round again may be remembered, which is no skill.
+    ratings.rate(skill, {cell: right for cell, right in is_right.items() if cell not in passes})
     passes |= {cell: 0 for cell, right in is_right.items() if not right}
     known.delete()
     MissedCell.objects.bulk_create(
@@ -90,5 +105,5 @@ def _record_of(skill: Skill) -> PracticeRecord:
 
 
 def _to_revisit(skill: Skill) -> QuerySet[MissedCell]:
-    """A cell that has left the teaching pool may no longer show its label."""
-    return skill.missed.filter(cell__pool=Pool.TEACHING)
+    """A cell that has left the teaching pools may no longer show its label."""
+    return skill.missed.filter(cell__pool__in=REVEALED)

@@ -4,6 +4,7 @@ Its result is added up from its frames' answers. Those of a frame that is not ye
 marks made so far, so they count if time runs out while the student is away.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,29 +13,38 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from gameserver.accounts.models import SiteSettings, User
-from gameserver.cells.shelves import Shelves
-from gameserver.game import teaching
+from gameserver.accounts.models import User
+from gameserver.game import access, teaching
 from gameserver.game.fair_play import lapses
 from gameserver.game.grading import marks_of
-from gameserver.game.kinds import require_mode
-from gameserver.game.models import Exam, Frame, Measure, Mode, Part, SetAside, Skill, Slot, Stage
+from gameserver.game.kinds import kind_of, teaching_shelves
+from gameserver.game.models import (
+    Exam,
+    Frame,
+    Level,
+    Measure,
+    Mode,
+    Part,
+    SetAside,
+    Skill,
+    Slot,
+    Stage,
+)
 from gameserver.game.players import locked_skill
+from gameserver.game.practice import papers
 from gameserver.game.teaching import Mistake
-from gameserver.questions.models import THIN
+from gameserver.questions.models import THIN, class_count
 from gameserver.refusal import Refused
 
-INFECTED, HEALTHY = 24, 72
 DURATION = timedelta(minutes=5)
 GRACE = timedelta(seconds=5)  # For the last answer to cross a slow network.
-# These allow three mistakes of each kind, and are the rates that fusion expects of a newcomer.
-PASS_SENSITIVITY, PASS_SPECIFICITY = 0.85, 0.95
 
 
 @dataclass(frozen=True)
 class ExamResult:
-    sensitivity: float
-    specificity: float
+    sensitivity: float | None
+    specificity: float | None
+    score: float
     passed: bool
     seconds: int
     unread: int
@@ -44,6 +54,7 @@ class ExamResult:
 
 @dataclass(frozen=True)
 class ExamState:
+    level: str
     started_at: datetime
     total: int
     seen: int
@@ -59,36 +70,45 @@ def exam_state(exam: Exam) -> ExamState:
             player=exam.skill.player_id, stage=Stage.OPEN, exam=exam, answers__isnull=False
         )
         banked = exam.seen - sum(len(frame.layout) for frame in marked)
-        return ExamState(exam.started_at, total, banked, left, result=None)
+        return ExamState(exam.level, exam.started_at, total, banked, left, result=None)
+    is_shown = shows_mistakes(exam)
     taken = min(exam.finished_at or exam.ends_at, exam.ends_at) - exam.started_at
+    has_classes = class_count(exam.skill.question_id)
     result = ExamResult(
-        exam.sensitivity,
-        exam.specificity,
+        None if has_classes else exam.sensitivity,
+        None if has_classes else exam.specificity,
+        exam.score,
         exam.passed,
         seconds=round(taken.total_seconds()),
         unread=total - exam.seen,
         late=exam.late,
-        review=[Mistake(*mistake) for mistake in exam.mistakes],
+        review=[Mistake(*mistake) for mistake in exam.mistakes if is_shown],
     )
-    return ExamState(exam.started_at, total, exam.seen, 0, result)
+    return ExamState(exam.level, exam.started_at, total, exam.seen, 0, result)
 
 
 def is_over(exam: Exam) -> bool:
     return exam.finished_at is not None or exam.ends_at + GRACE <= timezone.now()
 
 
+def shows_mistakes(exam: Exam) -> bool:
+    """A class shares one paper, so its answers stay secret until it is due."""
+    due = exam.assignment and exam.assignment.due_at
+    return is_over(exam) and (not due or due + GRACE <= timezone.now())
+
+
 @transaction.atomic
-def start_exam(user: User, question: str = THIN) -> Exam:
+def start_exam(user: User, question: str = THIN, level: str = Level.BASIC) -> Exam:
     """Or return the one that is running: a bad start cannot be swapped for a new draw."""
-    require_mode(question, Mode.EXAM)
+    access.require_open(user, question, Mode.EXAM)
     skill = locked_skill(user, question)
     latest = latest_exam(skill)
     if latest and not is_over(latest):
         return latest
-    shelves = Shelves.of(SiteSettings.current(), question)
-    cells = teaching.draw(shelves, {True: INFECTED, False: HEALTHY})
-    now = timezone.now()
-    return Exam.objects.create(skill=skill, cells=cells, started_at=now, ends_at=now + DURATION)
+    cells, now = papers.draw_paper(teaching_shelves(question), level), timezone.now()
+    return Exam.objects.create(
+        skill=skill, level=level, cells=cells, started_at=now, ends_at=now + DURATION
+    )
 
 
 def latest_exam(skill: Skill) -> Exam | None:
@@ -108,7 +128,7 @@ def latest_exam(skill: Skill) -> Exam | None:
 def latest_exams(skill: Skill, count: int) -> list[Exam]:
     """Newest first."""
     latest_exam(skill)
-    return list(skill.exams.order_by("-pk")[:count])
+    return list(skill.exams.select_related("assignment").order_by("-pk")[:count])
 
 
 def running_exam(skill: Skill) -> Exam:
@@ -166,7 +186,9 @@ def finish_for_absent(exam_id: int) -> None:
 
 def _let_return_if_passed(skill: Skill, exam: Exam) -> None:
     sent_back_since = skill.player.sanctions.filter(kind=Measure.SENT_BACK, at__gt=exam.ends_at)
-    if exam.passed and exam.finished_at and not sent_back_since.exists():
+    # A class's paper can be sat again and again until it is known by heart.
+    counts = not exam.assignment_id and kind_of(skill.question_id).way_back == Mode.EXAM
+    if counts and exam.passed and exam.finished_at and not sent_back_since.exists():
         lapses.let_return(skill)
 
 
@@ -180,11 +202,17 @@ def add_up(exam: Exam, changed: Frame) -> None:
     exam.seen = len(graded)
     # A frame that is not banked can still change, so it keeps its labels to itself.
     exam.mistakes = [mistake for frame in banked for mistake in teaching.mistakes_in(frame)]
-    exam.sensitivity = graded.count((True, 1)) / INFECTED
-    exam.specificity = graded.count((False, 1)) / HEALTHY
-    is_whole = exam.seen == len(exam.cells)
-    is_good = exam.sensitivity >= PASS_SENSITIVITY and exam.specificity >= PASS_SPECIFICITY
-    exam.passed = is_whole and is_good
+    question, asked = exam.skill.question, Counter(label for _cell, label in exam.cells)
+    right = Counter(label for label, mark in graded if mark == 1)
+    if question.classes:
+        exam.score = right.total() / asked.total()
+    else:
+        exam.sensitivity, exam.specificity = (right[each] / asked[each] for each in (True, False))
+        exam.score = (exam.sensitivity + exam.specificity) / 2
+    is_whole, needed = exam.seen == len(exam.cells), papers.pass_mark(question, exam.level)
+    exam.passed = is_whole and all(
+        getattr(exam, name) >= least for name, least in vars(needed).items()
+    )
     if is_whole and banked == frames:
         exam.finished_at = timezone.now()
     exam.save()

@@ -31,6 +31,9 @@ class ProgressSerializer(serializers.Serializer):
     next_level_points = serializers.IntegerField()
     later_points = serializers.IntegerField(help_text="The part of `points` paid by slides' cells.")
     unsettled_cells = serializers.IntegerField(help_text="Read, and not yet paid.")
+    confirmed = serializers.IntegerField(
+        help_text="Parasites you marked that a clinician confirmed."
+    )
     today = serializers.IntegerField(help_text="Good frames.")
     daily_goal = serializers.IntegerField()
     streak = serializers.IntegerField(help_text="Days in a row on which the goal was met.")

@@ -52,10 +52,11 @@ _answered = Select(
     *("player", "question", "number", "layout", "answers", "answered_at", "set_aside"),
 )
 _alike_votes = Statement(f"""
-    SELECT frame_id, answer, COALESCE(reference, CAST(settled AS integer)), is_drawn, COUNT(*)
+    SELECT frame_id, answer, COALESCE(reference, CAST(settled AS integer)),
+    is_drawn, reference, COUNT(*)
     FROM game_vote JOIN cells_cell ON cells_cell.id = cell_id
     WHERE frame_id IN :frames AND NOT is_control
-    AND answer IN ('{Answer.INFECTED}', '{Answer.HEALTHY}') GROUP BY 1, 2, 3, 4""")
+    AND answer IN ('{Answer.INFECTED}', '{Answer.HEALTHY}') GROUP BY 1, 2, 3, 4, 5""")
 
 
 def score_batch() -> bool:
@@ -134,7 +135,7 @@ def _score_controls(frame: Frame, kind: Kind) -> Score:
 
 
 def _add_slide_cells(
-    score: Score, answer: str, label: bool | None, is_drawn: bool, count: int
+    score: Score, answer: str, label: bool | None, is_drawn: bool, review: int | None, count: int
 ) -> None:
     if label is None:
         score["unsettled"] += count
@@ -147,6 +148,7 @@ def _add_slide_cells(
         score["agreed"] += count
     if not is_drawn:  # The sample slides pay, but are no evidence about anyone.
         score[_SETTLED[label, mark(answer, label)]] += count
+        score["confirmed"] += count * bool(review and answer == Answer.INFECTED)
 
 
 def _check_care(player_ids: Collection[int]) -> None:

@@ -23,6 +23,7 @@ class Progress:
     points: int
     later_points: int
     unsettled_cells: int
+    confirmed: int
     today: int
     streak: int
     best_streak: int
@@ -69,6 +70,7 @@ def progress_of(player: Player) -> Progress:
         points=points,
         later_points=sum(day.later_points for day in days),
         unsettled_cells=sum(day.unsettled for day in days),
+        confirmed=sum(day.confirmed for day in days),
         today=good_frames[today],
         streak=runs.get(today) or runs.get(today - _ONE_DAY, 0),  # Today is not lost until it ends.
         best_streak=best_streak,

@@ -1,15 +1,18 @@
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
+from gameserver.game import access
 from gameserver.game.models import Period
 from gameserver.game.players import player_of, skill_of
-from gameserver.game.rewards import leaderboard
+from gameserver.game.rewards import leaderboard, summary
 from gameserver.game.rewards.chart import chart_of
 from gameserver.game.rewards.profile import profile_of
+from gameserver.game.rewards.progress import progress_of
 from gameserver.game.teams.queries import teams_of
+from gameserver.questions.models import THIN
 
 
 @open_to(SignedIn)
@@ -54,3 +57,19 @@ def profile_page(request: HttpRequest) -> HttpResponse:
         "chart": chart_of(profile.history),
     }
     return render(request, "game/profile.html", context)
+
+
+@open_to(SignedIn)
+@require_safe
+def summary_page(request: HttpRequest, slug: str = THIN) -> HttpResponse:
+    user = user_of(request)
+    question = get_object_or_404(access.questions_for(user), pk=slug)
+    skill = skill_of(user, slug)
+    context = {
+        "question": question,
+        "spell": summary.latest_spell(skill),
+        "progress": progress_of(skill.player),
+        "misses": summary.retired_misses(skill),
+        "slides_at": access.slides_waiting_for(user),
+    }
+    return render(request, "game/summary.html", context)

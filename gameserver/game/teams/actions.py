@@ -45,32 +45,42 @@ def join_team(user: User, team: Team) -> None:
 def remove_member(actor: User, team: Team, member: Player) -> None:
     """Anyone may leave. Only the leader may remove another, who then cannot come back unasked."""
     if actor.pk != member.pk:
-        _require_leader(actor, team)
+        require_leader(actor, team)
     if member.pk == team.leader_id:
         # Members agreed to show their results to this leader, so the post cannot be handed on.
         raise Refused(_("A leader cannot leave, but can close the team."), "leader_stays")
     team.members.remove(member)
+    team.real_names.filter(player=member).delete()
     if actor.pk != member.pk:
         team.removed.add(member)
     update_teams([team.pk])
 
 
+@transaction.atomic
+def give_name(user: User, team: Team, name: str) -> None:
+    """Tell the leader, and nobody else, who they are. An empty name takes that back."""
+    player = locked_player(user)
+    team.real_names.filter(player=player).delete()
+    if name and team.members.contains(player):
+        team.real_names.create(player=player, name=name)
+
+
 def allow_back(actor: User, team: Team, player_id: int) -> None:
     """They may use the link again. Joining shows their results, so it stays their choice."""
-    _require_leader(actor, team)
+    require_leader(actor, team)
     team.removed.remove(*team.removed.filter(user__pk=player_id))
 
 
 def renew_link(actor: User, team: Team) -> None:
     """The old link stops working."""
-    _require_leader(actor, team)
+    require_leader(actor, team)
     team.code = new_code()
     team.save(update_fields=["code"])
 
 
 @transaction.atomic
 def close_team(actor: User, team: Team) -> None:
-    _require_leader(actor, team)
+    require_leader(actor, team)
     audit.record(actor, "team.closed", team)
     team.delete()
 
@@ -79,7 +89,7 @@ def can_lead(user: User, team: Team) -> bool:
     return user.pk == team.leader_id or user.is_admin
 
 
-def _require_leader(user: User, team: Team) -> None:
+def require_leader(user: User, team: Team) -> None:
     if not can_lead(user, team):
         raise PermissionDenied
 

@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from gameserver.accounts.access import user_of
 from gameserver.accounts.models import User
-from gameserver.game.models import Exam, Period, Player, PracticeRecord, Skill, Team
-from gameserver.game.practice.exams import GRACE, HEALTHY, INFECTED
+from gameserver.game.models import Exam, Level, Period, Player, PracticeRecord, Skill, Team
+from gameserver.game.practice.exams import GRACE
+from gameserver.game.practice.papers import BASIC_CELLS
 from gameserver.game.records import ControlRecord, control_records
 from gameserver.game.rewards.leaderboard import points_of
 from gameserver.game.teams.actions import can_lead
@@ -64,6 +65,7 @@ class Results:
 class Member:
     id: int
     nickname: str
+    real_name: str  # Empty unless they gave it, and the viewer leads the team or is them.
     week_points: int
     points: int
     results: Results | None
@@ -106,8 +108,21 @@ def members_of(team: Team, viewer: User) -> list[Member]:
         .order_by("-week_points", "-points", "user__username")
     )
     results = _results(players) if can_lead(viewer, team) else {}
+    given = (
+        team.real_names.all()
+        if viewer.pk == team.leader_id
+        else team.real_names.filter(player=viewer.pk)
+    )
+    names = dict(given.values_list("player", "name"))
     return [
-        Member(each.pk, each.user.nickname, each.week_points, each.points, results.get(each.pk))
+        Member(
+            each.pk,
+            each.user.nickname,
+            names.get(each.pk, ""),
+            each.week_points,
+            each.points,
+            results.get(each.pk),
+        )
         for each in players
     ]
 
@@ -125,7 +140,7 @@ def _results(players: Sequence[Player]) -> dict[int, Results]:
     theirs = Skill.objects.filter(player__in=ids, question=THIN).select_related("practice")
     skills, controls = {skill.player_id: skill for skill in theirs}, control_records(ids)
     is_over = Q(finished_at__isnull=False) | Q(ends_at__lte=timezone.now() - GRACE)
-    exams = Exam.objects.filter(is_over, skill__in=skills.values())
+    exams = Exam.objects.filter(is_over, skill__in=skills.values(), level=Level.BASIC)
     rows = exams.values_list("skill__player").annotate(
         Count("pk"), passes=Count("pk", filter=Q(passed=True))
     )
@@ -159,7 +174,7 @@ def _sittings(exams: QuerySet[Exam]) -> defaultdict[int, list[Sitting]]:
     """Each player's latest, newest first."""
     numbered = exams.annotate(
         back=Window(RowNumber(), partition_by="skill", order_by="-pk"),
-        unread=INFECTED + HEALTHY - F("seen"),
+        unread=BASIC_CELLS - F("seen"),
     )
     latest = numbered.filter(back__lte=_SITTINGS_LISTED).order_by("-pk")
     sittings = defaultdict(list)

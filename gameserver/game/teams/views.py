@@ -17,6 +17,10 @@ class TeamForm(forms.Form):
     name = forms.CharField(label=gettext_lazy("Team name"), label_suffix="", max_length=40)
 
 
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=100, required=False)
+
+
 def _team(request: HttpRequest, pk: int) -> Team:
     return get_object_or_404(queries.teams_open_to(user_of(request)), pk=pk)
 
@@ -45,7 +49,23 @@ def teams(request: HttpRequest) -> HttpResponse:
 def team_page(request: HttpRequest, pk: int) -> HttpResponse:
     if not user_of(request).is_admin and (removal := _removal(request, pk)):
         return removal
-    return render(request, "game/team.html", queries.details_of(request, _team(request, pk)))
+    team = _team(request, pk)
+    assignments = team.assignments.select_related("question__project").order_by("-pk")
+    return render(
+        request, "game/team.html", queries.details_of(request, team) | {"assignments": assignments}
+    )
+
+
+@open_to(SignedIn)
+@require_POST
+def give_name(request: HttpRequest, pk: int) -> HttpResponse:
+    team, form = _team(request, pk), NameForm(request.POST)
+    if form.is_valid():
+        actions.give_name(user_of(request), team, form.cleaned_data["name"])
+        messages.success(request, _("Saved."))
+    else:
+        messages.error(request, str(form.errors["name"][0]))
+    return redirect("team", pk)
 
 
 @open_to(Anyone)

@@ -1,11 +1,12 @@
 from typing import Any
 
 from django import template
+from django.urls import reverse
 
 from gameserver.accounts.models import SiteSettings
 from gameserver.cells.models import Pool
 from gameserver.cells.shelves import Shelves
-from gameserver.questions.models import Question
+from gameserver.questions.models import THICK, Question
 
 register = template.Library()
 
@@ -20,7 +21,23 @@ def class_key(label: int) -> str:
 
 @register.filter
 def for_script(question: Question) -> dict[str, Any]:
-    return {"slug": question.pk, "classes": [choice.name for choice in question.choices]}
+    return {
+        "slug": question.pk,
+        "names": question.label_names,
+        "hasClasses": bool(question.classes),
+    }
+
+
+@register.filter
+def label_name(question: Question, label: int) -> str:
+    return question.label_names[label]
+
+
+@register.filter
+def play_page(question: Question) -> str:
+    if question.classes:
+        return reverse("question-play", args=[question.pk])
+    return reverse("hunt" if question.pk == THICK else "play")
 
 
 @register.inclusion_tag("game/class_guide.html")

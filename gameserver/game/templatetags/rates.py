@@ -11,3 +11,8 @@ def whole_percent(share: float | None) -> str:
         return "–"
     number = min(round(100 * share), 100 if share == 1 else 99)
     return _("%(number)d%%") % {"number": number}
+
+
+@register.filter
+def clock(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(round(seconds), 60))

@@ -57,7 +57,9 @@ class ExampleSerializer(serializers.Serializer):
     given_class = serializers.CharField()
     class_number = _class_field(source="cell.reference", allow_null=True)
     pool = serializers.ChoiceField(
-        [Pool.TEACHING.value, Pool.CONTROL.value], source="cell.pool", allow_blank=True
+        [Pool.TEACHING.value, Pool.HARD.value, Pool.CONTROL.value],
+        source="cell.pool",
+        allow_blank=True,
     )
 
 

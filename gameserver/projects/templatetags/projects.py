@@ -11,11 +11,6 @@ register = template.Library()
 
 
 @register.filter
-def class_name(question: Question, label: int) -> str:
-    return question.choices[label].name
-
-
-@register.filter
 def chance(probability: float) -> str:
     """Rounded down, so that it never says more than is known."""
     return whole_percent(min(math.floor(100 * probability), 99) / 100)

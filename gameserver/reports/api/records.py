@@ -13,13 +13,13 @@ from rest_framework.serializers import CharField, DictField, FloatField, Integer
 
 from gameserver.accounts.access import user_of
 from gameserver.reports.api.base import ClinicView
-from gameserver.reports.exports.spreadsheet import csv_response
 from gameserver.reports.quality import blinding
 from gameserver.reports.records import dhis2
 from gameserver.reports.records.forms import RegisterFilters
 from gameserver.reports.records.register import GROUPS, Line, lines_of, slides_between
 from gameserver.reports.records.returns import Return, figures
 from gameserver.rest.http import REFUSED, FileView, require_valid
+from gameserver.rest.spreadsheet import csv_response
 
 _CSV: dict[Any, Any] = {(200, "text/csv"): OpenApiTypes.STR}
 _MONTH = OpenApiParameter("month", location="path", description="Such as 2026-03.")

@@ -19,13 +19,13 @@ from gameserver.reports.api.base import ClinicView
 from gameserver.reports.content.findings import findings_of
 from gameserver.reports.content.results import Species
 from gameserver.reports.exports import fhir
-from gameserver.reports.exports.spreadsheet import csv_response
 from gameserver.reports.models import Report
 from gameserver.reports.review import signing, suspects
 from gameserver.reports.review.standing import Standing, State
 from gameserver.reports.summaries.overview import overview_of
 from gameserver.reports.summaries.worklist import entry_of
 from gameserver.rest.http import MAX_ID, REFUSED, FileView, validated
+from gameserver.rest.spreadsheet import csv_response
 from gameserver.rest.text import WITH_LINES
 from gameserver.rest.versions import version_field
 

@@ -2,7 +2,7 @@
 
 import { post } from "../api.js";
 import { find } from "../dom.js";
-import { refresh } from "./live.js";
+import { refresh } from "../live.js";
 import { explain, postReviews } from "./reviews.js";
 import { aimAtMiddle, say, viewer, watchTaps } from "./viewer.js";
 

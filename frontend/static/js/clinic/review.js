@@ -2,7 +2,7 @@
 
 import { find } from "../dom.js";
 import { listenForKeys } from "./keys.js";
-import { follow } from "./live.js";
+import { follow } from "../live.js";
 import { labelOf, postReviews } from "./reviews.js";
 import { Saver } from "./saving.js";
 import { watchUnseen } from "./sight.js";

@@ -2,7 +2,7 @@
 
 import { ApiError } from "../api.js";
 import { find } from "../dom.js";
-import { refresh } from "./live.js";
+import { refresh } from "../live.js";
 import { changesIn, explain } from "./reviews.js";
 
 const RETRY_MS = 3000;

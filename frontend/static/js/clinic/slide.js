@@ -1,6 +1,6 @@
 /** What a slide's pages do unless they have a script of their own. */
 
-import { keepFresh, refresh } from "./live.js";
+import { keepFresh, refresh } from "../live.js";
 import "./printing.js";
 import { postReviews } from "./reviews.js";
 import { explainCells } from "./why.js";

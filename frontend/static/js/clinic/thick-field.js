@@ -2,7 +2,7 @@
 
 import { ApiError, post } from "../api.js";
 import { find } from "../dom.js";
-import { follow, refresh } from "./live.js";
+import { follow, refresh } from "../live.js";
 import { explain } from "./reviews.js";
 import { lookAtWhole, say, viewer, watchTaps } from "./viewer.js";
 

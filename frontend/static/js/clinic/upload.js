@@ -2,9 +2,9 @@
 
 import { ApiError, request } from "../api.js";
 import { element, find } from "../dom.js";
-import { onFiles } from "./choosing.js";
-import { follow, keepFresh, refresh } from "./live.js";
-import { send } from "./sending.js";
+import { onFiles } from "../choosing.js";
+import { follow, keepFresh, refresh } from "../live.js";
+import { send } from "../sending.js";
 
 /**
  * @typedef {object} Item

@@ -1,7 +1,7 @@
 /** The dialog that shows one cell, in its field and with its reasons. */
 
 import { element, find, icon } from "../dom.js";
-import { fetchPage } from "./live.js";
+import { fetchPage } from "../live.js";
 import { changesIn, explain, labelOf } from "./reviews.js";
 
 /**

@@ -1,3 +1,3 @@
-import { keepFresh } from "./live.js";
+import { keepFresh } from "../live.js";
 
 keepFresh();

@@ -6,12 +6,13 @@ import { pageData } from "../dom.js";
 /** @typedef {boolean | number | null} Truth A teaching cell's label. Null for any other cell. */
 /** @typedef {{label: string, icon: string, tone: "good" | "bad" | "warn", mistake: boolean}} Verdict */
 
-/** @type {{slug?: string, classes: string[]}} */
-const question = document.getElementById("question") ? pageData("question") : { classes: [] };
-/** Undefined for thin films. */
+/** @type {{slug?: string, names: string[], hasClasses?: boolean}} */
+const question = document.getElementById("question") ? pageData("question") : { names: [gettext("Healthy"), gettext("Infected")] };
+const isOnSpots = question.slug === "thick";
+/** Undefined means thin films. */
 export const QUESTION = question.slug;
 /** Their names. A question of yes or no has none. */
-export const CLASSES = question.classes;
+export const CLASSES = question.hasClasses ? question.names : [];
 
 // By their place, since the top row of a French keyboard gives its digits only with Shift.
 const CLASS_KEYS = [..."1234567890"].map((digit) => `Digit${digit}`).concat("Minus", "Equal");
@@ -34,11 +35,13 @@ const unsure = { label: gettext("Can’t tell"), icon: "unsure" };
 export const ANSWERS = CLASSES.length
   ? { ...Object.fromEntries(CLASSES.map((label, number) => [number, { label }])), unsure }
   : {
-      healthy: { label: gettext("Healthy"), icon: "bank" },
-      infected: { label: gettext("Infected"), icon: "syringe" },
+      healthy: { label: question.names[0], icon: "bank" },
+      infected: { label: question.names[1], icon: "syringe" },
       unsure,
-      bad_crop: { label: gettext("Bad crop"), icon: "crop" },
-      not_red_cell: { label: gettext("Not a red cell"), icon: "ban" },
+      ...(!isOnSpots && {
+        bad_crop: { label: gettext("Bad crop"), icon: "crop" },
+        not_red_cell: { label: gettext("Not a red cell"), icon: "ban" },
+      }),
     };
 
 /**
@@ -46,6 +49,13 @@ export const ANSWERS = CLASSES.length
  * @returns {Truth[]}
  */
 export const truthsOf = ({ truth, labels }) => labels ?? truth;
+
+/**
+ * The same from a label's number.
+ * @param {number} label
+ * @returns {Truth}
+ */
+export const truthOf = (label) => (CLASSES.length ? label : Boolean(label));
 
 /**
  * What to tell the player about a cell. A healthy cell rightly banked needs no comment.
@@ -61,5 +71,5 @@ export function judge(answer, truth) {
   if (truth === null || (!truth && answer === "healthy")) return null;
   if (truth && answer === "infected") return { label: gettext("Found"), icon: "check", tone: "good", mistake: false };
   if (truth) return { label: gettext("Missed"), icon: "alert", tone: "bad", mistake: true };
-  return { label: gettext("Was healthy"), icon: "cross", tone: "warn", mistake: true };
+  return { label: isOnSpots ? gettext("False alarm") : gettext("Was healthy"), icon: "cross", tone: "warn", mistake: true };
 }

@@ -2,6 +2,7 @@
 
 import { ApiError, get } from "../api.js";
 import { find } from "../dom.js";
+import { QUESTION } from "./answers.js";
 import { pulse } from "./effects.js";
 import { showScreen } from "./screens.js";
 import { Session } from "./session.js";
@@ -12,12 +13,12 @@ import { Table } from "./table.js";
 const TICK_MS = 250;
 const ASK_AGAIN_MS = 1000;
 const WARNING_SECONDS = 30;
-const session = new Session("exam", new Table(find(".game")));
+const session = new Session("exam", new Table(find(".game")), QUESTION);
 const { table, courier } = session;
 let timeIsUp = false;
 
 /** @returns {Promise<Exam>} */
-const fetchExam = async () => (await courier.ask(() => get("/api/v1/exams/")))[0];
+const fetchExam = async () => (await courier.ask(() => get(`/api/v1/exams/?question=${QUESTION}`)))[0];
 
 /** @param {number} milliseconds */
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));

@@ -2,7 +2,7 @@
 
 import { ApiError, get, post } from "../api.js";
 import { element, find, icon, pageData } from "../dom.js";
-import { CLASSES, judge, QUESTION } from "./answers.js";
+import { CLASSES, QUESTION, truthsOf } from "./answers.js";
 import { celebrate, shake } from "./effects.js";
 import { pressed, showScreen } from "./screens.js";
 import { Session } from "./session.js";
@@ -55,11 +55,12 @@ function showOutcome({ passed, seen, mistakes, review }) {
 /** @param {Gate["review"][number]} mistake */
 function mistakeItem({ tile, infected, right_answer: label }) {
   const picture = Object.assign(element("img", "tile"), { src: tile, alt: "" });
-  if (CLASSES.length) return element("li", "", picture, element("b", "", judge("", label)?.label ?? ""));
-  const caption = infected
-    ? element("span", "badge bad", icon("alert"), gettext("Missed parasite"))
-    : element("span", "badge warn", icon("cross"), gettext("Was healthy"));
-  return element("li", "", picture, caption);
+  let caption = element("span", "badge warn", icon("cross"), gettext("Was healthy"));
+  if (CLASSES.length) caption = element("span", "badge", CLASSES[label]);
+  else if (infected) caption = element("span", "badge bad", icon("alert"), gettext("Missed parasite"));
+  const button = element("button", "", picture, caption);
+  button.dataset.lesson = tile;
+  return element("li", "", button);
 }
 
 /**
@@ -80,7 +81,7 @@ async function playFrame(before) {
     return gate;
   }
   if (gate.mistakes > before.mistakes) shake(find(".lives"));
-  if (await goOver(table, banked.answers, result)) {
+  if (await goOver(table, banked.address, banked.answers, truthsOf(result))) {
     table.say("info", "eye", gate.mistakes_left ? gettext("One slip is fine. Keep going.") : gettext("No mistakes to spare. Take your time."));
   }
   table.sweep();

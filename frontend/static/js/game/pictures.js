@@ -40,10 +40,19 @@ export const loadSheet = async (sheet) => cutSheet(sheet, await loadImage(sheet.
  * @param {string} base64 Its image.
  * @returns {Promise<Picture[]>}
  */
-export async function decodeSheet(sheet, base64) {
-  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  return cutSheet(sheet, await createImageBitmap(new Blob([bytes])));
+export const decodeSheet = async (sheet, base64) => cutSheet(sheet, await decode(base64));
+
+/**
+ * @param {string} base64 A square image of one cell.
+ * @returns {Promise<Picture>}
+ */
+export async function decodePicture(base64) {
+  const image = await decode(base64);
+  return cut(image, 0, 0, image.width);
 }
+
+/** @param {string} base64 */
+const decode = (base64) => createImageBitmap(new Blob([Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0))]));
 
 /**
  * @param {Sheet} sheet

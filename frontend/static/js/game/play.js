@@ -2,16 +2,17 @@
 
 import { ApiError } from "../api.js";
 import { element, find } from "../dom.js";
-import { CLASSES, judge, QUESTION, truthsOf } from "./answers.js";
-import { magnify } from "./magnifier.js";
+import { CLASSES, QUESTION, truthsOf } from "./answers.js";
+import { whyButton } from "./lesson.js";
 import { Scoreboard } from "./scoreboard.js";
 import { Session } from "./session.js";
 import { Standing } from "./standing.js";
 import { Table } from "./table.js";
+import { mistakesIn } from "./teaching.js";
 
 /** @import { Truth } from "./answers.js" */
 /** @import { Banked } from "./session.js" */
-/** @typedef {{scored: number, right: number, wrong: number, points: number, good: boolean, truth: Truth[]}} Result */
+/** @typedef {{scored: number, right: number, wrong: number, points: number, good: boolean, had_slide?: boolean, truth: Truth[]}} Result */
 
 /** Refusals for which the server has a whole page at this address. */
 const EXPLAINED = ["gate_required", "practice_required", "suspended", "project_closed", "slides_first", "nothing_to_read"];
@@ -37,30 +38,20 @@ async function report(banked) {
   scoreboard.add(result);
   const { scored, right, wrong, points } = result;
   const score = interpolate(gettext("Controls: %(right)s of %(scored)s"), { right, scored }, true);
-  const words = [element("b", "num", signed.format(points)), score, ...reviewButton(banked, truthsOf(result))];
-  if (!scored) table.say("info", "check", gettext("Frame banked."), ...reviewButton(banked, truthsOf(result)));
+  const mistakes = mistakesIn(banked.address, banked.answers, truthsOf(result));
+  /** @type {HTMLElement[]} */
+  const buttons = mistakes.length ? [whyButton(mistakes)] : [];
+  if (!(mistakes.length || result.had_slide || CLASSES.length)) buttons.push(idleLink());
+  const words = [element("b", "num", signed.format(points)), score, ...buttons];
+  if (!scored) table.say("info", "check", gettext("Frame banked."), ...buttons);
   else if (right === scored) table.say("good", "star", ...words);
   else if (wrong < right) table.say("info", "check", ...words);
   else table.say("warn", "eye", ...words);
 }
 
-/**
- * A way back to the last frame's misread teaching cells, if it had any.
- * @param {Banked} banked
- * @param {Truth[]} truths
- */
-function reviewButton({ answers, pictures }, truths) {
-  const verdicts = answers.map((answer, index) => judge(answer, truths[index]));
-  const misread = [...verdicts.keys()].filter((index) => verdicts[index]?.mistake);
-  if (!misread.length) return [];
-  const subject = {
-    pictures: misread.map((index) => pictures[index]),
-    remark: (/** @type {number} */ place) => verdicts[misread[place]]?.label ?? "",
-    answer: null,
-  };
-  const button = element("button", "button small", gettext("Review"));
-  button.addEventListener("click", () => magnify(subject, 0));
-  return [button];
+/** When no slide is waiting, the summary has better things to do. */
+function idleLink() {
+  return Object.assign(element("a", "button small", gettext("No slide waits")), { href: "/summary/" });
 }
 
 try {

@@ -16,6 +16,7 @@ import { playSound } from "./sound.js";
  * @property {number} today
  * @property {number} daily_goal
  * @property {number} later_points
+ * @property {number} confirmed
  * @property {boolean} too_fast
  * @property {{key: string, name: string, description: string, icon: string, earned: boolean}[]} badges
  */
@@ -89,6 +90,11 @@ function* whatChanged(before, now) {
   if (now.too_fast) {
     const detail = gettext("Frames read faster than anyone can look do not count.");
     yield { tone: "warn", symbol: "clock", title: gettext("Slow down"), detail };
+  }
+  if (now.confirmed > before.confirmed) {
+    const count = now.confirmed - before.confirmed;
+    const words = ngettext("A clinician confirmed %(count)s parasite that you marked.", "A clinician confirmed %(count)s parasites that you marked.", count);
+    yield { tone: "good", symbol: "ring", title: gettext("Confirmed!"), detail: interpolate(words, { count }, true) };
   }
   if (now.later_points > before.later_points) {
     const points = number.format(now.later_points - before.later_points);

@@ -6,7 +6,7 @@ import { courier, saved } from "./outbox.js";
 import { showScreen } from "./screens.js";
 
 /** @import { Frame, Mode } from "./courier.js" */
-/** @typedef {Frame & {answers: any[], result: Promise<any | ApiError>}} Banked */
+/** @typedef {Frame & {address: string, answers: any[], result: Promise<any | ApiError>}} Banked */
 
 /** @template {Pick<import("./table.js").Table, "withdraw" | "sweep"> & {play: Function, restore: Function}} Table */
 export class Session {
@@ -62,7 +62,7 @@ export class Session {
       },
     });
     this.#inPlay = null;
-    if (answers) return { ...frame, answers, result: courier.deliver(id, answers, holding) };
+    if (answers) return { ...frame, address: `/api/v1/frames/${id}/`, answers, result: courier.deliver(id, answers, holding) };
     void this.#helpDeliver(id);
     return null;
   }

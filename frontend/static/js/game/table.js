@@ -49,6 +49,8 @@ export class Table {
   #onChange = () => {};
   /** @type {(answers: Answer[] | null) => void} */
   #finish = () => {};
+  /** @type {(index: number) => void} */
+  #explain = () => {};
   #settling = 0;
   #isJustDealt = false;
   #previewing = 0;
@@ -100,8 +102,10 @@ export class Table {
   /**
    * Show labels on the banked frame. Resolves when the player moves on.
    * @param {Truth[]} truths
+   * @param {(index: number) => void} [explain] For a cell that is chosen. By default it is magnified.
    */
-  async review(truths) {
+  async review(truths, explain = (index) => this.#magnify(index)) {
+    this.#explain = explain;
     this.#verdicts = truths.map((truth, index) => judge(this.#answers[index], truth));
     this.#verdicts.forEach((verdict, index) => verdict && this.#board.reveal(index, verdict));
     const mistake = this.#board.cells.find((_, index) => this.#verdicts[index]?.mistake);
@@ -229,7 +233,7 @@ export class Table {
    * @param {number} index
    */
   #use(tool, index) {
-    if (this.#phase === "review") this.#magnify(index);
+    if (this.#phase === "review") this.#explain(index);
     if (this.#phase !== "playing") return;
     // The other tools are for one cell, so that a player never taps on with the wrong one.
     this.#choose(this.#brush);

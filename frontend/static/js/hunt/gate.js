@@ -3,6 +3,7 @@
 import { ApiError, get, post } from "../api.js";
 import { find, icon, pageData } from "../dom.js";
 import { shake } from "../game/effects.js";
+import { whyButton } from "../game/lesson.js";
 import { pressed, showScreen } from "../game/screens.js";
 import { Session } from "../game/session.js";
 import { playSound } from "../game/sound.js";
@@ -43,7 +44,7 @@ async function playPatch(session, before) {
   if (count) {
     shake(find(".lives"));
     playSound("mistake");
-    table.say("bad", "alert", interpolate(ngettext("%(count)s mistake. Zoom in to see why.", "%(count)s mistakes. Zoom in to see why.", count), { count }, true));
+    table.say("bad", "alert", interpolate(ngettext("%(count)s mistake.", "%(count)s mistakes.", count), { count }, true), whyButton(result.hunt.mistakes));
   } else {
     table.say("good", "check", gettext("A clean patch!"));
   }

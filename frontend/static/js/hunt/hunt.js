@@ -3,6 +3,7 @@
 import { ApiError } from "../api.js";
 import { find, pageData } from "../dom.js";
 import { celebrate } from "../game/effects.js";
+import { whyButton } from "../game/lesson.js";
 import { Scoreboard } from "../game/scoreboard.js";
 import { pressed, showScreen } from "../game/screens.js";
 import { Session } from "../game/session.js";
@@ -28,7 +29,7 @@ const session = new Session("play", table, question);
  * @returns {Promise<string | undefined>} Where the button that is pressed there goes.
  */
 const choice = (screen) =>
-  Promise.race([...screen.querySelectorAll("button")].map((button) => pressed(button).then(() => button.dataset.go)));
+  Promise.race([...screen.querySelectorAll("button")].filter((button) => !button.closest(".lesson")).map((button) => pressed(button).then(() => button.dataset.go)));
 
 async function practise() {
   const score = await playPractice(table);
@@ -41,8 +42,9 @@ async function practise() {
  * @param {any} result
  * @param {Picture[]} pictures
  */
-function report({ points, hunt }, pictures) {
-  showScore({ ...hunt, points }, gettext("Scored on the secret controls among your patches."));
+function report({ points, hunt, had_slide: hadSlide }, pictures) {
+  showScore({ ...hunt, points }, hadSlide ? gettext("Scored on the secret controls among your patches.") : gettext("No slide is waiting, so these patches all came from the library."));
+  find(".lesson-why").replaceChildren(hunt.mistakes?.length ? whyButton(hunt.mistakes) : "");
   /** @type {(Revealed[] | null)[]} */ (hunt.revealed).forEach((revealed, place) => revealed && showLesson(pictures[place], revealed));
 }
 

@@ -14,8 +14,7 @@ from gameserver.jobs import database
 from gameserver.machine import fetching
 from gameserver.machine.models import LibraryFetch
 from gameserver.operations.static import publish_static_files
-from gameserver.projects.sample import create_sample_project
-from gameserver.simulation.drawn_fields import load_drawn_fields
+from gameserver.simulation.extras import load_extras
 from gameserver.simulation.sample import create_sample, draw_ahead, lacks_sample
 
 
@@ -41,8 +40,7 @@ class Command(BaseCommand):
         if not options.get("sample_later"):
             if lacks_sample():
                 create_sample()
-            load_drawn_fields()
-            create_sample_project()
+            load_extras()
         # Last, so that a start that fails cannot leave an admin whose password nobody saw.
         if not User.objects.filter(role=Role.ADMIN).exists():
             self._create_admin()

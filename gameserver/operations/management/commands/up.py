@@ -17,8 +17,7 @@ from waitress.server import create_server
 from gameserver.jobs.child_process import abandon_children
 from gameserver.jobs.embedded import start_workers
 from gameserver.operations import serving
-from gameserver.projects.sample import create_sample_project
-from gameserver.simulation.drawn_fields import load_drawn_fields
+from gameserver.simulation.extras import load_extras
 from gameserver.simulation.sample import create_sample, lacks_sample
 
 _THREADS = 6
@@ -78,8 +77,7 @@ def _finish_starting(has_sample: threading.Event) -> None:
         has_sample.set()
         start_workers()
     with closing(connection):
-        load_drawn_fields()  # This late, since a hunter begins with the tutorial.
-        create_sample_project()
+        load_extras()  # Last, since no newcomer needs them at once.
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,0 +1,1 @@
+"""A team as a class: its assignments, races and gradebook."""

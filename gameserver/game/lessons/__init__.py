@@ -1,0 +1,1 @@
+"""Explaining labels to players, and finding hard cells to teach with."""

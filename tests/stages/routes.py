@@ -1,1 +1,0 @@
-ROUTES = "/slides/{slide}/stages/  /api/v1/slides/{slide}/stages/"
