@@ -65,6 +65,7 @@ RULES = [
         /api/v1/assignments/{race}/tiles/0/explanation/
         """,
     ),
+    *_rules({"expert"}, "/daily/{linked}/"),
     *_rules(NOBODY, "/lessons/{doubtful}/  /api/v1/lessons/{doubtful}/  /daily/unknown/"),
     *_rules(ANYONE, "/projects/{linked}/join/{project_code}/"),
     *_rules(
@@ -80,7 +81,7 @@ RULES = [
         """
         /projects/  /projects/new/  /api/v1/projects/
         /questions/{linked}/  /questions/{linked}/0/0.jpg  /gate/{linked}/  /play/{linked}/
-        /practice/cells/{linked}/  /practice/{linked}/  /daily/{linked}/  /summary/{linked}/
+        /practice/cells/{linked}/  /practice/{linked}/  /summary/{linked}/
          /api/v1/questions/{linked}/
         /api/v1/questions/{linked}/leaderboard/
         """,

@@ -17,7 +17,7 @@ from gameserver.game.answering import answer_frame
 from gameserver.game.dealing import deal
 from gameserver.game.gate import gate_state, restart_gate
 from gameserver.game.lessons.hard_cells import find_hard_cells
-from gameserver.game.models import Answer, Exam, Frame, Lesson, Level, Mode
+from gameserver.game.models import Answer, Exam, Frame, Lesson, Level, Mode, Slot
 from gameserver.game.players import skill_of
 from gameserver.game.practice.exams import start_exam
 from gameserver.game.practice.ratings import rating_of
@@ -32,7 +32,7 @@ from harness.data import LIBRARY, disputed_names
 Reader = Callable[[Frame], Sequence[str]]
 
 _PLAYERS, _ROUNDS, _ROUNDS_BETWEEN_CHORES = 20, 60, 5
-_RATED, _PRACTICE_FRAMES = 50, 16  # 192 cells each.
+_CLASSES, _RATED, _PRACTICE_FRAMES = 6, 50, 16  # 192 cells each.
 _THRESHOLDS = np.arange(0.1, 0.9, 0.05)
 
 
@@ -164,36 +164,39 @@ def _advanced_figures(script: Script) -> list[Figure]:
 
 
 def _rating_figures(eyes: Eyes, rng: np.random.Generator) -> list[Figure]:
-    voters = draw_voters(_RATED, rng)
-    rates = [(voter.sensitivity + voter.specificity) / 2 for voter in voters]
-    usual = _rank_correlation([_reader(eyes, voter) for voter in voters], rates)
+    """One class of fifty is a small sample, so each figure is the mean of several."""
+    crowds = {
+        "The usual simulated players": lambda: _usual_players(eyes, rng),
+        "Players who know a cell or guess": lambda: _knowing_players(rng),
+    }
+    figures = []
+    for name, draw in crowds.items():
+        found = np.array([_rank_correlation(*draw()) for _ in range(_CLASSES)])
+        measured = f"{found.mean():.3f} ({found.min():.2f} to {found.max():.2f})"
+        figures.append(Figure(name, measured, "≥ 0.85", bool(found.mean() >= 0.85)))
+    return figures
 
-    # As Glicko assumes: a right answer follows from the player's skill less the cell's difficulty.
+
+def _usual_players(eyes: Eyes, rng: np.random.Generator) -> tuple[list[Reader], list[float]]:
+    voters = draw_voters(_RATED, rng)
+    skills = [voter.sensitivity + voter.specificity for voter in voters]
+    return [_reader(eyes, voter) for voter in voters], skills
+
+
+def _knowing_players(rng: np.random.Generator) -> tuple[list[Reader], list[float]]:
+    """A player knows a cell with odds of exp(their skill less its difficulty)."""
     cells = Cell.objects.filter(pool__in=REVEALED).order_by("pk").values_list("pk", "pool")
     difficulty = {cell: rng.normal(0 if pool == Pool.HARD else -2.5, 1) for cell, pool in cells}
-    skills = rng.normal(0.5, 1, _RATED).tolist()
+
+    def answer(skill: float, slot: Slot) -> Answer:
+        knows = rng.logistic() < skill - difficulty[slot.cell]
+        return Answer.INFECTED if (slot.label if knows else rng.random() < 0.5) else Answer.HEALTHY
 
     def reader(skill: float) -> Reader:
-        def read(frame: Frame) -> list[Answer]:
-            knows = [rng.logistic() < skill - difficulty[slot.cell] for slot in frame.slots]
-            said = [
-                slot.label if each else rng.random() < 0.5
-                for slot, each in zip(frame.slots, knows, strict=True)
-            ]
-            return [Answer.INFECTED if each else Answer.HEALTHY for each in said]
+        return lambda frame: [answer(skill, slot) for slot in frame.slots]
 
-        return read
-
-    wide = _rank_correlation(list(map(reader, skills)), skills)
-    return [
-        Figure(
-            f"The usual simulated crowd, {min(rates):.0%} to {max(rates):.0%} right",
-            f"{usual:.2f}",
-            "≥ 0.85",
-            usual >= 0.85,
-        ),
-        Figure("Players who know a cell or guess", f"{wide:.2f}", "≥ 0.85", wide >= 0.85),
-    ]
+    skills = rng.normal(0.5, 1, _RATED).tolist()
+    return list(map(reader, skills)), skills
 
 
 def _rank_correlation(readers: Sequence[Reader], skills: Sequence[float]) -> float:

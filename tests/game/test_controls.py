@@ -93,7 +93,7 @@ def test_only_teaching_cells_ever_show_their_label_or_their_picture_alone(api):
     queue_cells(5)
     key = post_frame(api).json()["id"]
     slots = Frame.objects.get().slots
-    assert {slot.part for slot in slots} == set(Part)
+    assert {slot.part for slot in slots} == set(Part) - {Part.NOMINEE}
 
     def pictures():
         return [api.get(f"/api/v1/frames/{key}/tiles/{n}/").status_code == 200 for n in range(25)]

@@ -63,9 +63,12 @@ def test_practice_needs_no_gate_and_gives_feedback_at_once(api):
     result = post_answers(api, key, NO_LOOK["banks"]).json()
 
     assert result["truth"] == [slot.label for slot in slots]
+    assert 500 < result["practice"].pop("rating") < 1500
+    assert 100 < result["practice"].pop("rating_margin") < 700
     assert result["practice"] == {
         "cells": 12,
-        "accuracy": 0.75,
+        "is_provisional": True,
+        "accuracy": result["truth"].count(False) / 12,
         "sensitivity": 0,
         "specificity": 1,
         "to_revisit": sum(result["truth"]),

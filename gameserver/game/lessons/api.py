@@ -36,6 +36,7 @@ class Revealed(NamedTuple):
 class ShownSerializer(serializers.Serializer):
     name = serializers.CharField(help_text="What it really is.")
     jpeg = serializers.CharField(help_text="In base64.")
+    is_drawn = serializers.BooleanField()
     spot = serializers.ListField(
         child=serializers.FloatField(), allow_null=True, help_text="Where to look: x and y, 0 to 1."
     )

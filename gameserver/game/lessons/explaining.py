@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from django.utils.translation import gettext as _
 
-from gameserver.cells.models import Pool
+from gameserver.cells.models import Cell, Pool
 from gameserver.cells.queries import tiles_of
 from gameserver.game.field_guide import ENTRIES
 from gameserver.game.kinds import kind_of, teaching_shelves
@@ -28,6 +28,7 @@ class Shown:
     name: str
     jpeg: str
     spot: tuple[float, float] | None
+    is_drawn: bool
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,8 @@ def _shown(question: Question, slot: Slot) -> Shown:
         spot = (0.5, 0.5)  # Its tiles are centred on their spots.
     elif question.pk in (THIN, STAGE) and (looks := looks_of(jpeg)).darkness > _VISIBLE:
         spot = (looks.x, looks.y)
-    return Shown(question.label_names[slot.label or 0], b64encode(jpeg).decode(), spot)
+    is_drawn = Cell.objects.filter(pk=slot.cell, is_drawn=True).exists()
+    return Shown(question.label_names[slot.label or 0], b64encode(jpeg).decode(), spot, is_drawn)
 
 
 def _most_similar(question: Question, cell: int, labels: Sequence[int | None]) -> Slot | None:

@@ -47,7 +47,9 @@ def rate(skill: Skill, is_right: Mapping[int, bool]) -> None:
     own, cells = rating_of(skill), _ratings_of(is_right)
     if not cells:
         return
-    after = updated(own, [(rating, is_right[cell]) for cell, rating in cells.items()])
+    after = own
+    for cell, right in is_right.items():  # One by one, or a newcomer's rating would overshoot.
+        after = updated(after, [(cells[cell], right)])
     RatingStep.objects.create(skill=skill, at=timezone.now(), **after._asdict())
     insert_rows(Lesson, ["cell", "look_alike", "note"], ((cell, "", "") for cell in sorted(cells)))
     # A cell that another player is rating is passed over, which costs it one game of many.

@@ -6,6 +6,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from gameserver.accounts.access import SignedIn, open_to, user_of
+from gameserver.cells.models import Pool
 from gameserver.game import access
 from gameserver.game.kinds import teaching_shelves
 from gameserver.game.lessons import notes
@@ -46,6 +47,7 @@ def practice(request: HttpRequest, slug: str = THIN) -> HttpResponse:
             )
             for level in (Level.BASIC, Level.ADVANCED)
         ],
+        "has_drawn_cells": any(shelves[Pool.HARD, each].is_drawn.any() for each in shelves.labels),
         "finished": [(pk, state) for pk, state in sittings if state.result],
         "running": next((pk for pk, state in sittings if state.result is None), None),
         "may_note": notes.questions_for(user).filter(pk=slug).exists(),

@@ -4,7 +4,7 @@ import { pageData } from "../dom.js";
 
 /** @typedef {string} Answer One of the keys of `ANSWERS`, or `BLANK`. */
 /** @typedef {boolean | number | null} Truth A teaching cell's label. Null for any other cell. */
-/** @typedef {{label: string, icon: string, tone: "good" | "bad" | "warn", mistake: boolean}} Verdict */
+/** @typedef {{label: string, short?: string, icon: string, tone: "good" | "bad" | "warn", mistake: boolean}} Verdict */
 
 /** @type {{slug?: string, names: string[], hasClasses?: boolean}} */
 const question = document.getElementById("question") ? pageData("question") : { names: [gettext("Healthy"), gettext("Infected")] };
@@ -66,7 +66,8 @@ export const truthOf = (label) => (CLASSES.length ? label : Boolean(label));
 export function judge(answer, truth) {
   if (typeof truth === "number") {
     if (answer === String(truth)) return { label: CLASSES[truth], icon: "check", tone: "good", mistake: false };
-    return { label: interpolate(gettext("Was: %(name)s"), { name: CLASSES[truth] }, true), icon: "cross", tone: "bad", mistake: true };
+    const label = interpolate(gettext("Was: %(name)s"), { name: CLASSES[truth] }, true);
+    return { label, short: CLASSES[truth], icon: "next", tone: "bad", mistake: true };
   }
   if (truth === null || (!truth && answer === "healthy")) return null;
   if (truth && answer === "infected") return { label: gettext("Found"), icon: "check", tone: "good", mistake: false };

@@ -64,12 +64,12 @@ export class Board {
    * @param {number} index
    * @param {Verdict} verdict
    */
-  reveal(index, { label, icon: symbol, tone }) {
+  reveal(index, { label, short = label, icon: symbol, tone }) {
     const cell = this.cells[index];
     cell.classList.add("revealed", tone);
     cell.setAttribute("aria-label", cellName(index, label));
     cell.querySelector(".cell-mark, .cell-verdict")?.remove();
-    cell.append(element("span", "cell-verdict", icon(symbol), element("span", "", label)));
+    cell.append(element("span", "cell-verdict", icon(symbol), element("span", "", short)));
   }
 
   /**

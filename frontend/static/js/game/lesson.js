@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { element, find } from "../dom.js";
 import { decodePicture } from "./pictures.js";
 
-/** @typedef {{name: string, jpeg: string, spot: [number, number] | null}} Shown */
+/** @typedef {{name: string, jpeg: string, spot: [number, number] | null, is_drawn: boolean}} Shown */
 /** @typedef {{cell: Shown, other: Shown | null, answer: string, remarks: string[], note: string, note_page: string | null}} Explanation */
 
 const dialog = /** @type {HTMLDialogElement} */ (find("#lesson"));
@@ -47,8 +47,9 @@ async function show(index) {
 }
 
 /** @param {Shown} cell */
-async function picture({ jpeg, spot }) {
+async function picture({ jpeg, spot, is_drawn: isDrawn }) {
   const view = element("div", "lesson-view", await decodePicture(jpeg));
+  if (isDrawn) view.append(element("span", "badge", gettext("Drawn")));
   if (spot) {
     const circle = element("span", "lesson-spot");
     Object.assign(circle.style, { left: `${100 * spot[0]}%`, top: `${100 * spot[1]}%` });

@@ -16,7 +16,10 @@ import { mistakesIn } from "./teaching.js";
 
 /** Refusals for which the server has a whole page at this address. */
 const EXPLAINED = ["gate_required", "practice_required", "suspended", "project_closed", "slides_first", "nothing_to_read"];
+const IDLE_FRAMES = 8;
 
+/** @type {number | undefined} Frames in a row with no slide's cells. */
+let idleFrames;
 const session = new Session("play", new Table(find(".game")), QUESTION);
 const { table } = session;
 const scoreboard = new (CLASSES.length ? Standing : Scoreboard)(session.courier);
@@ -39,19 +42,24 @@ async function report(banked) {
   const { scored, right, wrong, points } = result;
   const score = interpolate(gettext("Controls: %(right)s of %(scored)s"), { right, scored }, true);
   const mistakes = mistakesIn(banked.address, banked.answers, truthsOf(result));
-  /** @type {HTMLElement[]} */
   const buttons = mistakes.length ? [whyButton(mistakes)] : [];
-  if (!(mistakes.length || result.had_slide || CLASSES.length)) buttons.push(idleLink());
   const words = [element("b", "num", signed.format(points)), score, ...buttons];
-  if (!scored) table.say("info", "check", gettext("Frame banked."), ...buttons);
+  const elsewhere = Object.assign(element("a", "", gettext("No slide is waiting. See what else to do")), { href: "/summary/" });
+  if (isTimeToSayIdle(result)) table.say("info", "info", words[0], elsewhere);
+  else if (!scored) table.say("info", "check", gettext("Frame banked."), ...buttons);
   else if (right === scored) table.say("good", "star", ...words);
   else if (wrong < right) table.say("info", "check", ...words);
   else table.say("warn", "eye", ...words);
 }
 
-/** When no slide is waiting, the summary has better things to do. */
-function idleLink() {
-  return Object.assign(element("a", "button small", gettext("No slide waits")), { href: "/summary/" });
+/**
+ * Whether to say that no slide is waiting: as the last one runs out, and then every few frames.
+ * @param {Result} result
+ */
+function isTimeToSayIdle({ had_slide: hadSlide }) {
+  const hasRunOut = idleFrames === 0;
+  idleFrames = hadSlide ? 0 : (idleFrames ?? 0) + 1;
+  return !hadSlide && !CLASSES.length && (hasRunOut || idleFrames % IDLE_FRAMES === 0);
 }
 
 try {
