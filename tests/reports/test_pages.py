@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 from gameserver.reports import queries
 from gameserver.reports.summaries.trend import trend_of
 from tests.factories import client_for, make_admin, make_slide
-from tests.reports.lab import api
+from tests.reports.lab import api, field_file
 
 MARKUP = '<b id="typed">'
 PAGES = ["", "files/", "edit/", "delete/", "cells/", "review/", "sign/"]
@@ -11,6 +11,17 @@ PAGES = ["", "files/", "edit/", "delete/", "cells/", "review/", "sign/"]
 
 def day(number):
     return datetime(2024, 5, number, 8, 30, 15, tzinfo=UTC)
+
+
+def test_only_a_slide_with_photographs_has_the_tabs_for_them(lab):
+    glass, photographed = lab.glass(), lab.slide(1, 3)
+
+    for tab in ("review", "stages", "cells"):
+        assert f"/slides/{glass.pk}/{tab}/" not in lab.page(glass, "edit/")
+        assert f"/slides/{photographed.pk}/{tab}/" in lab.page(photographed, "edit/")
+
+    lab.add(glass, field_file())  # It is not cut yet.
+    assert f"/slides/{glass.pk}/review/" in lab.page(glass, "edit/")
 
 
 def test_typed_text_stays_text_and_only_the_clinic_sees_it(lab):

@@ -14,10 +14,23 @@ from gameserver.reports.content.films import white_cells_needed
 from gameserver.reports.content.findings import Findings
 from gameserver.reports.specimens.mix_ups import mix_ups_of
 from gameserver.slides.models import Slide
-from gameserver.slides.queries import fields_of, is_being_cut
+from gameserver.slides.queries import (
+    all_images,
+    fields_of,
+    is_being_cut,
+    stored_uploads,
+    with_parts,
+)
 
 register = template.Library()
 register.simple_tag(mix_ups_of)
+
+
+@register.simple_tag
+def has_photographs(slide: Slide) -> bool:
+    """Whether either film has any, including those that are still to be cut."""
+    waiting = stored_uploads().filter(slide__in=with_parts(slide))
+    return all_images(slide).exists() or waiting.exists()
 
 
 @register.inclusion_tag("clinic/parts/cell_count.html")
