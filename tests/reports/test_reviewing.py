@@ -34,6 +34,14 @@ def test_a_cell_shows_each_vote_with_its_weight_but_not_whose(lab, library):
     assert not any(player.username in page + str(why) for player in players)
 
 
+def test_a_cells_votes_are_named_in_the_readers_language(lab, library):
+    slide = lab.slide(4, 10)
+    crowd_reads(slide)
+    address = f"/slides/{slide.pk}/cells/{cells_of(slide, infected=True)[0]}/"
+
+    assert ": infectée</td>" in lab.owner.get(address, headers={"Accept-Language": "fr"}).text
+
+
 def test_a_fully_reviewed_slide_has_the_exact_binomial_interval(lab):
     shown = lab.review(lab.slide(5, 195, red_cell_count=4))
 

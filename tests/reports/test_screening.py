@@ -187,6 +187,13 @@ def test_a_site_with_only_drawn_cells_says_why_it_does_not_screen(lab):
     assert "/console/library/" in client_for(make_admin()).get(f"/slides/{slide.pk}/").text
 
 
+def test_the_sample_clinic_is_not_warned_about_real_cells(lab):
+    lab.clinic.is_sample = True
+    lab.clinic.save()
+
+    assert "only drawn practice cells" not in lab.page(lab.slide(0, 30), "review/")
+
+
 def test_with_the_machine_turned_off_nothing_is_screened(lab):
     slide = ranked(lab, cells=200)
     SiteSettings.objects.update_or_create(pk=SiteSettings.current().pk, defaults={"hybrid": "off"})

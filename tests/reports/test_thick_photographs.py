@@ -50,6 +50,7 @@ def test_from_upload_through_review_to_a_report_and_its_deletion(lab):
     assert lab.get(slide)["result"]["outcome"] == "pending"
     assert [each["id"] for each in lab.owner.get("/api/v1/slides/").json()["results"]] == [slide.pk]
     assert lab.owner.get(api(part := slide.parts.get())).status_code == 404
+    assert f"/slides/{slide.pk}/review/" in lab.owner.get("/slides/").text
     assert "in its very middle" in lab.page(slide, "review/")
 
     while (shown := review_a_page(lab, slide))["advice"] not in ("enough", "complete"):

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from django.db.models import F, Q, QuerySet, Value
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
 
 from gameserver.accounts.models import User
 from gameserver.cells.models import ReferenceLabel
@@ -37,6 +38,15 @@ class Ballot:
     weight: float
     by_expert: bool
     is_simulated: bool
+
+    @property
+    def label(self) -> str:
+        """The answer in the reader's language."""
+        return {
+            Answer.INFECTED: _("Infected"),
+            Answer.HEALTHY: _("Healthy"),
+            Answer.UNSURE: _("Can’t tell"),
+        }.get(self.answer, _("Not a readable red cell"))
 
 
 def cells_of(reading: Reading) -> QuerySet[Diagnosis]:
@@ -130,7 +140,7 @@ def stated_probability(cell: Diagnosis) -> float | None:
 
 def ballots_of(cell: Diagnosis) -> list[Ballot]:
     """The cell's votes, from the most for "infected" down. A clinic is not told whose they are."""
-    voters = User.objects.in_bulk([player for player, _, _ in cell.ballots])
+    voters = User.objects.in_bulk([player for player, _answer, _weight in cell.ballots])
     ballots = [
         Ballot(Answer(answer), weight, voters[player].is_expert, voters[player].is_simulated)
         for player, answer, weight in cell.ballots

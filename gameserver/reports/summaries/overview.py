@@ -58,7 +58,10 @@ class Overview(Entry):
             return ""
         if SiteSettings.current().hybrid == Hybrid.OFF:
             return "off"
-        return "untrained" if lessons.library(drawn=False).exists() else "drawn"
+        if lessons.library(drawn=False).exists():
+            return "untrained"
+        # The sample clinic's cells are drawn, so it needs no warning about real ones.
+        return "" if self.slide.clinic.is_sample else "drawn"
 
     @property
     def has_changed_since_signing(self) -> bool:
