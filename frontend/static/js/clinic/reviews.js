@@ -3,6 +3,8 @@
 import { ApiError, post } from "../api.js";
 import { find } from "../dom.js";
 
+const RETRY_MS = 3000;
+
 /** @typedef {boolean | null} Label True is infected, and null takes a review back. */
 
 /** @typedef {{ name: string, value: any, text: string, version: string }} Change */
@@ -44,4 +46,20 @@ export function explain(error) {
   if (error.signedOut) return gettext("Not saved: you are signed out. Sign in again in another tab.");
   if (error.temporary) return gettext("Not saved: the server did not answer.");
   return error.message;
+}
+
+/**
+ * Whether a save that failed may succeed if it is sent again.
+ * @param {unknown} error
+ */
+export const canRetry = (error) => error instanceof ApiError && (error.temporary || error.signedOut);
+
+/**
+ * Say why a save failed and that it will be sent again, and wait until it is time.
+ * @param {unknown} error
+ * @param {(text: string) => void} say
+ */
+export function waitToRetry(error, say) {
+  say(`${explain(error)} ${gettext("Keep this page open: it is trying again.")}`);
+  return new Promise((resolve) => setTimeout(resolve, RETRY_MS));
 }

@@ -1,11 +1,8 @@
 /** Saving the choices made on a board of cells. Each shows at once and is saved behind it. */
 
-import { ApiError } from "../api.js";
 import { find } from "../dom.js";
 import { refresh } from "../live.js";
-import { changesIn, explain } from "./reviews.js";
-
-const RETRY_MS = 3000;
+import { canRetry, changesIn, explain, waitToRetry } from "./reviews.js";
 
 /**
  * @template Choice
@@ -21,7 +18,7 @@ const RETRY_MS = 3000;
 export class Saver {
   /** @type {Map<HTMLElement, Choice | null>} */
   unsaved = new Map();
-  /** @type {Map<HTMLElement, { mine: Choice | null, theirs: string }>} Those that met a colleague's. */
+  /** @type {Map<HTMLElement, { mine: Choice | null, theirs: string }>} Choices that conflict with a colleague's. */
   contested = new Map();
   isSaving = false;
 
@@ -74,13 +71,13 @@ export class Saver {
       } catch (error) {
         if (changesIn(error).length) {
           for (const change of changesIn(error)) this.giveWay(change);
-        } else if (error instanceof ApiError && !error.temporary && !error.signedOut) {
-          unsaved.clear(); // The slide has gone. `isSaving` stays, so that nothing offers to sign it.
-          return say(explain(error), true);
-        } else {
+        } else if (canRetry(error)) {
           unanswered = sent;
-          say(`${explain(error)} ${gettext("Keep this page open: it is trying again.")}`, true);
-          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+          await waitToRetry(error, (text) => say(text, true));
+        } else {
+          say(explain(error), true);
+          unsaved.clear(); // The slide has gone. `isSaving` stays, so that nothing offers to sign it.
+          return;
         }
       }
       if (!unsaved.size) await refresh();

@@ -1,12 +1,11 @@
 /** A thick field as a tap counter. Each tap shows at once, and is saved behind it in order. */
 
-import { ApiError, post } from "../api.js";
+import { post } from "../api.js";
 import { find } from "../dom.js";
 import { follow, refresh } from "../live.js";
-import { explain } from "./reviews.js";
+import { canRetry, explain, waitToRetry } from "./reviews.js";
 import { lookAtWhole, say, viewer, watchTaps } from "./viewer.js";
 
-const RETRY_MS = 3000;
 const DOUBLE_CLICK_MS = 350;
 // How near its middle a tap means a ring, in radii. The server has the same two.
 const IN_SPOT = 0.8;
@@ -76,9 +75,8 @@ async function save(request) {
     try {
       await unsaved[0]();
     } catch (error) {
-      if (error instanceof ApiError && (error.temporary || error.signedOut)) {
-        say(`${explain(error)} ${gettext("Keep this page open: it is trying again.")}`, "text-bad");
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      if (canRetry(error)) {
+        await waitToRetry(error, (text) => say(text, "text-bad"));
         continue;
       }
       refusal = explain(error);
