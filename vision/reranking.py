@@ -12,7 +12,7 @@ _FEATURES, _OFFSET = 1.0, 9.0
 _STEPS = 8
 
 RANKED_AGAIN = 400
-"""How many of a slide's highest cells are worth it. Those below hold next to no parasites."""
+"""How many of a slide's top cells to rank again. Those below hold next to no parasites."""
 
 
 def reranked(scores: Scores, features: NDArray[np.float32], labels: Scores) -> NDArray[np.intp]:

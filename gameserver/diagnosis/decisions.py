@@ -90,7 +90,7 @@ def decide(
         estimate = _estimate(counted, evidence[~rejected], method, is_read)
         if own := _without_machines_count(counted, estimate, method):
             estimate, is_machines_count = own, True
-        # With no players, a machine that clears cells spares a reviewer no page of screening.
+        # If no player has voted, the reviewer screens as usual, even if the machine clears cells.
         is_read &= not is_machines_count and bool(voted.any() or reviewed.sum() >= method.min_cells)
         is_settled = is_read and (estimate.verdict == "none_seen" or (facts.review == 1).any())
         screened = None if is_settled else _screen(counted, subject, history, signed)
@@ -115,7 +115,7 @@ def decide(
         machine=machine[is_open],
     )
     for_experts = is_open & (wanted == 0)
-    # Only people's own count may stop them: a trusted machine's suspects and audits are all read.
+    # When the machine clears cells, players read all the others, however precise the count looks.
     may_stop = method.hybrid != Hybrid.OFF and not method.trusts_machine
     precise = may_stop and prevalence.is_precise(estimate, min_count=method.min_cells)
     spared = is_open & (facts.votes == 0) & precise
@@ -161,7 +161,7 @@ def decide(
 
 
 def _people_have_read(facts: Facts, easy: Bools, method: Method) -> bool:
-    """As many cells as a count needs, or all that the machine leaves to them."""
+    """Whether people read as many cells as a count needs, or all that the machine left to them."""
     seen = (facts.votes > 0) | ~np.isnan(facts.review)
     return bool(seen.sum() >= method.min_cells or (seen.any() and (seen | easy).all()))
 
@@ -170,7 +170,7 @@ def _estimate(facts: Facts, evidence: Floats, method: Method, is_read: bool) -> 
     # With no ranking, a reviewer is shown the cells in the order found.
     order = np.zeros(len(evidence)) if np.isnan(facts.ranking).all() else facts.ranking
     in_turn = screening.in_turn(order, facts.review, facts.sample)
-    # Whoever rejects this many cells out of turn is not picking parasites by their looks.
+    # Reviews made out of order count as a fair sample if this many of them found no parasite.
     is_sample = (~in_turn & (facts.review == 0)).sum() >= min(method.min_cells, len(order) / 2) / 2
     estimate = prevalence.estimate(
         evidence,
@@ -221,7 +221,7 @@ def _screen(
         ranked_share=subject.share_cut,
         typical_reach=subject.typical_reach,
     )
-    # Earlier slides are reviewed and deleted later too, which must not undo a finished check.
+    # `history` changes as other slides are reviewed or deleted. That must not undo a signed check.
     checks = attrgetter("tasks", "checked", "positives")
     return signed if signed and signed.is_enough and checks(signed) == checks(found) else found
 

@@ -25,7 +25,7 @@ def current_method(reading: Reading, site: SiteSettings, *, keep_fit: bool = Fal
 
 
 def _as_signed(reading: Reading) -> dict[str, Any]:
-    """A report is held against new evidence, and not against new settings or a new model."""
+    """The method that a signed slide keeps, so that new settings cannot outdate its report."""
     method, state = reading.method, reading.slide.report_state
     if method is None or state not in (ReportState.SIGNED, ReportState.OUTDATED):
         return {}

@@ -48,7 +48,7 @@ def has_readers(slide: Slide) -> bool:
         )
     return any(
         unread_by(skill).filter(cell__diagnosis__slide=slide).exists()
-        for skill in skills.iterator(chunk_size=10)  # As a rule the first will do.
+        for skill in skills.iterator(chunk_size=10)  # The first player usually has one to read.
     )
 
 

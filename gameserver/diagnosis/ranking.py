@@ -9,7 +9,11 @@ FIRST_SIGNED = 5 * _TIER
 
 
 def worklist_rank(reading: Reading) -> int:
-    """To amend, urgent, suspected, the rest: each oldest first. Then signed, newest first."""
+    """The slide's place on the worklist, lowest first.
+
+    Slides to amend lead, then urgent ones, suspected ones and the other unsigned ones, each group
+    oldest first. Signed slides come last, newest first.
+    """
     slide = reading.slide
     if slide.report_state == ReportState.SIGNED:
         return FIRST_SIGNED + _TIER - slide.pk

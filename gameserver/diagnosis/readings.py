@@ -167,7 +167,7 @@ def _draft(
         return None
     named = np.isin(cells.ids, cells.ids if recount is None else list(recount))
     if reading.method and reading.method.fit_id != method.fit_id:
-        named |= cells.facts.votes > 0  # The weights and the calibration belong together.
+        named |= cells.facts.votes > 0  # A new fit changes the weight of every vote.
     tallies = tally_votes(reading.slide, cells.ids[named].tolist())
     facts, estimate = cells.facts_for(method, tallies), None if is_whole else reading.estimate
     signed = None if reading.slide.report_state == ReportState.UNSIGNED else reading.screening
@@ -233,7 +233,7 @@ def _verdict(decisions: Decisions, method: Method) -> str:
 
 
 def is_closed(reading: Reading, site: SiteSettings) -> bool:
-    # Among real controls a drawn cell would stand out, and so would the controls.
+    # A sample slide closes once the controls are real: beside drawn cells, players would spot them.
     slide = reading.slide
     if slide.clinic.is_sample and not Shelves.of(site, slide.question_id).has_drawn_controls:
         return True
@@ -281,6 +281,6 @@ def _pause(reading: Reading, method: Method) -> timedelta | None:
     if reading.phase != Phase.READING:
         return seldom if reading.votes_wanted else None
     awaits_model = method.hybrid != Hybrid.OFF and method.machine_version is None
-    # Its last readers may leave, but that ends it only once every waiting cell has a vote.
+    # A slide can end for lack of readers only once every waiting cell has a vote.
     may_end = reading.votes >= reading.cell_counts[Status.WAITING]
     return _SOON if awaits_model or may_end else seldom

@@ -26,14 +26,14 @@ _copies: dict[int, _Copy] = {}
 
 
 def remember(reading: Reading, cells: Snapshot, written: Collection[int]) -> None:
-    """`cells` are as they were before the judging that wrote to some, and saved `reading`."""
+    """Keep `cells` as they were before a judging. `recall` rereads the `written` ones."""
     _copies[reading.pk] = _Copy(_mark(reading), cells, written)
     for oldest in list(_copies)[:-_MOST_SLIDES]:
         _copies.pop(oldest, None)
 
 
 def recall(reading: Reading) -> Snapshot | None:
-    """The slide's cells as they are now, if a copy can tell. The caller holds its lock."""
+    """The slide's current cells, or None with no usable copy. The caller holds the slide's lock."""
     copy = _copies.pop(reading.pk, None)
     if copy is None or copy.mark != _mark(reading):
         return None

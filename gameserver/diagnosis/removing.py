@@ -32,7 +32,7 @@ def remove_image(slide: Slide, image: Image) -> None:
 
 
 def remove_cells(slide: Slide, cell_ids: Collection[int]) -> None:
-    """Their votes and reviews are facts, and stay on rows that hold nothing else."""
+    """Erase the cells. Their empty rows stay, because votes and reviews still point to them."""
     if not cell_ids:
         return
     withdraw_cells(cell_ids)

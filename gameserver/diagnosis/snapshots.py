@@ -53,7 +53,7 @@ class Snapshot:
         return replace(self.facts, **counted)
 
     def with_cells_of(self, newer: "Snapshot") -> "Snapshot":
-        """With some of its cells as they have been read since."""
+        """A copy in which the cells that `newer` holds are replaced by its values."""
         places = np.searchsorted(self.ids, newer.ids)
 
         def patched(old: Any, new: Any) -> Any:

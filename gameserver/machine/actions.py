@@ -92,7 +92,7 @@ def score(cell_ids: Iterable[int]) -> None:
 
 @transaction.atomic
 def provide_first_model(question: str) -> None:
-    """Give a question that can be ranked with no library that ranking, if it has no model."""
+    """If the question has no model, install its built-in classifier, which needs no library."""
     first = subject_of(question).first_classifier
     schedule.syllabus_of(scope := Scope(question), lock=True)
     if first is None or queries.model_for(None, question):

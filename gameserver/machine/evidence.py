@@ -89,7 +89,7 @@ def _describe(cell_ids: Sequence[int], classifier: str) -> Features:
 
 
 def stored_features(cell_ids: Sequence[int]) -> dict[int, Features]:
-    """Of those of one batch of cells that have them."""
+    """By cell, for one batch of cells. A cell with no stored features is left out."""
     stored = Analysis.objects.filter(cell__in=cell_ids, format=FORMAT)
     return {
         cell: np.frombuffer(data, _FLOAT) for cell, data in stored.values_list("cell", "features")

@@ -31,7 +31,7 @@ _NLM_PATIENT = re.compile(r"C\d+", re.IGNORECASE)
 _BATCH = 1000
 
 Report = Callable[[str, int, int], None]
-"""Is told a `LibraryFetch.Stage`, how much of it is done, and of how much."""
+"""A callback for progress. It takes a `LibraryFetch.Stage`, the amount done and the total."""
 
 
 @dataclass

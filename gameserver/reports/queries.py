@@ -46,7 +46,7 @@ def visible_clinics(user: User) -> QuerySet[Clinic]:
 
 
 def latest_tallies(slide_ids: Collection[int] | QuerySet[Slide]) -> QuerySet[Tally]:
-    """One for each film that has any."""
+    """The latest tally of each film of these slides."""
     by_film = Tally.objects.filter(slide__in=slide_ids).values("slide", "film")
     return Tally.objects.filter(pk__in=by_film.annotate(last=Max("pk")).values("last"))
 
@@ -86,13 +86,13 @@ def reading_of_film(reading: Reading, film: str | None) -> Reading:
 
 
 def reading_with(reading: Reading, **row: int) -> Reading:
-    """Of the film that has a row, such as `images__pk=7`. Or else the thin one's."""
+    """The thick film's reading if it matches a filter such as `images__pk=7`, else the thin's."""
     is_thick = reading.slide.parts.filter(**row).exists()
     return reading_of_film(reading, THICK) if is_thick else reading
 
 
 def field_counts(part_ids: Collection[int]) -> dict[int, dict[int, FieldCount]]:
-    """Of thick parts, by part and then by image."""
+    """The white cells and parasites in each thick field, by the slide's part and then by image."""
     fields = Image.objects.filter(slide__in=part_ids, view__isnull=False, is_repeat=False)
     spots = white_cells().filter(field__in=fields.values("view"))
     white = dict(spots.values_list("field").annotate(models.Count("pk")))

@@ -47,7 +47,7 @@ def _lock_member(actor: User, member: User) -> User:
 
 
 def _cancel_invitations(actor: User, former_head: User) -> None:
-    """They may have kept a link, which would let them back in."""
+    """A former head could rejoin with the link of an invitation that they sent."""
     for invitation in invitations.open_invitations().filter(clinic=former_head.clinic_id):
         if invitation.invited_by_id == former_head.pk:
             invitations.cancel_invitation(actor, invitation)

@@ -28,7 +28,7 @@ class VanishingSlides(MiddlewareMixin):
         if _names_a_deleted_slide(request):
             return _not_found(request)
         deleted = Slide.objects.filter(deleted_at__gt=timezone.now() - _LATELY)
-        # A list may have held the slide, or one image may have gone. A second look sees neither.
+        # The view may have tripped on a slide or image as it was deleted, so run it once more.
         if request.method == "GET" and (_slide_in(request) or deleted.exists()):
             answer: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
             return answer

@@ -94,7 +94,7 @@ def _uncover(slide: Slide, image_ids: Collection[int], leaving: int | None = Non
         for cell, counted in zip(hidden[image], ground.cells_at(image, hidden[image]), strict=True):
             if counted and counted.image_id != leaving:
                 continue
-            # A copy shows nothing new: what the cutter finds only there is its own wavering.
+            # A copy has no new cells. One found only in the copy is the cutter's own variation.
             if image in copies and not (counted and counted.pk in confirmed):
                 continue
             if counted:

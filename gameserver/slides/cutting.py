@@ -173,7 +173,7 @@ def _image_of(slide: Slide, item: _Item, result: Extraction | str) -> Image:
 
 
 def _picture_to_keep(item: _Item, result: Extraction | str) -> tuple[bytes, float] | None:
-    """A field's, and that of whatever may have been cut as the wrong kind, to cut it again."""
+    """Pictures are kept of fields, and of images that may need cutting again as another kind."""
     if isinstance(result, str):
         may_be_wrong = result == LOOKS_THICK or (bool(item.data) and item.upload.kind != Kind.AUTO)
     elif result.picture:

@@ -32,7 +32,7 @@ class Staging:
     staged_by: str
     proposal: Stage | None
     crowd: CrowdGuess | None
-    relative_width: float | None  # Over that of the median cell in its field.
+    relative_width: float | None  # As a multiple of the median cell's width in its field.
 
     @property
     def is_in_field(self) -> bool:
@@ -88,7 +88,7 @@ def _authors(twins: Collection[int]) -> dict[int, str]:
 
 
 def _crowd_guesses(twins: Collection[int]) -> dict[int, CrowdGuess]:
-    """From the probabilities, which a reviewer's stage does not move."""
+    """The players' likeliest stage for each twin, whatever stage a reviewer has set."""
     return {
         each.pk: CrowdGuess(
             list(Stage)[each.probabilities.index(max(each.probabilities))],

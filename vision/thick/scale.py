@@ -48,7 +48,7 @@ def _by_nuclei(guess: float, widths: Floats) -> float:
 
 
 def _widths_of_nuclei(film: Film) -> Floats:
-    """Of the objects that hold most of the deep stain. With no white cell in view, they are not."""
+    """The widths of the objects that hold most of the deep stain, which are usually nuclei."""
     density = cv2.GaussianBlur(film.density, (0, 0), 0.8)
     deep = (density > max(_DEEP, 0.45 * float(density.max()))).astype(np.uint8)
     stats = cv2.connectedComponentsWithStats(deep)[2][1:]

@@ -7,7 +7,7 @@ from vision.network import Network
 from vision.trees import Forest
 
 WIDTH = 331
-"""Of `features.describe`, which is not imported here because it loads OpenCV."""
+"""The length of a row of `features.describe`, which is not imported because it loads OpenCV."""
 
 # By column of the features: a logistic regression on 1,153 marked parasites among 20,000 spots.
 _WEIGHTS = {

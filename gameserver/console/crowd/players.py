@@ -97,7 +97,7 @@ class Record:
 
     @property
     def agreement(self) -> float | None:
-        """The mean of the shares of infected and of healthy cells that they agreed on, if met.
+        """The mean of their agreement on infected and on healthy cells, of the kinds they met.
 
         A plain share would put whoever banks everything near the top.
         """
@@ -133,7 +133,7 @@ def accounts() -> QuerySet[User]:
 
 
 def with_records(users: QuerySet[User]) -> QuerySet[User]:
-    """`standing` is their agreement with each share started from one in two.
+    """Adds `standing`: their agreement, with one right and one wrong vote added to each share.
 
     It only orders the ranking, so that a handful of lucky votes does not top it.
     """
@@ -168,7 +168,7 @@ def find_players(
 
 
 def ranking(*, q: str = "", group: str = Group.ALL, order: str = Order.AGREEMENT) -> QuerySet[User]:
-    """The same, with the unranked only for an admin who is looking for them."""
+    """As `find_players`, but lists unranked players only in a search or among the flagged."""
     found = find_players(q=q, group=group, order=order)
     return found if q or group == Group.FLAGGED else found.exclude(UNRANKED)
 

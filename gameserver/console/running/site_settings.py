@@ -76,7 +76,7 @@ def change_settings(actor: User, version: str = "", **values: Any) -> SiteSettin
 
 
 def _check_order(site: SiteSettings, changed: Collection[str]) -> None:
-    """Only what changed is blamed, so a pair stored out of order blocks no other change."""
+    """Checks only the changed settings, so a pair already out of order blocks no other change."""
     errors = {
         name: message
         for (low, high), message in _IN_ORDER.items()

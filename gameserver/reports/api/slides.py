@@ -137,7 +137,7 @@ class SlidesView(ClinicView):
         clinic = _clinic_for(user, details.pop("clinic", None))
         key = request.headers.get(_KEY_HEADER, "")
         slide, is_new = uploading.open_slide_once(user, clinic, key, **details)
-        blinding.require_sight(user, [slide.pk])  # An old key finds an old slide.
+        blinding.require_sight(user, [slide.pk])  # A reused key may find a hidden slide.
         receipts = uploading.add_files(user, slide, files, kind, film)
         overview = overview_of(queries.readings().get(slide=slide))
         body = out.NewSlideSerializer(overview, context={"receipts": receipts}).data

@@ -279,7 +279,7 @@ def combined(photographed: Result, others: Collection[Result]) -> Result:
     parts = sorted([photographed, *others], key=_precedence)
     lead, thin = parts[0], next(each for each in parts if not each.is_thick)
     if (thin.outcome, thin.is_minimum) != (lead.outcome, lead.is_minimum):
-        # Beside another film's outcome they would mislead. That film's own part still has them.
+        # The thin film's figures would mislead beside the thick film's outcome. `parts` keeps them.
         thin = replace(thin, infected=None, upper_percent=None)
         thin = replace(thin, percent=None, percent_low=None, percent_high=None)
     led = ("outcome", "film", "source", "is_minimum", "upper_per_ul")

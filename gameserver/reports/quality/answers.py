@@ -44,7 +44,7 @@ def of_report(report: Report) -> Answer:
 
 
 def of_recheck(recheck: Recheck) -> Answer:
-    """Under the report's blood counts, so that a later correction of them moves neither."""
+    """Uses the report's blood counts, so that correcting them later cannot change a comparison."""
     counted, signed = recheck.counted, recheck.report.findings.result
     answer = Answer(bool(counted.parasites or counted.gametocytes), recheck.species)
     if not answer.is_positive or counted.is_minimum:

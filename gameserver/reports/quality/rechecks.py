@@ -23,7 +23,7 @@ from gameserver.slides.actions import lock_live_slide
 
 
 def of_reader(user: User) -> QuerySet[Recheck]:
-    """Someone who has left the clinic has none."""
+    """The user's blind readings. Someone who has left the clinic has none."""
     own = Recheck.objects.filter(reader=user, slide__clinic__in=queries.visible_clinics(user))
     return own.select_related("slide", "panel").order_by("panel", "place", "pk")
 
@@ -33,7 +33,7 @@ def to_read(user: User) -> QuerySet[Recheck]:
 
 
 def lock_open(recheck: Recheck) -> Recheck:
-    """Its slide's lock orders every change to it."""
+    """Lock the reading's slide and fetch the reading again. Refuses one that is no longer open."""
     lock_live_slide(recheck.slide_id)
     if found := Recheck.objects.filter(pk=recheck.pk, committed_at=None).first():
         return found

@@ -75,14 +75,15 @@ def awaiting_reader(report: Report) -> tuple[bool, Recheck | None]:
 def send(
     actor: User | None, slide: Slide, reader: User | None = None, *, is_sampled: bool = False
 ) -> Recheck:
-    """For a second reading, or for the third that one awaits. Without a `reader`, to any free."""
+    """Ask for a second reading, or a third if one is due. The default reader is the least busy."""
     slide = lock_live_slide(slide.pk)
     if (report := queries.latest_report(slide)) is None:
         raise Refused(_("Only a signed slide can be read again."), "not_signed")
     is_awaiting, second = awaiting_reader(report)
     if not is_awaiting:
         raise Refused(_("This report has already been sent to a reader."), "already_sent")
-    sender = None if is_sampled else actor  # They have its result before them.
+    # Whoever picks a slide by hand has seen its result, and so cannot read it blind.
+    sender = None if is_sampled else actor
     free = free_readers(slide).exclude(pk=sender.pk if sender else 0)
     if (chosen := (free.filter(pk=reader.pk) if reader else free).first()) is None:
         raise Refused(_("It needs a reader who has not yet read or signed it."), "no_reader")
@@ -100,7 +101,7 @@ def send(
 
 @transaction.atomic
 def cancel(actor: User, recheck: Recheck) -> None:
-    """A committed reading stays."""
+    """Cancel a blind reading, unless it is already committed."""
     slide = lock_live_slide(recheck.slide_id)
     if Recheck.objects.filter(pk=recheck.pk, committed_at=None).delete()[0]:
         audit.record(actor, "slide.reading_cancelled", slide, reader=recheck.reader_id)

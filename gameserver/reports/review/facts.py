@@ -25,7 +25,10 @@ def of_details(slide: Slide) -> list[Fact]:
 
 
 def to_sign(slide: Slide, result: Result, latest: Report | None) -> list[Fact]:
-    """Not the parasitemia, which moves with every frame. `signing` allows it a small drift."""
+    """The facts that must not change between showing the signing page and signing.
+
+    The parasitemia is not one, since it moves with every frame. `signing` allows it a small drift.
+    """
     return [
         *stated(slide, result),
         *fields_of(slide, ["is_urgent", "rapid_test"]),

@@ -150,7 +150,7 @@ def _has_moved(now: Result, signed: Result) -> bool:
 
 
 def contradicts(now: Result, signed: Result) -> bool:
-    """Whether someone who acts on the signed result would be misled. More certainty never is."""
+    """Whether the signed result would now mislead. A result that only became surer does not."""
     if now.is_positive != signed.is_positive:
         return True
     if not signed.is_positive:

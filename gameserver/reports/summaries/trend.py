@@ -32,7 +32,7 @@ class Visit:
 
     @property
     def is_known(self) -> bool:
-        """A slide that was too little read says nothing of the course, so the line passes it by."""
+        """Whether the slide has a clear result. The chart's line skips those that do not."""
         result = self.entry.standing_result
         return result.is_positive or result.outcome == Outcome.NONE_SEEN
 
@@ -106,6 +106,7 @@ def _history(reading: Reading, user: User) -> list[Entry]:
         .order_by(Coalesce("slide__collected_at", "slide__created_at"), "slide")
     )
     ids = list(readings.values_list("slide", flat=True))
-    place = ids.index(reading.slide_id) if reading.slide_id in ids else 0  # Or just deleted.
+    # The slide is missing from the list if it was deleted a moment ago.
+    place = ids.index(reading.slide_id) if reading.slide_id in ids else 0
     first = max(min(place - _MOST_SLIDES // 2, len(ids) - _MOST_SLIDES), 0)
     return entries_of(list(readings[first : first + _MOST_SLIDES]), SiteSettings.current())

@@ -176,7 +176,7 @@ def entries_of(readings: Sequence[Reading], site: SiteSettings) -> list[Entry]:
 
 
 def is_being_ranked(reading: Reading) -> bool:
-    """Until then its cells are in no useful order. A machine that has failed is not waited for."""
+    """Whether a review must wait for the machine to rank the cells. It need not after a failure."""
     return awaits_ranking(reading) and not _stuck([reading.slide_id])
 
 
