@@ -22,6 +22,7 @@ _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")  # the last two are 
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _PNG_BIT_DEPTH_OFFSET = 24
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16, 32)
+_KEPT_RANGE = (0.001, 0.999)  # Quantiles, so that a stuck pixel does not set the range.
 _MOST_PIXELS = 98  # Percent of those that are not black.
 # Floating-point pictures run from 0 to 1, and a little over once sharpened.
 _BRIGHTEST_FRACTION = 4
@@ -48,6 +49,7 @@ def read_image(data: bytes, *, is_smear: bool = True) -> Pixels:
 
     The format is told from the content. Wholly transparent pixels become black. Unless it
     `is_smear`, it may be grey or blank, and what is transparent is laid on a middle grey.
+    If it then has more than 8 bits, its own range of values is stretched from black to white.
 
     >>> from fixtures.drawing import draw_cell
     >>> cell = draw_cell("ring", seed=1)
@@ -62,7 +64,7 @@ def read_image(data: bytes, *, is_smear: bool = True) -> Pixels:
     refuse_document(data)
     try:
         pixels, orientation = _decode(data, is_smear)
-        pixels = _in_8_bits(pixels)
+        pixels = _in_8_bits(pixels) if is_smear else _stretched(pixels)
         if pixels.shape[2] == 4:
             pixels = _without_alpha(pixels) if is_smear else _on_grey(pixels)
         pixels = _upright(pixels, orientation)
@@ -155,6 +157,24 @@ def _in_8_bits(samples: NDArray[Any]) -> Pixels:
     pixels = np.empty(samples.shape, np.uint8)
     for channel in range(3):  # One at a time, to spare memory.
         pixels[..., channel] = (colours[..., channel] >> (depth - 8)).clip(max=255)
+    pixels[..., 3:] = samples[..., 3:] > 0
+    return pixels
+
+
+def _stretched(samples: NDArray[Any]) -> Pixels:
+    """Scientific cameras and scanners fill any part of their range, and no tag says which."""
+    if samples.dtype == np.uint8:
+        return np.ascontiguousarray(samples)
+    step = max(1, min(samples.shape[:2]) // 512)
+    sample = np.nan_to_num(samples[::step, ::step, :3].astype(np.float64), posinf=0, neginf=0)
+    low, high = np.quantile(sample, _KEPT_RANGE)
+    if low == high:  # It has a few marks on a plain ground, or none.
+        low, high = sample.min(), max(sample.max(), np.nextafter(high, np.inf))
+    pixels = np.empty(samples.shape, np.uint8)
+    for channel in range(3):
+        pixels[..., channel] = np.rint(
+            np.interp(np.nan_to_num(samples[..., channel]), (low, high), (0, 255))
+        )
     pixels[..., 3:] = samples[..., 3:] > 0
     return pixels
 

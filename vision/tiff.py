@@ -89,7 +89,8 @@ def _decode(page: TiffPage, data: bytes) -> NDArray[Any]:
         stored = page.asarray(maxworkers=1)
     except NotImplementedError as error:
         raise Unusable(_UNUSUAL) from error
-    if stored.dtype.kind == "i" and (stored.itemsize == 1 or (stored < 0).mean() > 0.05):
+    is_signed = stored.dtype.kind == "i" and page.photometric not in _GREYS
+    if is_signed and (stored.itemsize == 1 or (stored < 0).mean() > 0.05):
         raise Unusable(_UNUSUAL)  # Black is not at 0, and no tag says where it is.
     samples = np.moveaxis(stored, page.axes.index("S"), -1) if "S" in page.axes else stored
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:

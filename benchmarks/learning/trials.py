@@ -165,7 +165,7 @@ def _advanced_figures(script: Script) -> list[Figure]:
 
 def _rating_figures(eyes: Eyes, rng: np.random.Generator) -> list[Figure]:
     """One class of fifty is a small sample, so each figure is the mean of several."""
-    crowds = {
+    crowds: dict[str, Callable[[], tuple[list[Reader], list[float]]]] = {
         "The usual simulated players": lambda: _usual_players(eyes, rng),
         "Players who know a cell or guess": lambda: _knowing_players(rng),
     }

@@ -8,7 +8,7 @@ from gameserver.accounts.models import Clinic, User
 from gameserver.cells.actions import append_labels, create_cells, erase_cells
 from gameserver.cells.models import Cell, LabelSource, QueuedCell
 from gameserver.consensus.judging import judge, locked_pile
-from gameserver.consensus.models import Consensus
+from gameserver.consensus.models import Consensus, Pile
 from gameserver.sql.bulk import batches
 
 
@@ -40,6 +40,11 @@ def drop(question: str, cell_ids: Collection[int]) -> None:
     for batch in batches(cell_ids, 500):
         Consensus.objects.filter(pk__in=batch).delete()
         erase_cells(batch)
+
+
+def recount_piles() -> None:
+    """Have the workers judge every picture again, as after a change to the site's settings."""
+    Pile.objects.update(recount_after=0)
 
 
 def follow_audience(clinic: Clinic) -> None:

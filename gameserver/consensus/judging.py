@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from django.db import transaction
+from django.db.models import F
 from numpy.typing import NDArray
 
 from fusion import live
@@ -18,7 +19,8 @@ from gameserver.game.models import LABELS
 from gameserver.game.queries import current_fit, slide_votes
 from gameserver.sql.bulk import batches, insert_rows, update_rows
 
-_BATCH = 2_000  # Pictures. `live.judge` holds a number for each of them, each class and each vote.
+_BATCH = 500  # Pictures: about a twentieth of a second's work.
+_SAMPLE = 3_000  # Enough to place each class's share within two points.
 _PLACES = 2**32
 _FIELDS = ("status", "label", "confidence", "probabilities", "votes", "counts")
 
@@ -40,27 +42,47 @@ def locked_pile(question: str) -> Pile:
 
 
 @transaction.atomic
-def judge(question: str, cell_ids: Collection[int] | None = None) -> None:
-    """Recount these pictures, or all. Each count starts from nothing, so no vote counts twice."""
-    pile, fit = locked_pile(question), current_fit(question)
-    weighing = fit.of_classes
-    assert weighing is not None
-    if is_whole := cell_ids is None:
-        cell_ids = list(pile.pictures.values_list("pk", flat=True))
-    counted = [_tally(question, batch, weighing) for batch in batches(cell_ids or [], _BATCH)]
-    if is_whole and counted:
-        total = np.concatenate([each.total for each in counted])
-        informative = np.concatenate([each.informative for each in counted])
-        pile.shares = live.shares(total, informative, weighing).tolist()
-    site = SiteSettings.current()
+def judge(question: str, cell_ids: Collection[int]) -> None:
+    """Recount these pictures. Each count starts from nothing, so no vote counts twice."""
+    pile, site, weighing = locked_pile(question), SiteSettings.current(), _fit_of(question)[1]
     policy = Policy(sure=site.sure, cap=site.vote_cap, min_votes=site.min_votes)
-    for each in counted:
+    for batch in batches(cell_ids, _BATCH):
+        each = _tally(question, batch, weighing)
         found = live.judge(each.total, each.informative, each.votes, weighing, pile.shares, policy)
         _store(pile, each, found)
-    if is_whole:
-        pile.fit_id = fit.pk
-        pile.votes = pile.shares_from = sum(int(each.votes.sum()) for each in counted)
-    pile.save()
+    pile.save(update_fields=["votes"])
+
+
+def begin_recount(pile: Pile) -> None:
+    """Fit the classes' shares to a sample of its pictures, and owe them all a recount."""
+    fit_id, weighing = _fit_of(pile.question_id)
+    voted = pile.pictures.filter(votes__gt=0).order_by("cell__shuffle")
+    sample = _tally(pile.question_id, list(voted.values_list("pk", flat=True)[:_SAMPLE]), weighing)
+    shares = live.shares(sample.total, sample.informative, weighing).tolist()
+    Pile.objects.filter(pk=pile.pk).update(
+        fit=fit_id, shares=shares, shares_from=F("votes"), recount_after=0
+    )
+
+
+@transaction.atomic
+def recount_some(pile: Pile) -> bool:
+    """One batch, since SQLite lets nobody else write meanwhile. True if more are owed."""
+    if (after := locked_pile(pile.question_id).recount_after) is None:
+        return False
+    cells = list(
+        pile.pictures.filter(pk__gt=after).order_by("pk").values_list("pk", flat=True)[:_BATCH]
+    )
+    judge(pile.question_id, cells)
+    Pile.objects.filter(pk=pile.pk).update(
+        recount_after=cells[-1] if (more := len(cells) == _BATCH) else None
+    )
+    return more
+
+
+def _fit_of(question: str) -> tuple[int | None, live.Question]:
+    fit = current_fit(question)
+    assert fit.of_classes is not None
+    return fit.pk, fit.of_classes
 
 
 def _tally(question: str, cells: list[int], fit: live.Question) -> _Tallies:

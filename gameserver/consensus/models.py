@@ -12,11 +12,14 @@ class Pile(models.Model):
 
     question = models.OneToOneField(Question, models.PROTECT, related_name="pile")
     fit = models.ForeignKey(
-        CrowdFit, models.PROTECT, null=True, related_name="+", help_text="Of its last full count."
+        CrowdFit, models.PROTECT, null=True, related_name="+", help_text="That gave its shares."
     )
     shares = models.JSONField(null=True, help_text="Of each class, which are its pictures' prior.")
     shares_from = models.PositiveIntegerField(default=0, help_text="The votes that gave them.")
     votes = models.PositiveIntegerField(default=0)
+    recount_after = models.BigIntegerField(
+        null=True, help_text="The cell that a recount has reached."
+    )
 
     @property
     def batch(self) -> int:
@@ -48,7 +51,10 @@ class Consensus(models.Model):
     counts = models.JSONField(default=list, help_text="The votes for each class.")
 
     class Meta:
-        indexes = [models.Index(fields=["pile", "status"], name="pictures_by_status")]
+        indexes = [
+            models.Index(fields=["pile", "status"], name="pictures_by_status"),
+            models.Index(fields=["pile", "cell"], name="pictures_in_order"),
+        ]
 
     @property
     def guess(self) -> int | None:

@@ -17,7 +17,8 @@ from gameserver.accounts.models import User
 from gameserver.cells.library import assign_pools, pool_sizes
 from gameserver.cells.models import Cell, LabelSource, Pool
 from gameserver.consensus import actions as consensus
-from gameserver.game.models import GateAttempt, Outcome, Team
+from gameserver.game.models import Team
+from gameserver.game.rounds import take_out_of_rounds
 from gameserver.jobs.owed import wake
 from gameserver.projects import classes, queries
 from gameserver.projects.models import Picture
@@ -178,10 +179,7 @@ def _retire_example(project: Project, cell: Cell) -> None:
         message = _("The game needs this example. Upload more of its class before you remove it.")
         raise Refused(message, "last_example")
     assign_pools({cell.pk: Pool.RETIRED})
-    # A gate that drew it would show a black square, and count any answer but one as a mistake.
-    running = GateAttempt.objects.filter(skill__question=project.pk, outcome=Outcome.PLAYING)
-    spoiled = [each.pk for each in running if cell.pk in dict(each.cells)]
-    running.filter(pk__in=spoiled).update(outcome=Outcome.ABANDONED)
+    take_out_of_rounds(project.pk, cell.pk)
 
 
 def forget_cells(project: Project, cell_ids: Sequence[int]) -> None:

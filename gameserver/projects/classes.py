@@ -12,8 +12,8 @@ from fusion.identifiers import key_of
 from gameserver.cells.actions import append_labels
 from gameserver.cells.library import assign_pools, share_out
 from gameserver.cells.models import LabelSource, Pool
-from gameserver.consensus.judging import judge
 from gameserver.consensus.models import Pile
+from gameserver.consensus.queries import pictures_of
 from gameserver.game.models import Frame, Stage
 from gameserver.projects.models import Picture
 from gameserver.questions.models import MOST_CLASSES, Choice, Project, Question, State
@@ -57,19 +57,23 @@ def change_classes(project: Project, question: Question, classes: Sequence[Choic
         _move_examples(project, moves)
         Frame.objects.filter(stage=Stage.OPEN, question=question).update(stage=Stage.EXPIRED)
         Pile.objects.filter(question=question).update(shares=None)
-        judge(question.pk)
+        pictures_of(question.pk).update(counts=[0] * len(classes))
     match_by_name(project)
 
 
 def _moves(old: Sequence[Choice], new: Sequence[Choice]) -> dict[int, int | None]:
     before, after = ([class_key(choice.name) for choice in each] for each in (old, new))
-    may_rename = len(after) >= len(before)  # With fewer classes, a place says nothing.
     moves: dict[int, int | None] = {}
     for label, key in enumerate(before):
         if key in after:
             moves[label] = after.index(key)
-        else:
-            moves[label] = label if may_rename and after[label] not in before else None
+        elif len(after) != len(before) or after[label] in before:
+            moves[label] = None
+        else:  # It was renamed, unless its place has gone to something like another class.
+            is_anothers = key not in after[label] and any(
+                each in after[label].split() for each in before
+            )
+            moves[label] = None if is_anothers else label
     return moves
 
 

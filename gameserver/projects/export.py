@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import IO
@@ -24,22 +25,29 @@ class _Names:
     """Hands out names that are safe to unpack on any system, and distinct in any letter case."""
 
     def __init__(self) -> None:
-        self._taken: set[str] = set()
+        self._uses: Counter[str] = Counter()
 
     def within(self, folder: str, wanted: str) -> str:
-        safe = PurePosixPath(re.sub(r"[^\w+.() -]", "_", wanted)[-100:].strip(". ") or "_")
-        name, number = f"{folder}{safe}", 1
-        while name.casefold() in self._taken:
-            number += 1
-            name = f"{folder}{safe.stem}-{number}{safe.suffix}"
-        self._taken.add(name.casefold())
+        safe = PurePosixPath(_safe(wanted))
+        name = plain = f"{folder}{safe}"
+        while self._uses[name.casefold()]:
+            self._uses[plain.casefold()] += 1
+            name = f"{folder}{safe.stem}-{self._uses[plain.casefold()]}{safe.suffix}"
+        self._uses[name.casefold()] = 1
         return name
+
+
+def _safe(name: str) -> str:
+    return re.sub(r"[^\w+.() -]", "_", name)[-100:].strip(". ") or "_"
 
 
 def write_project(project: Project, file: IO[bytes]) -> None:
     question, names = queries.question_of(project), _Names()
     classes = [choice.name for choice in question.choices]
-    folders = [names.within("", name) for name in classes]
+    folders = [
+        names.within("", name if name == _safe(name) else f"{n} {name}")
+        for n, name in enumerate(classes)
+    ]
     fit, tasks = current_fit(question.pk).of_classes, dict[int, str]()
 
     def add(picture: Picture, folder: str) -> str:
@@ -58,12 +66,27 @@ def write_project(project: Project, file: IO[bytes]) -> None:
                 picture, f"labelled/{folders[found.label or 0]}" if is_settled else "unsettled"
             )
             chances = [round(p, 6) for p in found.probabilities or []] or [None] * len(classes)
-            yield name, picture.name, label, found.label, found.status, found.votes, *chances
+            yield (
+                name,
+                picture.name,
+                picture.archive,
+                label,
+                found.label,
+                found.status,
+                found.votes,
+                *chances,
+            )
 
     def examples() -> Iterator[Row]:
         for picture in queries.examples_of(project).exclude(cell__reference=None).iterator():
             label = int(picture.cell.reference or 0)
-            yield add(picture, f"examples/{folders[label]}"), picture.name, classes[label], label
+            yield (
+                add(picture, f"examples/{folders[label]}"),
+                picture.name,
+                picture.archive,
+                classes[label],
+                label,
+            )
 
     def votes() -> Iterator[Row]:
         for standing in (
@@ -77,7 +100,7 @@ def write_project(project: Project, file: IO[bytes]) -> None:
 
     with ZipFile(file, "w") as archive:
         labelled, known = list(pictures()), list(examples())
-        columns = ["file", "original_name", "label", "class_number"]
+        columns = ["file", "original_name", "original_zip", "label", "class_number"]
         tables = {
             "labels.csv": (
                 [*columns, "status", "votes", *(f"p_{name}" for name in classes)],
@@ -85,7 +108,7 @@ def write_project(project: Project, file: IO[bytes]) -> None:
             ),
             "examples.csv": (columns, known),
             "votes.csv": (["task", "worker", "label"], votes()),
-            "gold.csv": (["task", "label"], [(name, label) for name, _, label, _ in known]),
+            "gold.csv": (["task", "label"], [(name, label) for name, *_, label, _number in known]),
         }
         for name, (header, rows) in tables.items():
             with archive.open(ZipInfo(name), "w", force_zip64=True) as table:

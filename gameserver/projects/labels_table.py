@@ -15,7 +15,11 @@ from gameserver.projects.classes import class_key, labels_by_key
 from gameserver.projects.models import MOST_PICTURES, NAME_LENGTH, Picture
 from gameserver.questions.models import Project, Question
 
-_TITLES = list(product(("file", "filename", "file_name", "image"), ("label", "class")))
+_TITLES = list(
+    product(
+        ("file", "filename", "file_name", "image", "fichier", "id"), ("label", "class", "classe")
+    )
+)
 
 
 def is_table(name: str) -> bool:
@@ -51,12 +55,13 @@ def _limited(sheet: Sheet) -> Iterator[tuple[str, str]]:
 def apply_rows(project: Project, rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Note the class that each row gives its example. Returns each row's name and fault, if any."""
     known, named = labels_by_key(Question.objects.get(project=project)), _by_name(project)
+    first: dict[int, Picture] = {}  # Of each cell. Its copies must be given one class.
     given: dict[Picture, dict[str, str]] = defaultdict(dict)
     problems = []
     for name, label in rows:
-        found = named.get(key_of(name.replace("\\", "/")).removeprefix("./"), [])
+        found = next(filter(None, map(named.get, _tails(name))), [])
         if len(found) == 1 and label:
-            given[found[0]][class_key(label)] = label
+            given[first.setdefault(found[0].cell_id, found[0])][class_key(label)] = label
         elif len(found) == 1:
             problems.append((name, _("The table gives it no class.")))
         elif found:
@@ -86,8 +91,13 @@ def _by_name(project: Project) -> dict[str, list[Picture]]:
     """A table may name a file with any number of its folders, and without its extension."""
     named = defaultdict(list)
     for picture in project.pictures.filter(is_example=True).select_related("cell"):
-        path = PurePosixPath(key_of(picture.name))
-        tails = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
-        for name in {*tails, *(tail.removesuffix(path.suffix) for tail in tails)}:
+        tails, suffix = _tails(picture.name), PurePosixPath(key_of(picture.name)).suffix
+        for name in {*tails, *(tail.removesuffix(suffix) for tail in tails)}:
             named[name].append(picture)
     return named
+
+
+def _tails(path: str) -> list[str]:
+    """The whole path, and then with ever fewer of its folders."""
+    parts = PurePosixPath(key_of(path[-NAME_LENGTH:].replace("\\", "/"))).parts
+    return ["/".join(parts[start:]) for start in range(len(parts))]

@@ -40,6 +40,7 @@ class Picture(models.Model):
     cell = models.ForeignKey(Cell, models.PROTECT, related_name="pictures")
     is_example = models.BooleanField()
     name = models.CharField(max_length=NAME_LENGTH, help_text="With its folders. Never a path.")
+    archive = models.CharField(max_length=NAME_LENGTH, blank=True, help_text="The zip it came in.")
     file = models.FileField(max_length=200)
     given_class = models.CharField(
         max_length=NAME_LENGTH, blank=True, help_text="What an example's folder or table calls it."

@@ -13,6 +13,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from fusion.tables import TableError
 from gameserver.cells.actions import create_cells
@@ -34,6 +35,11 @@ from vision.sources import Source, walk
 # A batch is about a second's work.
 _BATCH_FILES, _BATCH_BYTES, _BATCH_SECONDS = 200, 8_000_000, 120
 _BATCHES_PER_TURN = 20
+
+# A problem is stored in English, and translated when it is shown. These are `vision`'s commonest.
+gettext_noop("The file is not a readable JPEG, PNG, WebP, BMP or TIFF image.")
+gettext_noop("The image is damaged or incomplete.")
+gettext_noop("The file is empty.")
 
 
 @dataclass
@@ -142,32 +148,26 @@ def take_pictures(
     copies: dict[str, list[Picture]] = {}
     for picture in earlier.order_by("pk"):
         copies.setdefault(picture.cell.digest, []).append(picture)
-    added, tiles, problems = [], {}, []
+    added, tiles, problems = [], dict[str, bytes](), []
     for item, result, digest in zip(items, shown, digests, strict=True):
         if isinstance(result, str) or not digest:
             problems.append((item.name, str(result)))
             continue
-        picture = Picture(
-            project=project, is_example=is_examples, name=item.name, file=item.stored_as
-        )
-        picture.given_class = classes.given_class(question, item.path) if is_examples else ""
+        picture = _picture_of(item, question, is_example=is_examples)
         same = copies.setdefault(digest, [])
-        if any(each.name == item.name for each in same):
-            transaction.on_commit(partial(default_storage.delete, item.stored_as), robust=True)
-        elif same and _disagree(same[0], picture):
+        is_repeat = any(each.name == item.name for each in same)
+        is_resent = any((each.name, each.archive) == (item.name, picture.archive) for each in same)
+        if is_contrary := bool(same) and not is_resent and _disagree(same[0], picture):
             reason = _("It is the same picture as %(name)s, which is in another folder.")
             problems.append((item.name, reason % {"name": same[0].name}))
+        if is_repeat or is_contrary:
             transaction.on_commit(partial(default_storage.delete, item.stored_as), robust=True)
-        else:
-            picture.cell = (
-                same[0].cell
-                if same
-                else Cell(question=question, digest=digest, is_drawn=project.is_sample)
-            )
-            if not same:
-                tiles[digest] = result.tile
-            same.append(picture)
-            added.append(picture)
+            continue
+        new = Cell(question=question, digest=digest, is_drawn=project.is_sample)
+        picture.cell = same[0].cell if same else new
+        tiles |= {} if same else {digest: result.tile}
+        same.append(picture)
+        added.append(picture)
     cells = [copies[digest][0].cell for digest in tiles]
     if is_examples:
         create_cells(cells, list(tiles.values()))
@@ -177,6 +177,17 @@ def take_pictures(
     if is_examples:
         classes.match_by_name(project)
     _note(project, problems, is_examples)
+
+
+def _picture_of(item: Item, question: Question, *, is_example: bool) -> Picture:
+    return Picture(
+        project_id=question.project_id,
+        is_example=is_example,
+        name=item.name,
+        archive=item.path.removesuffix(item.name).removesuffix("/"),
+        file=item.stored_as,
+        given_class=classes.given_class(question, item.path) if is_example else "",
+    )
 
 
 def _disagree(first: Picture, second: Picture) -> bool:

@@ -54,15 +54,14 @@ def test_a_player_hears_of_a_confirmation_and_of_the_last_slide_running_out(open
     user, first = make_player(), make_slide(infected=1, healthy=0)
     play(user, first.truth)
     page = open_page(user, **STILL)
-    with page.expect_response("**/progress/"):
-        page.goto("/play/")
+    seat = Seat(page, user).sit()
     expect(page.locator(".score-level")).to_contain_text("Level")
     review_cells(make_admin(), first, first.truth)
     user.player.frames.filter(answered_at=None).delete()
     make_slide(healthy=2)
     work()
 
-    seat = Seat(page, user).sit()
+    seat.sit()
     expect(page.get_by_text("A clinician confirmed 1 parasite that you marked.")).to_be_visible()
     for _ in range(2):
         seat.read(

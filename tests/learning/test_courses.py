@@ -7,14 +7,16 @@ from django.db.models import F
 from django.utils import timezone
 
 from gameserver.game.courses import actions, queries
+from gameserver.game.daily.puzzles import frame_of, todays_puzzle
 from gameserver.game.models import Assignment, Exam, Mode, Skill
 from gameserver.game.own_data.deletion import delete_account
 from gameserver.game.players import skill_of
 from gameserver.game.practice.exams import start_exam
 from gameserver.game.teams.actions import create_team, join_team, remove_member
+from gameserver.projects.actions import change_project, remove_picture
 from gameserver.refusal import Refused
 from tests.factories import client_for, make_admin, make_library, make_user
-from tests.learning.makers import days_on, finish_exam, read_frame
+from tests.learning.makers import answers_to, days_on, finish_exam, read_frame
 from tests.projects.makers import make_project
 
 pytestmark = pytest.mark.django_db
@@ -198,3 +200,30 @@ def test_a_leader_can_set_the_teams_own_project_but_not_one_that_it_cannot_play(
     assert [each.pk for each in queries.questions_for(team)] == ["thin", own.pk]
 
     assert finish_exam(actions.sit(team.students[0], assign(team, "exam", question=own.pk))).passed
+
+
+def test_a_removed_example_leaves_the_paper_and_the_puzzle(team):
+    project, user = make_project(), team.students[0]
+    paper, puzzle = assign(team, "exam", question=project.pk), todays_puzzle(project.pk)
+    cell = puzzle.layout[0][0]
+    finish_exam(actions.sit(user, paper), lambda slot: slot.cell == cell)
+    puzzle.solutions.create(player=user.player, answers=answers_to(frame_of(puzzle)))
+
+    remove_picture(project.owner, project.pictures.get(cell=cell))
+
+    paper.refresh_from_db()
+    assert cell not in dict(actions.sit(user, paper).cells)
+    assert queries.most_missed(paper, [user.player]) == []
+    assert client_for(user).get(f"/daily/{project.pk}/").context["score"] == "11/11"
+
+
+def test_an_assignment_shows_nothing_of_a_project_that_has_shut_the_class_out(team):
+    project, client = make_project(), client_for(team.leader.user)
+    paper = assign(team, "exam", question=project.pk)
+    tile = f"/api/v1/assignments/{paper.pk}/tiles/0/"
+    assert client.get(tile).status_code == 200
+
+    change_project(project.owner, project, access="link")
+
+    assert client.get(tile).status_code == 404
+    assert project.title not in client.get(f"/teams/{team.pk}/").text

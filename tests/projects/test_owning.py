@@ -95,7 +95,8 @@ def test_it_opens_only_with_examples_of_every_class_and_pictures():
     ("names", "classes"),
     [
         (["blue", "green", "red"], {"red": 2, "green": 1, "blue": 0}),
-        (["rouge", "green", "blue", "pink"], {"red": 0, "green": 1, "blue": 2}),
+        (["rouge", "green", "blue"], {"red": 0, "green": 1, "blue": 2}),
+        (["pink", "reds", "greens", "blue"], {"red": None, "green": None, "blue": 3}),
         (["red", "navy"], {"red": 0, "green": None, "blue": None}),
     ],
 )
@@ -113,7 +114,7 @@ def test_in_a_draft_examples_follow_their_class(names, classes):
 
 def test_once_open_its_classes_can_only_be_reworded():
     project = make_project(examples=2)
-    for names in (["green", "red", "blue"], ["red", "green"], [*CLASSES, "pink"]):
+    for names in (["green cell", "red cell", "blue"], ["red", "green"], [*CLASSES, "pink"]):
         assert patch(project, classes=named(*names), title="Other").status_code == 400
     found = patch(project, classes=named("rouge", "green", "blue")).json()
     assert (found["title"], found["examples"][0]["name"], found["examples"][0]["teaching"]) == (
@@ -191,7 +192,7 @@ def test_the_zip_is_ready_to_train_on_and_to_fuse_again(tmp_path):
     assert [(row["file"], row["label"]) for row in rows[:3]] == [
         ("labelled/red/0.png", "red"),
         ("labelled/green/1.png", "green"),
-        ("labelled/_1_2/2.png", "'=1/2"),
+        ("labelled/2 _1_2/2.png", "'=1/2"),
     ]
     assert (rows[0]["original_name"], float(rows[0]["p_red"]) >= 0.99) == ("red/0.png", True)
     assert {row["original_name"]: (row["file"], row["p_red"]) for row in rows[9:]} == {

@@ -6,7 +6,8 @@ import pytest
 from PIL import Image
 
 from gameserver.cells.models import Pool, QueuedCell
-from gameserver.consensus.models import Consensus, Status
+from gameserver.consensus import judging
+from gameserver.consensus.models import Consensus, Pile, Status
 from gameserver.consensus.queries import progress_of
 from gameserver.diagnosis.rebuilding import rebuild
 from gameserver.game.answering import answer_frame
@@ -156,6 +157,21 @@ def test_withdrawn_votes_reopen_their_pictures_and_a_rebuild_agrees():
     Consensus.objects.update(status=Status.SURE, label=2)
     rebuild(lambda ids, _name: ids)
     assert set(Consensus.objects.values_list("label", "status")) == {(None, Status.WAITING)}
+
+
+def test_a_change_of_settings_recounts_every_picture_a_batch_at_a_time(monkeypatch):
+    monkeypatch.setattr(judging, "_BATCH", 4)
+    project = make_project()
+    for _ in range(5):
+        play_all(qualified(project), project)
+    assert progress_of(project.pk).sure == 9
+
+    client_for(make_admin()).patch("/api/v1/console/settings/", {"min_votes": 9}, format="json")
+
+    assert judging.recount_some(Pile.objects.get())
+    assert progress_of(project.pk).sure == 5
+    work()
+    assert progress_of(project.pk).waiting == 9
 
 
 def test_points_go_to_the_projects_leaderboard_alone_but_frames_count_toward_the_daily_goal():

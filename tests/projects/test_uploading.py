@@ -46,6 +46,8 @@ def test_a_folder_for_each_class_gives_teaching_pictures_and_controls(project, a
 @pytest.mark.parametrize(
     "table",
     [
+        "fichier;classe\nC:\\data\\images\\a.png;red\nother/b.png;green\nc.png;blue\n",
+        "id,label\na,red\nb,green\nc,blue\n",
         "file,label\na.png,red\nb.png,green\nc.png,blue\n",
         "Mine\n\nFilename;Class;Note\r\nimages\\A.PNG;Red;\r\n\r\n./b.png; GREEN ;x\r\nc;blue;\r\n",
         "\ufefflabel\timage\nred\timages/a.png\ngreen\tb.png\nblue\tc.png\nblue\tc.png",
@@ -122,6 +124,17 @@ def test_sending_again_adds_nothing_and_copies_share_one_cell(project):
     assert list(problems(project)) == ["blue/a.png"]
 
 
+def test_copies_of_an_example_that_are_given_two_classes_are_named(project):
+    one, two = png(), png()
+    table = b"file,label\nx.png,red\ny.png,blue\n"
+    upload(project, "examples", {"x.png": one, "y.png": one, "t.csv": table})
+    found = upload(
+        project, "examples", {f"{name}.zip": zipped([("1.png", two)]) for name in ("red", "blue")}
+    )
+
+    assert (list(problems(project)), counts(found)) == (["x.png", "1.png"], [1, 0, 0])
+
+
 def test_a_worker_that_stops_goes_on_where_it_was(project, monkeypatch):
     monkeypatch.setattr(reading, "_BATCH_FILES", 2)
     monkeypatch.setattr(reading, "_BATCHES_PER_TURN", 1)
@@ -169,7 +182,7 @@ def _saved(picture, kind):
 
 @pytest.mark.once
 def test_a_grey_picture_looks_the_same_in_any_format_and_depth():
-    grey = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (9, 1))
+    grey = np.tile(np.arange(0, 256, 5, dtype=np.uint8), (9, 1))
     deep = grey.astype(np.uint16) << 4
     files = [
         _saved(Image.fromarray(grey), "PNG"),
@@ -178,6 +191,9 @@ def test_a_grey_picture_looks_the_same_in_any_format_and_depth():
         _saved(Image.fromarray(grey), "BMP"),
         _tiff(grey),
         _tiff(deep),
+        _tiff(deep + 31_000),
+        _tiff(deep.astype(np.int16) - 1000),
+        _tiff(grey * np.float32(400)),
         _tiff(255 - grey, photometric="miniswhite"),
         _tiff(grey / np.float32(255)),
     ]

@@ -6,8 +6,8 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("cells", "0006_classes"),
-        ("game", "0009_classes"),
+        ("cells", "0007_lessons"),
+        ("game", "0011_scores_and_confirmations"),
         ("questions", "0003_stages"),
     ]
 
@@ -33,9 +33,15 @@ class Migration(migrations.Migration):
                 ),
                 ("votes", models.PositiveIntegerField(default=0)),
                 (
+                    "recount_after",
+                    models.BigIntegerField(
+                        help_text="The cell that a recount has reached.", null=True
+                    ),
+                ),
+                (
                     "fit",
                     models.ForeignKey(
-                        help_text="Of its last full count.",
+                        help_text="That gave its shares.",
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
@@ -108,7 +114,10 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "indexes": [models.Index(fields=["pile", "status"], name="pictures_by_status")],
+                "indexes": [
+                    models.Index(fields=["pile", "status"], name="pictures_by_status"),
+                    models.Index(fields=["pile", "cell"], name="pictures_in_order"),
+                ],
             },
         ),
     ]

@@ -60,7 +60,9 @@ class Missed:
 
 
 def open_to(user: User) -> QuerySet[Assignment]:
-    every = Assignment.objects.select_related("team", "question__project")
+    """One leaves with its project, if that is deleted or closed to them."""
+    known = Assignment.objects.filter(question__in=access.questions_for(user))
+    every = known.select_related("team", "question__project")
     return every if user.is_admin else every.filter(team__members=user.pk)
 
 
@@ -138,7 +140,7 @@ def most_missed(assignment: Assignment, players: Sequence[Player]) -> list[Misse
         for slot, answer in zip(frame.slots, frame.answers or (), strict=True):
             marks[slot.cell][frame.player_id] = mark(answer, slot.label) != 1
     places = {cell: (place, label) for place, (cell, label) in enumerate(assignment.paper)}
-    misses = Counter({cell: sum(each.values()) for cell, each in marks.items()})
+    misses = Counter({cell: sum(each.values()) for cell, each in marks.items() if cell in places})
     return [
         Missed(
             reverse("paper-tile", args=[assignment.pk, places[cell][0]]),

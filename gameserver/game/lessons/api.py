@@ -17,6 +17,7 @@ from rest_framework.views import APIView
 
 from gameserver.accounts.access import SignedIn, user_of
 from gameserver.cells.models import Cell, Pool
+from gameserver.game.access import questions_for
 from gameserver.game.courses import queries as courses
 from gameserver.game.kinds import kind_of
 from gameserver.game.lessons import notes
@@ -86,7 +87,7 @@ def lesson_routes(
 def _in_frame(request: Request, key: UUID, place: int) -> Revealed:
     """A teaching cell of an answered frame, or a control that has since become one."""
     answered = Frame.objects.filter(player=user_of(request).pk, answered_at__isnull=False)
-    frame = get_object_or_404(answered, key=key)
+    frame = get_object_or_404(answered, question__in=questions_for(user_of(request)), key=key)
     if place >= len(frame.layout) or (frame.exam and not exams.shows_mistakes(frame.exam)):
         raise NotFound
     slot = frame.slots[place]

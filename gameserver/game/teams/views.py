@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
 from gameserver.accounts.access import Anyone, SignedIn, open_to, user_of
+from gameserver.game.courses import queries as courses
 from gameserver.game.models import Team
 from gameserver.game.teams import actions, queries
 from gameserver.refusal import Refused
@@ -50,7 +51,7 @@ def team_page(request: HttpRequest, pk: int) -> HttpResponse:
     if not user_of(request).is_admin and (removal := _removal(request, pk)):
         return removal
     team = _team(request, pk)
-    assignments = team.assignments.select_related("question__project").order_by("-pk")
+    assignments = courses.open_to(user_of(request)).filter(team=team).order_by("-pk")
     return render(
         request, "game/team.html", queries.details_of(request, team) | {"assignments": assignments}
     )

@@ -6,7 +6,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("cells", "0006_classes"),
+        ("cells", "0007_lessons"),
         ("questions", "0003_stages"),
     ]
 
@@ -24,6 +24,10 @@ class Migration(migrations.Migration):
                 (
                     "name",
                     models.CharField(help_text="With its folders. Never a path.", max_length=500),
+                ),
+                (
+                    "archive",
+                    models.CharField(blank=True, help_text="The zip it came in.", max_length=500),
                 ),
                 ("file", models.FileField(max_length=200, upload_to="")),
                 (
