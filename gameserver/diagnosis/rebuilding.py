@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Subquery
 
 from gameserver.cells.models import Cell, QueuedCell, ReferenceLabel
-from gameserver.consensus.judging import judge
+from gameserver.consensus.judging import begin_recount, recount_some
 from gameserver.consensus.models import Pile
 from gameserver.diagnosis.models import Diagnosis, Reading
 from gameserver.diagnosis.readings import judge_slide
@@ -29,8 +29,10 @@ def rebuild(progress: Progress) -> dict[str, Any]:
     for slide in progress(slides, "slides"):
         _restore_rows(Slide.objects.get(pk=slide))
         judge_slide(slide, recount=None)
-    for question in Pile.objects.values_list("question", flat=True):
-        judge(question)
+    for pile in Pile.objects.all():
+        begin_recount(pile)
+        while recount_some(pile):
+            pass
     _restore_holds()
     return {"players": players, "slides": len(slides), "cells": Diagnosis.objects.count()}
 
