@@ -88,6 +88,13 @@ def test_the_api_reference_sends_a_signed_in_admins_request(open_page):
     page = open_page(make_admin())
     page.goto("/api/docs/")
     operation = page.locator("#operations-console-console_machine_train_create")
+    # From 150 rows on, Swagger UI draws only those near the window.
+    page.locator(".opblock").first.wait_for()
+    for _ in range(100):
+        if operation.count():
+            break
+        page.mouse.wheel(0, 300)
+        page.wait_for_timeout(150)
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()
     with page.expect_response("**/console/machine/train/") as answer:
