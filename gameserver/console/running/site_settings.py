@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from gameserver.accounts import audit
 from gameserver.accounts.models import SiteSettings, User
+from gameserver.consensus.actions import recount_piles
 from gameserver.diagnosis.actions import recheck_slides
 from gameserver.saving import versions
 from gameserver.saving.versions import Fact, fields_of
@@ -72,6 +73,7 @@ def change_settings(actor: User, version: str = "", **values: Any) -> SiteSettin
         site.save(update_fields=list(changes))
         audit.record(actor, "settings.changed", site, **changes)
         recheck_slides()
+        recount_piles()
     return site
 
 
