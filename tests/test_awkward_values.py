@@ -35,8 +35,8 @@ def awkward(name, kind):
 
 
 def client_of(world, who):
-    role = next(each for each in ("stranger", "player", "admin", "colleague") if each in who)
-    return client_for(world.users[role])
+    roles = ("stranger", "player", "admin", "colleague", "expert")
+    return client_for(world.users[next(each for each in roles if each in who)])
 
 
 @pytest.fixture

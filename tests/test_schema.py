@@ -59,9 +59,16 @@ def test_the_public_schema_lists_every_operation_and_says_which_need_a_sign_in(d
         for path, operations in paths.items()
         for method, operation in operations.items()
     }
+    sign_ins = [{"token": []}, {"cookieAuth": []}]
+
+    def security(path, who):
+        if path.startswith(("api/v1/daily/", "api/v1/puzzles/")):  # With an account or without.
+            return [*sign_ins, {}]
+        return [{}] if "stranger" in who else sign_ins
+
     assert documented == {
-        key: [{}] if "stranger" in who else [{"token": []}, {"cookieAuth": []}]
-        for key, (who, _) in operations_of(make_world()).items()
+        (method, path): security(path, who)
+        for (method, path), (who, _) in operations_of(make_world()).items()
     }
 
 

@@ -54,6 +54,10 @@ def read_frame(seat, site, mistakes=0):
     seat.bank()
 
 
+def slides_files(site):
+    return [each for each in site.stored() if "projects" not in PurePosixPath(each).parts]
+
+
 @pytest.mark.parametrize("site", ["embedded", "scaled"], indirect=True)
 def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_a_report(site, visit):
     admin = visit("/accounts/login/")
@@ -121,13 +125,13 @@ def test_a_slide_goes_from_a_clinicians_upload_through_a_new_player_to_a_report(
     expect(clinician.get_by_text("Parasites detected").first).to_be_visible()
 
     with_field = upload(clinician, "H-2", {"field.png": field_file().read()})
-    assert site.stored()
+    assert slides_files(site)
     for address in (slide, with_field):
         clinician.goto(f"{address}delete/")
         clinician.get_by_role("button", name="Delete the slide").click()
         expect(clinician.get_by_text("has been deleted")).to_be_visible()
         assert clinician.goto(address).status == 404
-    wait_for(lambda: not site.stored(), "the files to go")
+    wait_for(lambda: not slides_files(site), "the files to go")
     assert not site.sql(
         "SELECT 1 FROM cells_tile JOIN cells_cell c ON c.id = cell_id WHERE clinic_id IS NOT NULL"
     )

@@ -97,7 +97,7 @@ def test_bad_answers_do_not_use_up_the_attempt():
 def test_a_projects_puzzle_needs_an_account():
     project = make_project()
     assert solve(client_for(make_user()), [3], project.pk)["right"] == 11
-    assert today(client_for(), project.pk).status_code == 404
+    assert today(client_for(), project.pk).status_code == 400
     assert client_for().get(f"/api/v1/puzzles/{Puzzle.objects.get().pk}/image/").status_code == 404
 
 

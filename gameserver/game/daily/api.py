@@ -68,8 +68,9 @@ class TodayView(APIView):
     def get(self, request: Request) -> Response:
         """Today's puzzle. Malaria's need no account."""
         slug = validated(QuestionSerializer, request.query_params)["question"]
-        question = get_object_or_404(practised_by(request.user), pk=slug)
-        return Response(described(request, puzzles.todays_puzzle(question.pk)))
+        if not practised_by(request.user).filter(pk=slug).exists():
+            raise serializers.ValidationError({"question": ["There is no such question."]})
+        return Response(described(request, puzzles.todays_puzzle(slug)))
 
 
 class PuzzleImageView(FileView):
