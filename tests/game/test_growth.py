@@ -8,6 +8,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from gameserver.accounts.tokens import issue_token
+from gameserver.game.crowd import refit
 from gameserver.game.models import Frame, Vote
 from gameserver.jobs.owed import backlog, receive
 from gameserver.sql.statements import Statement, together
@@ -104,6 +105,7 @@ def test_play_its_workers_and_the_leaderboards_scan_no_table_that_grows(ana, api
     make_slide(infected=2, healthy=30)
     play(ana)
     work()
+    refit()  # A refit reads every player, and earlier tests' vote numbers could make one due.
 
     with scans() as found:
         frame = post_frame(api).json()
