@@ -3,6 +3,7 @@
 import itertools
 from contextlib import contextmanager
 
+import pytest
 from django.db import connection
 
 from gameserver.reports.specimens.deleting import delete_slide
@@ -38,6 +39,7 @@ def statuses(client, address, act):
         found.append(status)
 
 
+@pytest.mark.once
 def test_a_slide_that_is_deleted_while_it_is_read_is_not_found_and_lists_go_on(db):
     world = make_world()
     admin, slide = world.users["admin"], Slide.objects.get(pk=world.ids["slide"])
