@@ -6,6 +6,7 @@ from gameserver.console.research.surveillance import positivity
 from gameserver.reports.content.films import Count, finding_of
 from gameserver.reports.models import Delivery, Tally
 from gameserver.slides.models import Slide
+from tests.factories import client_for, make_admin
 from tests.reports.lab import POSITIVE, api
 from tests.reports.test_exports import rows_of
 
@@ -205,3 +206,13 @@ def test_the_worklist_the_trend_and_surveillance_know_tallies(lab):
         lab.tally(slide, fields=100)
         lab.sign(slide)
     assert (positivity(1)[0][0].tested, positivity(1)[0][0].positive) == (5, 0)
+
+
+def test_the_console_counts_no_cells_for_a_slide_that_was_only_tallied(lab):
+    lab.tally(slide := lab.glass(), **POSITIVE)
+
+    page = client_for(make_admin()).get("/console/diagnoses/").text
+
+    assert "5,962/µL" in page
+    assert "0/0" not in page
+    assert f"/slides/{slide.pk}/cells/" not in page
