@@ -17,10 +17,8 @@ from fusion._arrays import Ints
 __all__ = ["NEWCOMER", "Rating", "after_rest", "chance", "suited", "updated"]
 
 _Q = math.log(10) / 400
-_LEAST_DEVIATION, _MOST_DEVIATION = (
-    30.0,
-    350.0,
-)  # The floor lets a rating follow someone who learns.
+_LEAST_DEVIATION = 30.0  # So that a rating can follow someone who learns.
+_MOST_DEVIATION = 350.0
 _DAYS_TO_FORGET = 1000  # Of rest, after which nothing is known of a voter.
 _EASIER = 150  # Tasks this far below a voter are got right 70% of the time.
 _VARIETY = 100  # The deviation of the luck that keeps the same few tasks from always being chosen.

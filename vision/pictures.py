@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from PIL import Image, ImageOps
 
+from vision.sheets import TURNS
+
 SIDE = 320  # A phone shows a frame's pictures smaller than this, and its magnifier about as large.
-_TURNS = (None, *Image.Transpose)
 
 
 class Shown(NamedTuple):
@@ -39,8 +40,6 @@ def shown(data: bytes) -> Shown:
 def picture_sheet(tiles: Sequence[bytes | None], turns: Sequence[int], columns: int) -> bytes:
     """One JPEG of tiles, row by row, each as large as fits a black square of `SIDE`.
 
-    The turns are those of `sheets.compose_sheet`.
-
     >>> Image.linear_gradient("L").save(file := io.BytesIO(), "JPEG")
     >>> sheet = picture_sheet([file.getvalue(), None, None], turns=[3, 0, 0], columns=2)
     >>> Image.open(io.BytesIO(sheet)).size
@@ -50,7 +49,7 @@ def picture_sheet(tiles: Sequence[bytes | None], turns: Sequence[int], columns: 
     for place, (tile, turn) in enumerate(zip(tiles, turns, strict=True)):
         if tile:
             picture: Image.Image = Image.open(io.BytesIO(tile), formats=["JPEG"])
-            if (method := _TURNS[turn]) is not None:
+            if (method := TURNS[turn]) is not None:
                 picture = picture.transpose(method)
             row, column = divmod(place, columns)
             sheet.paste(ImageOps.pad(picture, (SIDE, SIDE)), (column * SIDE, row * SIDE))

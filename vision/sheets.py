@@ -17,11 +17,11 @@ from PIL import Image
 
 TILE = 128
 MAX_BYTES_PER_TILE = 2_900  # under 70 KB for a frame of 24
+TURNS = (None, *Image.Transpose)  # the rotations and mirrorings of a square
 JPEG_START = b"\xff\xd8"  # of every tile, and of no piece
 
 # Colour is kept at full resolution: a ring differs from its cell mostly in hue.
 _QUALITIES = (82, 72, 60, 40, 20, 5)
-_TURNS = (None, *Image.Transpose)
 _BLOCKS = TILE // 8  # along a tile's side
 # Coded data never holds these markers, since JPEG writes a zero after each 0xFF of its own.
 _RESTARTS = [bytes([0xFF, 0xD0 + number]) for number in range(8)]
@@ -99,12 +99,12 @@ def _rows(tiles: Sequence[bytes], columns: int) -> int:
 
 def _laid_out(tiles: Sequence[bytes], turns: Sequence[int], columns: int) -> Image.Image:
     sheet = Image.new("RGB", (columns * TILE, _rows(tiles, columns) * TILE))
-    if not all(0 <= turn < len(_TURNS) for turn in turns):
+    if not all(0 <= turn < len(TURNS) for turn in turns):
         raise ValueError("A turn is a number from 0 to 7.")
     for place, (data, turn) in enumerate(zip(tiles, turns, strict=True)):
         # `Image.open` would spend as long again reading the header, which all tiles share.
         tile = Image.frombytes("RGB", (TILE, TILE), bytes(data), "jpeg", "RGB", "")
-        method = _TURNS[turn]
+        method = TURNS[turn]
         row, column = divmod(place, columns)
         sheet.paste(tile if method is None else tile.transpose(method), (column * TILE, row * TILE))
     return sheet

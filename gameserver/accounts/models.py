@@ -133,6 +133,11 @@ class User(Keyed, AbstractUser):
         return self.username
 
     @property
+    def staff_name(self) -> str:
+        """What a clinic's pages and reports call them. The game shows only nicknames."""
+        return self.get_full_name() or self.nickname
+
+    @property
     def is_clinician(self) -> bool:
         return self.role == Role.CLINICIAN
 

@@ -18,9 +18,9 @@ from gameserver.game.practice import drills, exams
 from gameserver.questions.models import THIN
 from gameserver.refusal import Refused
 from gameserver.sql.statements import Select, Statement, together
+from vision.sheets import TURNS
 
 MAX_OPEN_FRAMES = 2  # One on the screen, and one ready behind it.
-_TURNS = 8  # The rotations and mirrorings of a square.
 
 
 @transaction.atomic
@@ -62,7 +62,7 @@ def deal_to(skill: Skill, mode: Mode, holding: Collection[UUID]) -> Frame:
         skill.last_dealt_at = frame.dealt_at
     random.shuffle(slots)
     frame.layout = [
-        [*rest, random.randrange(_TURNS) if turn is None else turn] for *rest, turn in slots
+        [*rest, random.randrange(len(TURNS)) if turn is None else turn] for *rest, turn in slots
     ]
     frame.holds_cells = bool(frame.slide_cells)
     with together():

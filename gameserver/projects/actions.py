@@ -73,7 +73,7 @@ def change_project(actor: User, project: Project, version: str = "", **details: 
 
 
 def _apply(project: Project, details: Mapping[str, Any]) -> None:
-    question = Question.objects.get(project=project)
+    question = project.questions.get()
     for name in details.keys() & {"title", "description", "access"}:
         setattr(project, name, details[name])
     project.save()
@@ -141,7 +141,7 @@ def match_examples(project: Project, given_class: str, class_number: int | None)
 def decide(actor: User, picture: Picture, label: int | None, version: str = "") -> None:
     """Settle a picture by the owner's word. None gives it back to the crowd."""
     project = lock(picture.project)
-    question = Question.objects.get(project=project)
+    question = project.questions.get()
     if picture.is_example or project.state == State.DRAFT:
         message = _("Only a picture that players have been asked about can be decided.")
         raise Refused(message, "not_asked")

@@ -103,14 +103,14 @@ def unmatched(project: Project) -> QuerySet[Picture]:
 
 
 def match_by_name(project: Project) -> None:
-    known = labels_by_key(Question.objects.get(project=project))
+    known = labels_by_key(project.questions.get())
     names = unmatched(project).values_list("given_class", flat=True).distinct()
     match(project, {name: known[class_key(name)] for name in names if class_key(name) in known})
 
 
 def match(project: Project, labels: Mapping[str, int]) -> None:
     """Give a class to the unmatched examples of each of these folders, or names in a table."""
-    question = Question.objects.get(project=project)
+    question = project.questions.get()
     if not set(labels.values()) <= set(range(len(question.classes))):
         raise Refused(_("The project has no such class."), "no_such_class")
     rows = unmatched(project).filter(given_class__in=labels).values_list("cell", "given_class")

@@ -10,7 +10,7 @@ from gameserver.cells.library import assign_pools
 from gameserver.cells.models import Pool
 from gameserver.projects.actions import forget_cells
 from gameserver.projects.models import folder_of
-from gameserver.questions.models import Project, Question, State
+from gameserver.questions.models import Project, State
 
 _BATCH = 500
 
@@ -43,7 +43,7 @@ def _erase_words(project: Project) -> None:
     project.problems.all().delete()
     project.guests.clear()
     project.teams.clear()
-    question = Question.objects.get(project=project)
+    question = project.questions.get()
     question.title, question.classes = "", [["", ""]] * len(question.classes)
     question.save(update_fields=["title", "classes"])
     project.title = project.description = ""

@@ -42,7 +42,7 @@ def _safe(name: str) -> str:
 
 
 def write_project(project: Project, file: IO[bytes]) -> None:
-    question, names = queries.question_of(project), _Names()
+    question, names = project.questions.get(), _Names()
     classes = [choice.name for choice in question.choices]
     folders = [
         names.within("", name if name == _safe(name) else f"{n} {name}")

@@ -87,7 +87,7 @@ class SettingsForm(NewProjectForm):
 
     def __init__(self, data: Any, project: Project) -> None:
         super().__init__(data, queries.facts_of(project))
-        self._classes = self.initial["classes"] = queries.question_of(project).choices
+        self._classes = self.initial["classes"] = project.questions.get().choices
         field: Any = self.fields["team"]
         field.choices = [("", "—"), *queries.teams_for(project).values_list("pk", "name")]
 

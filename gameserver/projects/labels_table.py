@@ -54,7 +54,7 @@ def _limited(sheet: Sheet) -> Iterator[tuple[str, str]]:
 
 def apply_rows(project: Project, rows: list[tuple[str, str]]) -> list[tuple[str, str]]:
     """Note the class that each row gives its example. Returns each row's name and fault, if any."""
-    known, named = labels_by_key(Question.objects.get(project=project)), _by_name(project)
+    known, named = labels_by_key(project.questions.get()), _by_name(project)
     first: dict[int, Picture] = {}  # Of each cell. Its copies must be given one class.
     given: dict[Picture, dict[str, str]] = defaultdict(dict)
     problems = []

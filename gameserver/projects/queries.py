@@ -54,10 +54,6 @@ def link_of(project: Project) -> str:
     return reverse("question", args=[project.pk])
 
 
-def question_of(project: Project) -> Question:
-    return Question.objects.get(project=project)
-
-
 def stocks_of(project: Project) -> list[Stock]:
     sizes = pool_sizes(project.pk, drawn=project.is_sample)
     return [
@@ -66,7 +62,7 @@ def stocks_of(project: Project) -> list[Stock]:
             sizes[Pool.TEACHING, label] + sizes[Pool.HARD, label],
             sizes[Pool.CONTROL, label],
         )
-        for label, choice in enumerate(question_of(project).choices)
+        for label, choice in enumerate(project.questions.get().choices)
     ]
 
 
@@ -105,7 +101,7 @@ def project_with_link(slug: str, code: str) -> Project | None:
 
 def facts_of(project: Project) -> list[Fact]:
     """Its settings."""
-    question, team = question_of(project), project.teams.first()
+    question, team = project.questions.get(), project.teams.first()
     return [
         Fact("title", _("Title"), project.title),
         Fact("description", _("Description"), project.description),

@@ -142,7 +142,7 @@ def take_pictures(
     project: Project, items: Sequence[Item], shown: Sequence[Shown | str], *, is_examples: bool
 ) -> None:
     """Add the items, whose files are stored. One that is there already is passed over."""
-    question = Question.objects.get(project=project)
+    question = project.questions.get()
     digests = [isinstance(each, Shown) and _digest(each, is_examples) for each in shown]
     earlier = project.pictures.filter(cell__digest__in=filter(None, digests)).select_related("cell")
     copies: dict[str, list[Picture]] = {}
@@ -203,7 +203,7 @@ def _take_table(project: Project, item: Item) -> None:
     try:
         if item.problem:
             raise TableError(item.problem)
-        rows = labels_table.read_rows(item.data, Question.objects.get(project=project))
+        rows = labels_table.read_rows(item.data, project.questions.get())
     except TableError as error:
         problems = [(item.name, tidy_name(str(error)))]
     else:

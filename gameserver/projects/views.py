@@ -27,7 +27,7 @@ def project_or_404(request: Any, slug: str) -> Project:
 
 
 def _show(request: HttpRequest, project: Project, name: str, **context: Any) -> HttpResponse:
-    shared = {"project": project, "question": queries.question_of(project), "section": name}
+    shared = {"project": project, "question": project.questions.get(), "section": name}
     return render(request, f"projects/{name}.html", shared | context)
 
 
@@ -63,7 +63,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 @require_safe
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     project = project_or_404(request, slug)
-    question, stocks = queries.question_of(project), queries.stocks_of(project)
+    question, stocks = project.questions.get(), queries.stocks_of(project)
     found = results.results_of(question)
     return _show(
         request,
@@ -171,5 +171,5 @@ def join(request: HttpRequest, slug: str, code: str) -> HttpResponse:
         actions.join(user_of(request), project)
     if project.guests.filter(pk=request.user.pk or 0).exists():
         return redirect("question", slug)
-    context = {"project": project, "question": queries.question_of(project)}
+    context = {"project": project, "question": project.questions.get()}
     return render(request, "projects/join.html", context)

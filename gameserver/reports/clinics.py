@@ -36,7 +36,7 @@ def details(clinic: Clinic) -> list[Fact]:
 def own_choices(clinic: Clinic) -> list[Fact]:
     """What the clinic's own form shows."""
     mailed = list(mailed_clinicians(clinic))
-    names = ", ".join(user.get_full_name() or user.nickname for user in mailed)
+    names = ", ".join(user.staff_name for user in mailed)
     return [
         *details(clinic),
         Fact("mailed", str(_("Who is mailed")), [user.pk for user in mailed], names),

@@ -158,7 +158,7 @@ class DutyForm(VersionedForm):
 class _ColleaguesField(forms.ModelMultipleChoiceField):
     def label_from_instance(self, user: User) -> str:
         address = user.email or _("no e-mail address")
-        return f"{user.get_full_name() or user.nickname} · {address}"
+        return f"{user.staff_name} · {address}"
 
 
 class ClinicForm(VersionedForm):

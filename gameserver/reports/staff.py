@@ -12,7 +12,7 @@ from gameserver.saving.versions import Fact, fields_of
 
 
 def duty_facts(member: User) -> list[Fact]:
-    return fields_of(member, ["duty"], duty=member.get_full_name() or member.nickname)
+    return fields_of(member, ["duty"], duty=member.staff_name)
 
 
 @transaction.atomic

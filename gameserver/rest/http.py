@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from django.contrib.auth.models import Permission
+from django.core.exceptions import ValidationError
 from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.forms import BaseForm
@@ -50,6 +51,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         logger.error("A request failed for want of storage or the database", exc_info=error)
         body = {"detail": _("This could not be stored. Try again shortly."), "code": "unavailable"}
         return Response(body, status.HTTP_503_SERVICE_UNAVAILABLE, headers={"Retry-After": "5"})
+    if isinstance(error, ValidationError):  # From an action that the pages share.
+        error = serializers.ValidationError(serializers.as_serializer_error(error))
     return exception_handler(error, context)
 
 

@@ -80,23 +80,15 @@ def stagings_of(places: Sequence[SlideCell]) -> list[Staging]:
 
 def _authors(twins: Collection[int]) -> dict[int, str]:
     labels = ReferenceLabel.objects.filter(cell__in=twins).select_related("author").order_by("pk")
-    return {
-        label.cell_id: label.author.get_full_name() or label.author.nickname
-        for label in labels
-        if label.author
-    }
+    return {label.cell_id: label.author.staff_name for label in labels if label.author}
 
 
 def _crowd_guesses(twins: Collection[int]) -> dict[int, CrowdGuess]:
     """The players' likeliest stage for each twin, whatever stage a reviewer has set."""
     return {
-        each.pk: CrowdGuess(
-            list(Stage)[each.probabilities.index(max(each.probabilities))],
-            votes=sum(each.counts),
-            is_sure=each.status == Status.SURE,
-        )
+        each.pk: CrowdGuess(stage, sum(each.counts), is_sure=each.status == Status.SURE)
         for each in Consensus.objects.filter(pk__in=twins)
-        if each.probabilities
+        if (stage := Stage.of(each.guess))
     }
 
 

@@ -1,6 +1,5 @@
 """Accounts, settings and the audit trail."""
 
-from django.core.exceptions import ValidationError
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -109,10 +108,7 @@ class SettingsView(AdminView):
     def patch(self, request: Request) -> Response:
         """Change them. Slides that are still being read follow at once."""
         values = validated(SiteSettingsSerializer, request.data, partial=True)
-        try:
-            site_settings.change_settings(user_of(request), **values)
-        except ValidationError as error:
-            raise serializers.ValidationError(error.message_dict) from error
+        site_settings.change_settings(user_of(request), **values)
         return self.get(request)
 
 

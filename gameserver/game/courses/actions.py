@@ -63,10 +63,8 @@ def sit(user: User, assignment: Assignment) -> Exam:
         raise Refused(_("There is no paper for you to sit."), "no_paper")
     access.require_open(user, assignment.question_id, Mode.EXAM)
     skill = locked_skill(user, assignment.question_id)
-    latest, own = (
-        exams.latest_exam(skill),
-        assignment.exams.filter(skill=skill).order_by("pk").last(),
-    )
+    latest = exams.latest_exam(skill)
+    own = assignment.exams.filter(skill=skill).order_by("pk").last()
     if own and (is_race or not exams.is_over(own)):
         return own
     if not (assignment.due_at and now < assignment.due_at):

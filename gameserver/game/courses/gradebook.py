@@ -11,10 +11,7 @@ from gameserver.game.models import Assignment, Task, Team
 
 def table_of(team: Team, viewer: User) -> tuple[list[str], list[list[object]]]:
     """The header and the rows. They are the same in any language."""
-    students = queries.students_of(team)
-    names = (
-        dict(team.real_names.values_list("player", "name")) if viewer.pk == team.leader_id else {}
-    )
+    students, names = queries.students_of(team), queries.real_names(team, viewer)
     header = ["nickname", "name"]
     rows: list[list[object]] = [[each.user.nickname, names.get(each.pk, "")] for each in students]
     for number, assignment in enumerate(team.assignments.order_by("pk"), start=1):

@@ -84,12 +84,14 @@ def students_of(team: Team) -> list[Player]:
     )
 
 
+def real_names(team: Team, viewer: User) -> dict[int, str]:
+    """By player. Only the leader is given them."""
+    is_leader = viewer.pk == team.leader_id
+    return dict(team.real_names.values_list("player", "name")) if is_leader else {}
+
+
 def grades_of(assignment: Assignment, players: Sequence[Player], viewer: User) -> list[Grade]:
-    """Only the leader is given real names."""
-    team = assignment.team
-    names = (
-        dict(team.real_names.values_list("player", "name")) if viewer.pk == team.leader_id else {}
-    )
+    names = real_names(assignment.team, viewer)
     grades = {player.pk: Grade(player, names.get(player.pk, "")) for player in players}
     if assignment.paper:
         for exam in filter(exams.is_over, _exams(assignment, players)):
@@ -160,11 +162,8 @@ def runners_of(race: Assignment) -> list[Runner]:
     for player in students:
         exam = sat.get(player.pk)
         if exam and race.starts_at and exams.is_over(exam):
-            seconds = round(
-                (
-                    min(exam.finished_at or exam.ends_at, exam.ends_at) - race.starts_at
-                ).total_seconds()
-            )
+            ended = min(exam.finished_at or exam.ends_at, exam.ends_at)
+            seconds = round((ended - race.starts_at).total_seconds())
             finished.append(Runner(player.user.nickname, exam.seen, round(exam.score, 6), seconds))
         else:
             playing.append(Runner(player.user.nickname, exam.seen if exam else 0, None, 0))
@@ -172,9 +171,8 @@ def runners_of(race: Assignment) -> list[Runner]:
     ranked = [
         replace(each, rank=1 + order.index((-(each.score or 0), each.seconds))) for each in finished
     ]
-    return sorted(ranked, key=lambda each: each.rank or 0) + sorted(
-        playing, key=lambda each: -each.seen
-    )
+    playing.sort(key=lambda each: -each.seen)
+    return sorted(ranked, key=lambda each: each.rank or 0) + playing
 
 
 def seconds_left(assignment: Assignment) -> float | None:

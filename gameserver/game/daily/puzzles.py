@@ -18,10 +18,10 @@ from gameserver.game.grading import mark
 from gameserver.game.kinds import kind_of, teaching_shelves
 from gameserver.game.models import Frame, Mode, Part, Puzzle, Solution
 from gameserver.game.players import player_of
+from vision.sheets import TURNS
 
 CELLS = 12
 _HARD_SHARE = 0.5
-_TURNS = 8
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,9 @@ def _draw(question: str) -> list[list[int]]:
             teaching.draw(shelves, {label: count - len(hard)})
         )
     order = random.sample(list(cells.items()), len(cells))
-    return [[cell, Part.TEACHING, int(label), random.randrange(_TURNS)] for cell, label in order]
+    return [
+        [cell, Part.TEACHING, int(label), random.randrange(len(TURNS))] for cell, label in order
+    ]
 
 
 def frame_of(puzzle: Puzzle) -> Frame:

@@ -18,6 +18,7 @@ from gameserver.game.hunt.taps import Target
 from gameserver.game.models import Part, Patch, Skill, Slot, Spread, Vote
 from gameserver.refusal import Refused
 from vision.patches import Window
+from vision.sheets import TURNS
 
 PATCHES = 8  # About a minute's worth.
 _FEWEST_CONTROLS, _MOST_CONTROLS = 2, 3
@@ -27,7 +28,6 @@ _HARMLESS_VOTES = 6
 _TEACHING_EVERY = 3
 _PLAINLY_HARMLESS = 0.8  # A rank of difficulty. Unmarked parasites lie above it.
 _SPARE = 3  # Some of the cells that are drawn lie on a patch that the frame already has.
-_TURNS = 8
 _IN_USE = (Pool.TEACHING, Pool.CONTROL)
 
 
@@ -171,7 +171,7 @@ def _place_of(cell: int) -> tuple[int, Window, int | None] | None:
         "field", "field__clinic", "x", "y", "field__width", "field__height"
     )
     for field_id, clinic, x, y, width, height in rows:
-        return field_id, Window.holding(x, y, width, height, random.randrange(_TURNS)), clinic
+        return field_id, Window.holding(x, y, width, height, random.randrange(len(TURNS))), clinic
     return None
 
 

@@ -54,13 +54,10 @@ def explain(question: Question, slot: Slot, answer: str | None) -> Explanation:
     remarks = [_pointing(question.pk, label) if shown.spot else "", _naming(question.pk, lesson)]
     if question.classes:
         remarks.append(question.choices[label].guidance)
+    in_words = _("Can’t tell") if said is None else question.label_names[said]
     return Explanation(
         cell=shown,
-        answer=""
-        if answer is None
-        else _("Can’t tell")
-        if said is None
-        else question.label_names[said],
+        answer="" if answer is None else in_words,
         remarks=list(filter(None, remarks)),
         note=lesson.note if lesson else "",
         other=other and _shown(question, other),

@@ -148,12 +148,10 @@ class PicturesView(_Files):
     @extend_schema(parameters=[ShowSerializer], responses=PictureSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The pictures to label, and what the crowd makes of each."""
-        project, asked = (
-            project_or_404(request, slug),
-            validated(ShowSerializer, request.query_params),
-        )
+        project = project_or_404(request, slug)
+        asked = validated(ShowSerializer, request.query_params)
         rows = queries.pictures_of(project, asked["show"])
-        return self.listing(rows, PictureSerializer, question=queries.question_of(project))
+        return self.listing(rows, PictureSerializer, question=project.questions.get())
 
     @extend_schema(request=ProjectFilesSerializer, responses={202: ProjectSerializer, **REFUSED})
     def post(self, request: Request, slug: str) -> Response:
@@ -195,7 +193,7 @@ class PictureView(OwnerView):
         """Settle a picture by your own word."""
         picture, given = _picture(request, slug, id), validated(DecisionSerializer, request.data)
         actions.decide(user_of(request), picture, given["class_number"], given.get("version", ""))
-        context = {"question": queries.question_of(picture.project)}
+        context = {"question": picture.project.questions.get()}
         return Response(PictureSerializer(_picture(request, slug, id), context=context).data)
 
     @extend_schema(responses={204: None, **REFUSED})

@@ -1,9 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
@@ -120,7 +117,7 @@ def described(project: Project) -> Any:
     facts = queries.facts_of(project)
     body = {fact.name: fact.value for fact in facts} | {
         "id": project.pk,
-        "classes": queries.question_of(project).choices,
+        "classes": project.questions.get().choices,
         "state": project.state,
         "link": queries.link_of(project),
         "examples": queries.stocks_of(project),
@@ -131,15 +128,6 @@ def described(project: Project) -> Any:
         "version": version_of(facts),
     }
     return ProjectSerializer(body).data
-
-
-@contextmanager
-def _as_bad_input() -> Iterator[None]:
-    try:
-        with transaction.atomic():
-            yield
-    except ValidationError as error:
-        raise serializers.ValidationError(error.message_dict) from error
 
 
 class OwnerView(APIView):
@@ -156,10 +144,8 @@ class ProjectsView(OwnerView):
     @extend_schema(request=NewProjectSerializer, responses={201: ProjectSerializer})
     def post(self, request: Request) -> Response:
         """Start a project. Nobody else sees it until you open it."""
-        with _as_bad_input():
-            project = actions.create_project(
-                user_of(request), **validated(NewProjectSerializer, request.data)
-            )
+        details = validated(NewProjectSerializer, request.data)
+        project = actions.create_project(user_of(request), **details)
         return Response(described(project), status.HTTP_201_CREATED)
 
 
@@ -175,7 +161,7 @@ class ProjectView(OwnerView):
         user, project = user_of(request), project_or_404(request, slug)
         details = validated(ProjectChangeSerializer, request.data, partial=True)
         state = details.pop("state", None)
-        with _as_bad_input():
+        with transaction.atomic():
             if details:
                 actions.change_project(user, project, **details)
             if state:
@@ -215,7 +201,7 @@ class ResultsView(OwnerView):
     @extend_schema(responses=ProjectResultsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Progress, agreement, the confusion between classes, and each player's skill."""
-        question = queries.question_of(project_or_404(request, slug))
+        question = project_or_404(request, slug).questions.get()
         return Response(ProjectResultsSerializer(results.results_of(question)).data)
 
 

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers, status
+from rest_framework import status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -27,10 +26,7 @@ class TallyView(ClinicView):
         recheck = get_object_or_404(rechecks.of_reader(user_of(request)), pk=id)
         counted = validated(NewTallySerializer, request.data)
         counted.pop("version", None)
-        try:
-            rechecks.save_tally(recheck, **counted)
-        except ValidationError as error:
-            raise serializers.ValidationError(error.message_dict) from error
+        rechecks.save_tally(recheck, **counted)
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

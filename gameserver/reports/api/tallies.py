@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -40,9 +39,6 @@ class TalliesView(ClinicView):
     def post(self, request: Request, **_: Any) -> Response:
         """Record a film's count, and get the slide as it then stands. A retry adds nothing."""
         slide, counted = self.reading().slide, validated(NewTallySerializer, request.data)
-        try:
-            tallying.add_tally(user_of(request), slide, **counted)
-        except ValidationError as error:
-            raise serializers.ValidationError(error.message_dict) from error
+        tallying.add_tally(user_of(request), slide, **counted)
         slide_now = out.SlideSerializer(overview_of(self.reading())).data
         return Response(slide_now, status.HTTP_201_CREATED)

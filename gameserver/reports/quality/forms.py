@@ -20,7 +20,7 @@ _REPORTS_OFFERED = 300
 
 class _Named:
     def label_from_instance(self, user: User) -> str:
-        return user.get_full_name() or user.nickname
+        return user.staff_name
 
 
 class _ReaderField(_Named, forms.ModelChoiceField):

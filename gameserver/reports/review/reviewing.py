@@ -72,7 +72,7 @@ def review_fact(cell: int, review: bool | None, reviewer: User | None = None) ->
         True: _("confirmed by %(name)s"),
         False: _("rejected by %(name)s"),
         None: _("review taken back by %(name)s"),
-    }[review] % {"name": (reviewer and (reviewer.get_full_name() or reviewer.nickname)) or "—"}
+    }[review] % {"name": reviewer.staff_name if reviewer else "—"}
     return Fact(str(cell), _("Cell %(cell)s") % {"cell": cell}, review, words)
 
 

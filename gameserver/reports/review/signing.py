@@ -67,7 +67,7 @@ def sign(
         slide=reading.slide,
         version=previous.version + 1 if previous else 1,
         signed_by=actor,
-        signer=actor.get_full_name() or actor.nickname,
+        signer=actor.staff_name,
         outcome=outcome,
         findings_values=FINDINGS.dump(findings),
         species=findings.result.species,

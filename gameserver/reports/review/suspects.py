@@ -101,10 +101,7 @@ def reviewers_of(reading: Reading) -> dict[int, str]:
     )
     authors = dict(labels.order_by("pk").values_list("cell", "author"))
     people = User.objects.in_bulk(set(authors.values()))
-    return {
-        cell: people[author].get_full_name() or people[author].nickname
-        for cell, author in authors.items()
-    }
+    return {cell: people[author].staff_name for cell, author in authors.items()}
 
 
 def advice_for(reading: Reading, result: Result) -> Advice:

@@ -27,7 +27,7 @@ _MOST_PARASITES_PER_WHITE_CELL = 625
 def add_tally(actor: User, slide: Slide, version: str = "", **counted: Any) -> Tally:
     """It replaces the film's latest tally, which is kept. A retry adds nothing."""
     slide, site = lock_live_slide(slide.pk), SiteSettings.current()
-    name = actor.get_full_name() or actor.nickname
+    name = actor.staff_name
     tally = Tally(slide=slide, author=actor, author_name=name, min_cells=site.min_cells, **counted)
     if problems := problems_of(tally):
         raise ValidationError(problems)
