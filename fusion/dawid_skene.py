@@ -1,16 +1,21 @@
 """Dawid and Skene's maximum-likelihood EM (1979)."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fusion._arrays import Floats, normalise
 from fusion.votes import Gold, Votes
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 __all__ = ["Solution", "dawid_skene"]
 
 # Keeps logarithms finite. crowd-kit uses the same floor, so the two can be compared exactly.
 _FLOOR = 1e-10
+_TINY = 1e-200
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +49,33 @@ def dawid_skene(
     controls = np.flatnonzero(~np.isnan(known))
     certain = np.eye(classes)[known[controls].astype(np.intp)]
     answers = votes.matrix()
-    by_voter, each_task = answers.T, np.ones(len(known))
+    by_voter = answers.T
 
     p = votes.per_class + (votes.per_task == 0)[:, None].astype(np.float64)
-    p /= (p @ np.ones(classes))[:, None]
+    p /= np.einsum("tc->t", p)[:, None]  # Faster than `sum`, and starts no threads as `@` does.
     p[controls] = certain
     rounds, change = 0, np.inf
     while len(p) and rounds < max_rounds and change >= tolerance:
         counts = np.maximum(by_voter @ p, _FLOOR).reshape(-1, classes, classes)
-        scores = answers @ np.log(counts / counts.sum(1, keepdims=True)).reshape(-1, classes)
-        updated = normalise(scores, np.maximum(each_task @ p / len(p), _FLOOR))
+        logs = np.log(counts / counts.sum(1, keepdims=True)).reshape(-1, classes)
+        updated = _posterior(answers, logs, np.maximum(np.einsum("tc->c", p) / len(p), _FLOOR))
         updated[controls] = certain
         p -= updated
         rounds, change, p = rounds + 1, max(p.max(), -p.min()), updated
     confusion = (by_voter @ p).reshape(-1, classes, classes).transpose(0, 2, 1)
     return Solution(p[:, 1:].sum(1), _against_the_first(confusion), rounds, p, confusion)
+
+
+def _posterior(answers: "csr_array", logs: Floats, prior: Floats) -> Floats:
+    """Likelihoods are at most 1, so only a task whose votes underflow needs `normalise`'s care."""
+    p: Floats = answers @ logs
+    np.exp(p, out=p)
+    p *= prior
+    totals = np.einsum("tc->t", p)
+    p /= np.maximum(totals, _TINY)[:, None]
+    if len(tiny := np.flatnonzero(totals < _TINY)):
+        p[tiny] = normalise(answers[tiny] @ logs, prior)
+    return p
 
 
 def _against_the_first(confusion: Floats) -> Floats:

@@ -74,6 +74,12 @@ def test_dawid_skene_matches_the_textbook_iteration(rng):
     assert dawid_skene(grid(answers), max_rounds=5, tolerance=0).p_positive == pytest.approx(p)
 
 
+def test_dawid_skene_decides_a_task_whose_many_votes_would_underflow(rng):
+    truth = rng.random(40) < 0.4
+    found = dawid_skene(grid(independent(truth, [0.7] * 3000, rng)))
+    assert found.p_positive == pytest.approx(truth.astype(float))
+
+
 def test_dawid_skene_finds_the_voters_rates_without_controls(rng):
     accuracies = [0.95, 0.85, 0.75, 0.65, 0.2]
     votes = grid(independent(rng.random(4000) < 0.4, accuracies, rng))
