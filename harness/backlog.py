@@ -13,6 +13,7 @@ from gameserver.game import crowd
 from gameserver.game.grading import grade
 from gameserver.game.models import Frame, Mode, Part, Player, Stage, Vote
 from gameserver.jobs.owed import run_owed
+from gameserver.questions.models import THIN
 from gameserver.slides.models import Image, Kind, SlideCell
 from gameserver.sql.bulk import batches, insert_rows
 
@@ -24,7 +25,8 @@ _PREVALENCE, _ERRORS = 0.02, 0.05
 def add_backlog(slides: int, cells: int) -> int:
     """Add slides without pixels, and simulated answers that await weighing. Gives the votes."""
     chance, players = random.Random(0), list(Player.objects.all())
-    controls = list(Cell.objects.filter(pool=Pool.CONTROL).values_list("pk", "reference"))
+    pool = Cell.objects.filter(pool=Pool.CONTROL, question=THIN)
+    controls = list(pool.values_list("pk", "reference"))
     by_slide = [_add_slide(cells, chance) for _ in range(slides)]
     turns, frames = cycle(players), []
     for group in (group for ids in by_slide for group in batches(ids, _SLIDE_CELLS)):

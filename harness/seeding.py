@@ -15,6 +15,7 @@ from gameserver.cells.models import Cell, Pool, QueuedCell, Tile
 from gameserver.diagnosis.actions import open_slide
 from gameserver.game.models import Player, Skill
 from gameserver.jobs.owed import backlog
+from gameserver.questions.models import THIN
 from gameserver.slides.models import Image, Kind, SlideCell
 
 SLIDE_CELLS = 2_000
@@ -62,9 +63,10 @@ def sign_in_players() -> list[str]:
 def keep_waiting(cells: int) -> None:
     """Add slides of 2,000 until so many cells wait. They copy library tiles and skip the cutter."""
     clinic = Clinic.objects.get(name="Simulated clinic")
-    copied = Tile.objects.filter(cell__pool=Pool.CONTROL)[:SLIDE_CELLS]
+    copied = Tile.objects.filter(cell__pool=Pool.CONTROL, cell__question=THIN)[:SLIDE_CELLS]
     originals = list(copied.values_list("jpeg", "cell__stain"))
-    for _ in range(math.ceil((cells - QueuedCell.objects.count()) / SLIDE_CELLS)):
+    waiting = QueuedCell.objects.filter(question=THIN).count()
+    for _ in range(math.ceil((cells - waiting) / SLIDE_CELLS)):
         tiles, stains = zip(*islice(cycle(originals), SLIDE_CELLS), strict=True)
         with transaction.atomic():
             slide = open_slide(None, clinic, accession="SIMULATED")

@@ -17,6 +17,7 @@ from gameserver.diagnosis.models import Diagnosis, Ending, Phase, Reading, Statu
 from gameserver.diagnosis.ranking import worklist_rank
 from gameserver.game.models import Frame, FrameScore, Player, Stage, Team, Vote
 from gameserver.game.rewards.totals import update_totals
+from gameserver.questions.models import THIN
 from gameserver.slides.models import Image, Slide, SlideCell
 from harness.seeding import SLIDE_CELLS
 
@@ -118,7 +119,7 @@ def _add_votes(
     start = f"i / {real} % {len(players)} * {cells // len(players)}"
     cell = f"{first_cell} + ({start} + i / {real * len(players)} * {real} + i % {real}) % {cells}"
     _fill(Vote, frames * real, cell=cell, answer="'healthy'", is_control="FALSE", **cast_in(real))
-    controls = Cell.objects.filter(pool=Pool.CONTROL).values_list("pk", "reference")
+    controls = Cell.objects.filter(pool=Pool.CONTROL, question=THIN).values_list("pk", "reference")
     _execute(
         "CREATE TEMPORARY TABLE controls (place INTEGER PRIMARY KEY, cell BIGINT, answer TEXT)"
     )
