@@ -1,11 +1,13 @@
+import atexit
 import fcntl
 import os
 import signal
 import socket
+import sys
 import threading
 from argparse import ArgumentParser
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NoReturn
 
 from django.conf import settings
 from django.core.management import call_command
@@ -44,6 +46,7 @@ class Command(BaseCommand):
             self._serve(host, _listen(host, port))
         abandon_children()
         self.stderr.write("Stopped.", style_func=str)
+        _leave()
 
     def _serve(self, host: str, listener: socket.socket) -> None:
         addresses = serving.addresses(host, listener.getsockname()[1])
@@ -78,6 +81,14 @@ def _finish_starting(has_sample: threading.Event) -> None:
         start_workers()
     with closing(connection):
         load_extras()  # Last, since no newcomer needs them at once.
+
+
+def _leave() -> NoReturn:
+    """Skip Python's teardown, which aborts the process if a thread is inside a C++ library."""
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(0)
 
 
 def _listen(host: str, port: int) -> socket.socket:
